@@ -1,0 +1,145 @@
+"""Store what this version writes, and what it predicts from that, for later versions to match.
+
+Run `python -m tests.releases.freeze` once, at a release. Every row here is made up.
+"""
+
+import json
+import pickle
+import warnings
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import riata
+from tests.releases.interface import command_interface, python_interface
+
+LEVEL = 0.9
+TRAINING_ROWS, NEW_ROWS = 240, 12
+MODELS = {
+    "raw": {"target": "margin", "exclude": "price,sold", "missing": "-999", "weight": "weight"},
+    "log": {"target": "price", "exclude": "margin,sold,weight", "transform": "log"},
+    "dates": {"target": "price", "exclude": "margin,weight", "time": "sold", "transform": "log"},
+    "ridge": {"target": "margin", "exclude": "price,weight", "penalty": "ridge", "alpha": 3.0},
+}
+
+
+def shop_table(n_rows, seed):
+    random = np.random.default_rng(seed)
+    size, day = random.normal(100, 20, n_rows), random.integers(0, 1_400, n_rows)
+    area = random.integers(0, 3, n_rows)
+    garden, noise = random.normal(size=(2, n_rows))
+    linear = 0.01 * size + 0.2 * area + day / 2_000 + 0.1 * garden + 0.05 * noise
+    return pl.DataFrame(
+        {
+            "size": size.round(1),
+            "area": np.array(["east", "North", "南区"])[area],
+            "garden": [None if i % 9 == 0 else f"{x:.2f}" for i, x in enumerate(garden)],
+            "rooms": np.where(np.arange(n_rows) % 11, random.integers(1, 6, n_rows), -999),
+            "fee": [f"${fee:,}" for fee in random.integers(900, 3_000, n_rows)],
+            "load": [f"{load} kg" for load in random.integers(10, 90, n_rows)],
+            "lift": random.choice(["yes", "no"], n_rows),
+            "sold": (np.datetime64("2019-01-01") + day).astype(str),
+            "weight": random.integers(1, 4, n_rows),
+            "price": np.exp(9 + linear).round(),
+            "margin": (50 * linear - 80).round(2),
+        }
+    )
+
+
+def new_rows():
+    """Return ordinary rows, and rows with a wild value, an unseen level and a later date."""
+    rows = shop_table(NEW_ROWS, seed=1).drop("price", "margin", "weight")
+    rows[0, "size"], rows[1, "size"], rows[2, "area"] = 5_000.0, -5_000.0, "west"
+    rows[3, "sold"], rows[4, "sold"], rows[5, "area"] = "2035-06-01", None, " NORTH "
+    return rows
+
+
+def freeze_models(folder):
+    new_rows().write_csv(folder / "new-rows.csv")
+    expected = {}
+    for name, options in MODELS.items():
+        model = riata.fit(shop_table(TRAINING_ROWS, seed=0), **options)
+        model.save(folder / f"{name}.model.json")
+        predicted = model.predict(folder / "new-rows.csv", LEVEL).to_dict(as_series=False)
+        expected[name] = {"predicted": predicted, "overview": model.to_dict()}
+    return expected
+
+
+def arrays(n_rows, n_columns):
+    random = np.random.default_rng(n_columns)
+    X = random.normal(size=(n_rows, n_columns))
+    Y = X[:, :3] @ [[3.0, 1.0], [-2.0, 0.0], [1.5, -1.0]] + random.normal(size=(n_rows, 2))
+    return X.round(3), Y.round(3)
+
+
+def fitted_objects(X, Y):
+    """Return each kind of object that a user may pickle, in each state that it may hold."""
+    y, descent = Y[:, 0], riata.solvers
+    frame = pl.DataFrame(X, schema=[f"x{j}" for j in range(X.shape[1])], orient="row")
+    return {
+        "lasso": riata.Lasso(0.1).fit(X, y),
+        "lasso-of-a-frame": riata.Lasso(0.1, standardize=True).fit(frame, y),
+        "lasso-in-batches": riata.Lasso(0.1).partial_fit(X[:20], y[:20]),
+        "lasso-by-descent": riata.Lasso(0.1, solver=descent.GradientDescent()).fit(X, y),
+        "ridge": riata.Ridge(2.0).fit(X, Y),
+        "elastic-net": riata.ElasticNet(0.1, bounds=(-1.0, None)).fit(X, y),
+        "lasso-cv": riata.LassoCV(alphas=8, cv=4, rule="1se").fit(X, y),
+        "lasso-cv-relaxed": riata.LassoCV(alphas=8, cv=4, relax=True).fit(X, y),
+        "lasso-cv-loo": riata.LassoCV(alphas=8, cv="loo").fit(X, y),
+        "elastic-net-cv": riata.ElasticNetCV(l1_ratio=[0.3, 0.9], alphas=8, cv=4).fit(X, y),
+        "ridge-cv": riata.RidgeCV(store_cv_results=True).fit(X, y),
+        "ridge-cv-of-targets": riata.RidgeCV(cv=4).fit(X, Y),
+        "lasso-ic": riata.LassoIC(alphas=8).fit(X, y),
+        "path": riata.fit_path(X, y, alphas=8),
+        "path-of-targets": riata.fit_path(frame, Y, l1_ratio=0.5, alphas=8),
+    }
+
+
+def public_values(thing):
+    """Return the fitted attributes that are numbers, or arrays of them."""
+    names = ("alphas", "coefs", "intercepts", "gaps", "converged")
+    if not isinstance(thing, riata.Path):
+        names = [name for name in vars(thing) if name.endswith("_") and name[0] != "_"]
+    values = {name: np.asarray(getattr(thing, name)) for name in names}
+    return {name: value.tolist() for name, value in values.items() if value.dtype.kind in "bif"}
+
+
+def freeze_pickles(folder, X, Y):
+    expected = {}
+    for name, thing in fitted_objects(X, Y).items():
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(thing))
+        predicted = thing.predict(X[:NEW_ROWS]).tolist()
+        expected[name] = {"predicted": predicted, "attributes": public_values(thing)}
+    return expected
+
+
+def freeze_moments(folder, X, Y):
+    moments = riata.Moments.of(X, Y[:, 0], np.arange(len(X)) % 3 + 1)
+    moments.save(folder / "moments.npz")
+    (folder / "moments.pickle").write_bytes(pickle.dumps(moments))
+    path = riata.fit_path(moments, alphas=5)
+    return {"n_rows": moments.n_rows, "predicted": path.predict(X[:NEW_ROWS]).tolist()}
+
+
+def write_json(path, entries):
+    """Write one entry to a line."""
+    lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items()]
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def main():
+    folder = Path(__file__).with_name(riata.__version__)
+    folder.mkdir()  # A release that is frozen stays as it is.
+    warnings.simplefilter("ignore", UserWarning)
+    X, Y = arrays(40, 6)
+    write_json(folder / "arrays.json", {"X": X.tolist(), "Y": Y.tolist()})
+    write_json(folder / "models.json", freeze_models(folder))
+    write_json(folder / "pickles.json", freeze_pickles(folder, X, Y))
+    write_json(folder / "moments.json", freeze_moments(folder, X, Y))
+    write_json(folder / "python.json", python_interface())
+    write_json(folder / "command.json", command_interface())
+
+
+if __name__ == "__main__":
+    main()

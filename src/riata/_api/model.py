@@ -32,6 +32,7 @@ class Model:
         encoding: str | None = None,
         sheet: str | None = None,
         no_header: bool = False,
+        header_row: int | None = None,
     ) -> Any:
         """Return an array with one prediction for each row of `data`.
 
@@ -48,7 +49,7 @@ class Model:
         pandas = sys.modules.get("pandas")
         if interval is not None and pandas and isinstance(data, pandas.DataFrame):
             return predict_pandas(data, self._fitted, interval)
-        reading = ReadOptions(sep, decimal, encoding, sheet, no_header)
+        reading = ReadOptions(sep, decimal, encoding, sheet, no_header, header_row)
         columns = predict_all(self._fitted, data, interval, reading)
         if interval is None:
             return columns["prediction"]
@@ -99,6 +100,7 @@ def fit(
     features: Names = None,
     exclude: Names = None,
     categorical: Names = None,
+    keep_case: Names = None,
     missing: Codes = None,
     weight: str | None = None,
     group: str | None = None,
@@ -122,6 +124,7 @@ def fit(
     encoding: str | None = None,
     sheet: str | None = None,
     no_header: bool = False,
+    header_row: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
@@ -150,8 +153,10 @@ def fit(
     )
     if workers is not None and (scheduler is not None or workers < 1):
         raise OptionError("Give either --workers, with a number from 1 up, or --scheduler.")
-    source = opened(data, ReadOptions(sep, decimal, encoding, sheet, no_header))
-    roles = roles_of(source, target, features, exclude, categorical, weight, group, time, missing)
+    source = opened(data, ReadOptions(sep, decimal, encoding, sheet, no_header, header_row))
+    roles = roles_of(
+        source, target, features, exclude, categorical, weight, group, time, missing, keep_case
+    )
     roles = roles.resolved(source)
     on_cluster = workers is not None or scheduler is not None
     with ExitStack() as stack:

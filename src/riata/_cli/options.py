@@ -44,7 +44,10 @@ column_options = together(
     list_option("--features", "Use only these columns."),
     list_option("--exclude", "Leave these columns out."),
     list_option("--categorical", "Treat these columns as categories."),
-    list_option("--missing", "Values that mean no value, as in --missing=-200.", "CODES"),
+    list_option("--keep-case", "In these columns, AA, Aa and aa are different levels."),
+    list_option(
+        "--missing", "Values that mean no value: -200 in any column, or COL=-200 in one.", "CODES"
+    ),
     click.option("--weight", metavar="COL", help="A column of row weights."),
 )
 
@@ -54,4 +57,5 @@ reading_options = together(
     click.option("--encoding", metavar="NAME", help="The text encoding, such as gbk or cp1252."),
     click.option("--sheet", metavar="NAME", help="The sheet of an Excel file."),
     click.option("--no-header", is_flag=True, help="Name the columns column_1, column_2, ..."),
+    click.option("--header-row", type=int, metavar="N", help="The row of names, counted from 1."),
 )

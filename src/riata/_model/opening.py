@@ -54,6 +54,7 @@ def roles_of(
     group: str | None = None,
     time: str | None = None,
     missing: Codes = None,
+    keep_case: Names = None,
 ) -> Roles:
     """Return the role of each column, from lists given as sequences or as text with commas."""
     if group is not None and time is not None:
@@ -62,6 +63,7 @@ def roles_of(
         str(target),
         exclude=column_names(source, exclude),
         categorical=column_names(source, categorical),
+        keep_case=column_names(source, keep_case),
         weight=weight,
         group=group,
         time=time,

@@ -28,6 +28,7 @@ class ReadOptions:
     encoding: str | None = None
     sheet: str | int | None = None
     no_header: bool = False
+    header_row: int | None = None
 
 
 class Piece(Protocol):

@@ -25,6 +25,7 @@ class Roles:
     group: str | None = None
     time: str | None = None
     missing: tuple[str, ...] = ()
+    keep_case: tuple[str, ...] = ()
     columns: tuple[str, ...] | None = None
 
     def resolved(self, source: Source) -> "Roles":

@@ -323,3 +323,13 @@ def test_a_long_file_of_distinct_numbers_and_markers_is_read_exactly(separator, 
     frame = pl.DataFrame({"x": x, "price": np.arange(len(x)) % 7}).fill_nan(None)
     text = frame.write_csv(separator=separator, decimal_comma=separator == ";", null_value="NA")
     assert_same(Read(save(text)), Read(frame))
+
+
+def test_each_file_of_a_source_keeps_its_own_name_and_decimal_mark(tmp_path):
+    (tmp_path / "a.csv").write_text("x,y\n1.5,2\n")
+    (tmp_path / "b.csv").write_text("Y;X\n4;3,5\n")
+    first, second = open_source(tmp_path).by_file()
+    assert (first.name, first.decimal) == (str(tmp_path / "a.csv"), ".")
+    assert (second.name, second.decimal) == (str(tmp_path / "b.csv"), ",")
+    assert pl.concat(second.batches()).to_dicts() == [{"x": "3,5", "y": "4"}]
+    assert list(second.by_file()) == [second]

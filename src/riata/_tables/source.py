@@ -49,6 +49,11 @@ class Source:
     options: ReadOptions = ReadOptions()  # noqa: RUF009 (it is frozen)
     separator: str | None = None
     header_is_data: bool = False
+    files: tuple["Source", ...] = ()
+
+    def by_file(self) -> Iterator["Source"]:
+        """Yield each file as a table with these columns; a lone file or frame yields itself."""
+        yield from self.files or (self,)
 
     @property
     def decimal(self) -> str:
@@ -126,9 +131,9 @@ def open_source(data: Any, options: ReadOptions | None = None) -> Source:
         with Path(names[0]).open("rb") as pipe:
             return _spooled(pipe, names[0], options)
     files = {path: folders for name in names for path, folders in _expand(name)}
-    opened = [_open_file(path, str(path), folders, options) for path, folders in files.items()]
+    opened = {path: _open_file(path, str(path), keys, options) for path, keys in files.items()}
     label = names[0] if len(names) == 1 else f"{names[0]} (with {len(names) - 1} more)"
-    return replace(_joined(opened, label, options), paths=tuple(files))
+    return _joined(opened, label, options)
 
 
 def _check(options: ReadOptions) -> None:
@@ -151,15 +156,14 @@ def _spooled(stream: BinaryIO | Any, name: str, options: ReadOptions) -> Source:
     path = Path(folder, "input")
     with path.open("wb") as copy:
         shutil.copyfileobj(stream, copy)
-    source = _joined([_open_file(path, name, (), options)], name, options)
-    return replace(source, paths=(path,))
+    return _joined({path: _open_file(path, name, (), options)}, name, options)
 
 
 def without_header(source: Source) -> Source:
     """Open a source's files again, taking their first rows as data."""
     options, alone = replace(source.options, no_header=True), len(source.paths) == 1
-    files = [_open_file(p, source.name if alone else str(p), (), options) for p in source.paths]
-    return replace(_joined(files, source.name, options), paths=source.paths)
+    files = {p: _open_file(p, source.name if alone else str(p), (), options) for p in source.paths}
+    return _joined(files, source.name, options)
 
 
 def _expand(name: str) -> list[tuple[Path, tuple[str, ...]]]:
@@ -212,28 +216,40 @@ def _open_file(path: Path, name: str, folders: Sequence[str], options: ReadOptio
     return open_text(path.absolute(), name, options)
 
 
-def _joined(files: Sequence[Opened], name: str, options: ReadOptions) -> Source:
+def _joined(opened: dict[Path, Opened], name: str, options: ReadOptions) -> Source:
     """Put files end to end. They must have the same columns, in any order."""
-    first = files[0]
-    pieces: list[Piece] = []
-    for file in files:
-        if file.columns == first.columns:
-            pieces += file.pieces
-        else:
-            own_names = _matched_names(file, first)
-            pieces += [_Renamed(piece, own_names) for piece in file.pieces]
+    first = next(iter(opened.values()))
+    files = tuple(_in_columns_of(first, file, path, options) for path, file in opened.items())
+    if len(files) == 1:
+        return files[0]
     estimates = [file.estimated_rows for file in files]
-    rows = None if None in estimates else sum(estimate or 0 for estimate in estimates)
-    notes = tuple(note for file in files for note in file.notes)
+    return replace(
+        files[0],
+        name=name,
+        pieces=tuple(piece for file in files for piece in file.pieces),
+        estimated_rows=None if None in estimates else sum(rows or 0 for rows in estimates),
+        notes=tuple(note for file in files for note in file.notes),
+        paths=tuple(opened),
+        files=files,
+    )
+
+
+def _in_columns_of(first: Opened, file: Opened, path: Path, options: ReadOptions) -> Source:
+    """Return one file as a table whose columns are named and ordered as the first file's."""
+    pieces = file.pieces
+    if file.columns != first.columns:
+        own_names = _matched_names(file, first)
+        pieces = tuple(_Renamed(piece, own_names) for piece in pieces)
     return Source(
-        first.name if len(files) == 1 else name,
+        file.name,
         first.columns,
-        tuple(pieces),
-        rows,
-        notes,
-        options=options,
-        separator=first.separator,
-        header_is_data=first.header_is_data,
+        pieces,
+        file.estimated_rows,
+        file.notes,
+        (path,),
+        options,
+        file.separator,
+        file.header_is_data,
     )
 
 

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from riata._design import Design, Rows, design_of
 from riata._model.choosing import Entry, Finalist, entries_for
+from riata._model.collinearity import collinearity_notes
 from riata._model.evidence import Evidence, RowEvidence, gather_moments, gather_rows
 from riata._model.explaining import importance_of, leading_paths, plotted_rows, score_notes
 from riata._model.folds import FoldPlan, fold_column, plan_folds
@@ -85,6 +86,8 @@ def _fitted(
         adaptive=bool(options.adaptive),
         relaxation=chosen.relaxation,
     )
+    importance = importance_of(survey.coding, coefs, scales, evidence)
+    opposed = collinearity_notes(survey.coding, design, coefs, importance)
     return TableModel(
         source=PurePath(table.source.name).name or table.source.name,  # Folders are private.
         target=entry.target,
@@ -94,8 +97,8 @@ def _fitted(
         coding=survey.coding,
         solution=solution,
         scales=tuple(scales.tolist()),
-        importance=importance_of(survey.coding, coefs, scales, evidence),
-        notes=(*survey.notes, *_convergence_notes(solution)),
+        importance=importance,
+        notes=(*survey.notes, *_convergence_notes(solution), *opposed),
         path=leading_paths(survey.coding, path, index, scales),
     )
 

@@ -36,7 +36,7 @@ def test_an_exact_formula_names_its_columns():
 @pytest.mark.parametrize(("code", "rows"), [(-200, 9), (-1, 9), (9999, 1), (-999, 1)])
 def test_a_sentinel_is_noted_until_its_flag_is_given(code, rows):
     cells = [*range(100, 160), *[code] * rows]
-    assert f"--missing={code}" in with_column(cells).notes("sentinel")["x"]
+    assert f"--missing x={code}." in with_column(cells).notes("sentinel")["x"]
     assert not with_column(cells, missing=(str(code),)).notes("sentinel")
 
 

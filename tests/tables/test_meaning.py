@@ -231,7 +231,7 @@ def test_two_digit_years_are_shown_as_they_were_read():
 def test_a_date_that_means_missing_is_noted_and_can_be_named(code, spelling):
     dates = pl.Series([*(f"2020-03-{day}" for day in range(10, 30)), code, code]).str.to_date()
     cells = dates if spelling is None else dates.dt.to_string(spelling)
-    assert f"--missing={code}" in with_column(cells).notes("sentinel")["x"]
+    assert f"--missing x={code}." in with_column(cells).notes("sentinel")["x"]
     read = with_column(cells, missing=(code,))
     assert read.term("x:missing").tolist() == [0] * 20 + [1, 1]
     assert read.term("x:trend").max() == pytest.approx(19 / 365.25)

@@ -1,6 +1,7 @@
 """From a caller's data and column names to a table that is ready for its passes."""
 
 import csv
+import itertools
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
@@ -12,9 +13,12 @@ from riata._distributed import is_dask
 from riata._distributed.frames import source_of
 from riata._model.options import OptionError
 from riata._tables import DataError, ReadOptions, Roles, Source, open_source
+from riata._tables.messages import missing_flag, quoted, typed_flag
+from riata._tables.roles import column_and_code
 
 Names = str | Iterable[str] | None
-Codes = str | float | Iterable[str | float] | None
+Values = str | float | Iterable[str | float] | None
+Codes = Values | Mapping[str, Values]
 
 # "-200,0" is one code in a file with decimal commas, and two anywhere else.
 DECIMAL_OR_LIST = re.compile(r"-?\d+,0+")
@@ -67,7 +71,7 @@ def roles_of(
         weight=weight,
         group=group,
         time=time,
-        missing=_missing_codes(missing),
+        missing=_missing_codes(source, missing),
     )
     return roles if features is None else replace(roles, features=column_names(source, features))
 
@@ -78,7 +82,11 @@ def column_names(source: Source, names: Names) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for names in lists for name in names))
 
 
-def _missing_codes(missing: Codes) -> tuple[str, ...]:
+def _missing_codes(source: Source, missing: Codes) -> tuple[str, ...]:
+    """Return each code as VALUE or COL=VALUE."""
+    if isinstance(missing, Mapping):
+        own = {source.find(str(name)): _texts(codes) for name, codes in missing.items()}
+        return tuple(f"{name}={code}" for name, codes in own.items() for code in codes)
     texts = _texts(missing)
     for text in filter(DECIMAL_OR_LIST.fullmatch, texts):
         first = text.partition(",")[0]
@@ -86,10 +94,28 @@ def _missing_codes(missing: Codes) -> tuple[str, ...]:
             f"--missing={text} could be one code or two. Write --missing={first} for one, and "
             "add --missing=0 for two."
         )
-    return tuple(code for text in texts for code in _split(text))
+    return tuple(code for text in texts for code in _split_codes(source, text))
 
 
-def _texts(given: Names | Codes) -> list[str]:
+def _split_codes(source: Source, text: str) -> list[str]:
+    """Split a list of codes at its commas, but not at those in the name of its first column."""
+    if pair := column_and_code(source, text):
+        column, rest = pair
+        values = _split(rest)
+        codes = [f"{column}={value}" for value in values[:1]] + values[1:]
+    else:
+        codes = _split(text)
+    for code, following in itertools.pairwise(codes):
+        if (pair := column_and_code(source, code)) and not column_and_code(source, following):
+            raise OptionError(
+                f"In {typed_flag('--missing', text)}, {quoted(following)} could be for one column "
+                f"or for all. Give it a flag of its own: {missing_flag(pair[0], following)} or "
+                f"{typed_flag('--missing', following)}."
+            )
+    return codes
+
+
+def _texts(given: Values) -> list[str]:
     if isinstance(given, Iterable) and not isinstance(given, str):
         return [str(each) for each in given]
     return [] if given is None else [str(given)]

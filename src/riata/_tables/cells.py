@@ -1,12 +1,16 @@
 """The rules for one cell, shared by the pass that learns the columns and those that code them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
 import polars as pl
 
 from .dates import DATE_STYLES, day_text, read_dates, typed_seconds
 from .numbers import read_numbers
+
+Column = TypeVar("Column")
+Rule = TypeVar("Rule", bound=Hashable)
 
 # In a column of numbers or dates these say "no value". In a column of text each is a level.
 MARKERS = (
@@ -140,6 +144,14 @@ def reading(style: str | pl.Expr) -> pl.Expr:
     """Return the value of each cell in a column with this decimal mark or date order."""
     takes_other = pl.col("other").is_not_null() & (pl.col("style") != style)
     return pl.when(takes_other).then("other").otherwise("value")
+
+
+def by_rule(columns: Iterable[Column], rule: Callable[[Column], Rule]) -> dict[Rule, list[Column]]:
+    """Group the columns that are read by the same rule, and so can be stacked."""
+    groups: dict[Rule, list[Column]] = {}
+    for column in columns:
+        groups.setdefault(rule(column), []).append(column)
+    return groups
 
 
 def stacked(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:

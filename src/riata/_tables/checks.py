@@ -4,7 +4,7 @@ All of it works on the profile's sample, which is every row of a small table.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from .codings import DateCoding, NumericCoding
 from .dates import SERIAL_DAYS, day_text
-from .messages import Note, counted, listed, percent, quoted
+from .messages import Note, counted, listed, missing_flag, percent, quoted
 from .roles import name_words
 from .values import Floats
 
@@ -41,9 +41,37 @@ def round_codes(coding: NumericCoding) -> list[float]:
     return [code for code in extremes if not code % 1 and _ROUND_CODE.fullmatch(f"{code:.0f}")]
 
 
-def sentinel_notes(coding: NumericCoding, values: Floats, copies: NDArray[np.int64]) -> list[Note]:
-    """Note a lowest or highest value that is a round code and stands apart from the others."""
+def sentinel_notes(
+    sampled: Mapping[NumericCoding, Floats],
+    copies: NDArray[np.int64],
+    numeric: Sequence[NumericCoding],
+) -> list[Note]:
+    """Note codes in the `sampled` columns, each with the flag that blanks it in that column.
+
+    The flag for every column is offered too, if several have the code and no other of the `numeric`
+    ones could hold it as a true value.
+    """
+    found = {coding: _sentinels(coding, values, copies) for coding, values in sampled.items()}
     notes = []
+    for coding, sentinels in found.items():
+        for code, rows in sentinels.items():
+            advice = missing_flag(coding.name, code)
+            holders = [column for column in numeric if column.low <= code <= column.high]
+            if len(holders) > 1 and all(code in found.get(column, ()) for column in holders):
+                advice += f" (or --missing={code:.0f}, for all {len(holders)} such columns)"
+            message = (
+                f"{quoted(coding.name)} is {code:.0f} in {_share(rows, copies)}, apart from its"
+                f" other values. If that means missing, pass {advice}."
+            )
+            notes.append(Note("sentinel", coding.name, message))
+    return notes
+
+
+def _sentinels(
+    coding: NumericCoding, values: Floats, copies: NDArray[np.int64]
+) -> dict[float, int]:
+    """Return the extremes that are round codes and stand apart from the rest, with their rows."""
+    sentinels = {}
     for code in round_codes(coding):
         rows = int(copies[values == code].sum())
         rest = np.sort(values[np.isfinite(values) & (values != code)])
@@ -56,12 +84,8 @@ def sentinel_notes(coding: NumericCoding, values: Floats, copies: NDArray[np.int
         is_only_negative = code < 0 <= rest[0] and distinct >= 10
         piles_up = rows > 2 * int(copies[values == nearest].sum()) or code <= -99
         if (stands_apart and (rows > 1 or abs(code) >= 99)) or (is_only_negative and piles_up):
-            message = (
-                f"{quoted(coding.name)} is {code:.0f} in {_share(max(rows, 1), copies)}, apart from"
-                f" its other values. If that means missing, pass --missing={code:.0f}."
-            )
-            notes.append(Note("sentinel", coding.name, message))
-    return notes
+            sentinels[code] = max(rows, 1)
+    return sentinels
 
 
 def date_sentinel_notes(coding: DateCoding, seconds: Floats) -> list[Note]:
@@ -73,7 +97,7 @@ def date_sentinel_notes(coding: DateCoding, seconds: Floats) -> list[Note]:
             "sentinel",
             coding.name,
             f"{quoted(coding.name)} holds {day_text(code)}, far from its other dates. If that"
-            f" means missing, pass --missing={day_text(code)}.",
+            f" means missing, pass {missing_flag(coding.name, day_text(code))}.",
         )
         for code in codes
         if len(rest) and np.abs(rest - code).min() > np.ptp(rest) / 2
@@ -100,7 +124,8 @@ def target_notes(
     if len(values) > 20 and counts[-1] >= max(5, 0.01 * counts.sum(), 5 * counts[-11:-1].mean()):
         message = (
             f"{name} seems capped: {_share(counts[-1], copies)} have its highest value,"
-            f" {values[-1]:.10g}. --missing={values[-1]:.10g} would drop them."
+            f" {values[-1]:.10g}. Keep them if that is a limit; if it means unknown, pass"
+            f" {missing_flag(target.name, values[-1])}."
         )
         return [Note("capped", target.name, message)]
     return []

@@ -1,7 +1,9 @@
 """What each column means, frozen at fit time: the rules that turn its cells into terms.
 
-A cell is *missing* when it is null, empty, or one of the table's `missing` codes. In numeric
-and date columns so is a cell that cannot be read, NaN and infinity among them.
+A cell is *missing* when it is null, empty, one of the table's `missing` codes or one of its own
+column's. In numeric and date columns so is a cell that cannot be read, NaN and infinity among them.
+
+Each field that model files of format 1 lack has a default that reads cells as format 1 does.
 """
 
 from dataclasses import asdict, dataclass, fields
@@ -25,7 +27,8 @@ class NumericCoding:
 
     The term `name:missing`, present when training had missing cells, is 1 there and else 0.
     `decimal` settles text such as 1,234, and `unit` is a word that may follow the number.
-    `symbols` are the currency or percent signs seen in training.
+    `symbols` are the currency or percent signs seen in training. `missing` holds the codes that
+    mean "no value" in this column alone.
     """
 
     kind: ClassVar[str] = "numeric"
@@ -37,6 +40,11 @@ class NumericCoding:
     decimal: str = "."
     unit: str | None = None
     symbols: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+
+    @property
+    def needs_format_2(self) -> bool:
+        return bool(self.missing)
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -50,7 +58,7 @@ class CategoricalCoding:
     A cell is a level when the two are equal once trimmed and in lower case or, failing that,
     when both are the same number (7 is 007, or 7.0). Booleans are the text true and false,
     or the two levels if those are words such as yes and no.
-    `name:missing` is as for numbers. An unseen level is 0 in every term.
+    `missing` and `name:missing` are as for numbers. An unseen level is 0 in every term.
     """
 
     kind: ClassVar[str] = "categorical"
@@ -58,6 +66,11 @@ class CategoricalCoding:
     levels: tuple[str, ...]
     counts: tuple[int, ...]
     missing_rows: int = 0
+    missing: tuple[str, ...] = ()
+
+    @property
+    def needs_format_2(self) -> bool:
+        return bool(self.missing)
 
     @property
     def coded_levels(self) -> tuple[str, ...]:
@@ -74,8 +87,9 @@ class DateCoding:
     """A date is whole seconds since 1970 on the wall clock, and so are `fill`, `low`, `high`.
 
     `name:trend` is (seconds - low) / SECONDS_PER_YEAR, with `fill` for a missing date.
-    `name:month=3` is 1 in March and else 0, also for a missing date. `name:missing` is as for
-    numbers. `order` settles text such as 03/04/2020: "dmy", "mdy", or None if none was seen.
+    `name:month=3` is 1 in March and else 0, also for a missing date. `missing` and `name:missing`
+    are as for numbers. `order` settles text such as 03/04/2020: "dmy", "mdy", or None if none was
+    seen.
     """
 
     kind: ClassVar[str] = "date"
@@ -87,6 +101,11 @@ class DateCoding:
     counts: tuple[int, ...]
     missing_rows: int = 0
     order: str | None = None
+    missing: tuple[str, ...] = ()
+
+    @property
+    def needs_format_2(self) -> bool:
+        return bool(self.missing)
 
     @property
     def coded_months(self) -> tuple[int, ...]:
@@ -149,6 +168,19 @@ class TableCoding:
         for coding in self.used:
             slices[coding.name] = slice(start, start := start + len(coding.terms))
         return slices
+
+    def missing_in(self, name: str) -> tuple[str, ...]:
+        """Return the codes that mean "no value" in a column: the table's, and then its own."""
+        return self.missing + self._own_missing.get(name, ())
+
+    @cached_property
+    def _own_missing(self) -> dict[str, tuple[str, ...]]:
+        return {coding.name: coding.missing for coding in self.used}
+
+    @property
+    def needs_format_2(self) -> bool:
+        """Whether a reader of format 1, which skips the newer fields, would misread the cells."""
+        return any(coding.needs_format_2 for coding in self.used)
 
     @property
     def kinds(self) -> dict[str, str]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from .cells import trimmed
+from .cells import by_rule, trimmed
 from .codings import CategoricalCoding, DateCoding, NumericCoding
 from .dates import DATE_STYLES, DAY_FIRST, MONTH_FIRST
 from .messages import DataError, Note, counted, listed, quoted
@@ -60,7 +60,12 @@ class Meanings:
     @cached_property
     def _spellings(self) -> dict[str, pl.DataFrame]:
         """Each counted column's spellings by level key, the commonest of a level first."""
-        spellings = with_keys(self.profile.levels, self.roles.missing).drop_nulls("key")
+        names, levels = self.profile.names, self.profile.levels
+        groups = by_rule(range(len(names)), lambda j: self.roles.missing_in(names[j]))
+        spellings = pl.concat(
+            with_keys(levels.filter(pl.col("column").is_in(alike)), missing)
+            for missing, alike in groups.items()
+        ).drop_nulls("key")
         label = (
             pl.when(pl.col("key").str.contains("^(true|false|-?[0-9]+)$"))
             .then("key")
@@ -70,7 +75,7 @@ class Meanings:
             "key", "count", "cell", descending=[False, True, False]
         )
         parts = ordered.partition_by("column", as_dict=True, include_key=False)
-        return {self.profile.names[j]: part for (j,), part in parts.items()}
+        return {names[j]: part for (j,), part in parts.items()}
 
     def levels(self, name: str) -> dict[str, int]:
         """Return a column's levels with their rows, or nothing if they were not counted."""
@@ -95,9 +100,8 @@ class Meanings:
         if not np.isfinite(summary.total) or max(-summary.low, summary.high) > _LARGEST_VALUE:
             raise DataError(f"{quoted(name)} holds numbers beyond {_LARGEST_VALUE:g}. Rescale it.")
         absent = self.profile.rows_used - summary.count
-        coding = NumericCoding(
-            name, summary.mean, summary.low, summary.high, absent, decimal, unit, tally.symbols
-        )
+        range_, codes = (summary.mean, summary.low, summary.high), self.roles.own_missing(name)
+        coding = NumericCoding(name, *range_, absent, decimal, unit, tally.symbols, codes)
         return coding, notes + symbol_notes(name, tally, unit, summary.count)
 
     def date(self, name: str) -> tuple[DateCoding, list[Note]]:
@@ -109,8 +113,8 @@ class Meanings:
         summary = tally.summary(DATE_STYLES, order)
         seen = {month: rows for month, rows in enumerate(summary.months, start=1) if rows}
         absent = self.profile.rows_used - summary.count
-        range_ = (summary.mean, summary.low, summary.high)
-        coding = DateCoding(name, *range_, tuple(seen), tuple(seen.values()), absent, order)
+        range_, codes = (summary.mean, summary.low, summary.high), self.roles.own_missing(name)
+        coding = DateCoding(name, *range_, tuple(seen), tuple(seen.values()), absent, order, codes)
         if cell := self._sampled_cell(name, _SHORT_YEAR):
             notes += short_year_notes(coding, cell)
         return coding, notes
@@ -231,7 +235,9 @@ class Meanings:
                 return ignored(name, *reason, "--categorical")
         ordered = _sorted_levels(list(levels))
         counts = tuple(levels[level] for level in ordered)
-        coding = CategoricalCoding(name, ordered, counts, rows - present)
+        coding = CategoricalCoding(
+            name, ordered, counts, rows - present, self.roles.own_missing(name)
+        )
         return coding, level_notes(coding, tally.stray_texts if is_mixed else ())
 
 

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import shlex
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -28,7 +29,25 @@ def quoted(text: str) -> str:
     """Return a name or cell in quotes, shortened, with control characters spelled out."""
     if len(text) > LONGEST_QUOTE:
         text = text[: LONGEST_QUOTE - 3] + "..."
-    return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in text) + '"'
+    return f'"{_printable(text)}"'
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def typed_flag(flag: str, argument: str) -> str:
+    """Return a flag and its argument as they would be typed in a shell, on one line."""
+    one_line = re.sub(r"\s", " ", argument)
+    return f"{flag} {shlex.quote(_printable(one_line))}"
+
+
+def missing_flag(column: str, code: str | float) -> str:
+    """Return the flag that makes a word or a number missing in one column, and in no other."""
+    text = code.strip() if isinstance(code, str) else str(float(code)).removesuffix(".0")
+    if "," in text or text.startswith('"'):
+        text = '"' + text.replace('"', '""') + '"'
+    return typed_flag("--missing", f"{column}={text}")
 
 
 def listed(texts: Iterable[str], most: int = MOST_LISTED) -> str:

@@ -8,7 +8,16 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from .cells import as_text, is_typed, missing_codes, plain_types, read_cells, stacked, typed_values
+from .cells import (
+    as_text,
+    by_rule,
+    is_typed,
+    missing_codes,
+    plain_types,
+    read_cells,
+    stacked,
+    typed_values,
+)
 from .layout import blank_rows
 from .messages import Note
 from .numbers import NUMBER_STYLES, POINT
@@ -129,7 +138,8 @@ def _profile_batch(frame: pl.DataFrame, roles: Roles, decimal: str, earlier: Pro
     """Profile a batch, sparing the work that the `earlier` profile would throw away."""
     stored = frozenset(c.name for c in frame if c.dtype in (pl.Categorical, pl.Enum))
     frame = plain_types(frame)
-    has_target, dropped = _rows_with_target(frame[roles.target], roles.missing, decimal)
+    target = frame[roles.target]
+    has_target, dropped = _rows_with_target(target, roles.missing_in(target.name), decimal)
     rows_dropped = 0
     if not has_target.all():
         rows_dropped = int((~blank_rows(frame.filter(~has_target))).sum())
@@ -181,23 +191,24 @@ def _count_cells(
     typed = {j for j, dtype in enumerate(frame.dtypes) if is_typed(dtype)}
     codes = {j for j, name in enumerate(names) if roles.may_be_code(name)}
     uncounted |= typed - codes
-    tallies = {names[j]: tally_typed(frame.to_series(j), roles.missing) for j in typed}
+    tallies = {names[j]: tally_typed(frame.to_series(j), roles.missing_in(names[j])) for j in typed}
     levels = [_NO_LEVELS.to_frame()]
     for j in (typed & codes) - uncounted:
         counts = frame.to_series(j).alias("cell").value_counts()
         counts = counts.with_columns(as_text(counts["cell"]), column=j, cost=1)
         levels.append(counts.select(_NO_LEVELS.names()).cast(_NO_LEVELS))
 
-    if text := [j for j in range(len(names)) if j not in typed]:
+    untyped = (j for j in range(len(names)) if j not in typed)
+    for missing, text in by_rule(untyped, lambda j: roles.missing_in(names[j])).items():
         parts = []
         if counted := [j for j in text if j not in uncounted]:
             parts.append(_cells(frame, counted).group_by("column", "cell").len("count"))
         for j in uncounted.intersection(text):
-            tallies[names[j]], rest = tally_plain(frame.to_series(j), decimal, roles.missing)
+            tallies[names[j]], rest = tally_plain(frame.to_series(j), decimal, missing)
             once = rest.to_frame("cell").with_columns(column=j, count=1)
             parts.append(once.select("column", "cell", "count").cast({pl.Int32: pl.UInt32}))
         cells = pl.concat(parts).cast({"count": pl.Int64})
-        read = read_cells(cells["cell"], roles.missing, decimal).hstack(cells.drop("cell"))
+        read = read_cells(cells["cell"], missing, decimal).hstack(cells.drop("cell"))
         for j, tally in tally_text(read).items():
             tallies[names[j]] = tallies.get(names[j], Tally()) + tally
         is_number = pl.col("style").is_in(NUMBER_STYLES) & ~pl.col("column").is_in(list(codes))

@@ -6,8 +6,9 @@ import polars as pl
 
 from .codings import CategoricalCoding, Coding, DateCoding, IgnoredCoding, NumericCoding
 from .dates import DATE_STYLES, day_text
-from .messages import Note, counted, listed, percent, quoted
+from .messages import Note, counted, listed, missing_flag, percent, quoted
 from .numbers import NUMBER_STYLES
+from .source import Source
 from .tally import Tally
 from .values import read_values
 
@@ -40,6 +41,21 @@ def missing_notes(coding: NumericCoding | DateCoding, tally: Tally, rows: int) -
             " categories, name it in --categorical."
         )
         notes.append(Note("unreadable", name, message))
+    return notes
+
+
+def unmatched_code_notes(missing: tuple[str, ...], source: Source) -> list[Note]:
+    """Note codes for every column that look like COL=VALUE, since COL may be misspelled."""
+    notes = []
+    for code in missing:
+        name, sign, _ = code.partition("=")
+        if sign and any(map(str.isalnum, name)):
+            nearest = source.names.nearest(name)
+            message = (
+                f"{quoted(name)} is not a column, so all of {quoted(code)} was taken as a code for"
+                f" no value.{f' Did you mean {quoted(nearest)}?' if nearest else ''}"
+            )
+            notes.append(Note("sentinel", None, message))
     return notes
 
 
@@ -80,9 +96,10 @@ def short_year_notes(coding: DateCoding, cell: str) -> list[Note]:
 def level_notes(coding: CategoricalCoding, words_among_numbers: tuple[str, ...]) -> list[Note]:
     name, notes = coding.name, []
     if words_among_numbers:
+        word = words_among_numbers[0]
         message = (
             f"{quoted(name)} mixes numbers with {listed(words_among_numbers)}, and was taken as"
-            " categories. If those words mean no value, name them in --missing."
+            f" categories. If {quoted(word)} means no value, pass {missing_flag(name, word)}."
         )
         notes.append(Note("mixed", name, message))
     if coding.missing_rows:

@@ -14,7 +14,8 @@ _IDENTIFIER_WORDS = {"id", "pid", "uid", "uuid", "rowid", "编号", "序号"}
 class Roles:
     """The target, the columns to use or leave out, and the codes that mean "no value".
 
-    `columns`, which `resolved` fills in, are those that have to be read.
+    `resolved` fills in `columns`, those that have to be read, and moves each code of the form
+    COL=VALUE from `missing` to `column_missing`, as a column and its code.
     """
 
     target: str
@@ -27,6 +28,7 @@ class Roles:
     missing: tuple[str, ...] = ()
     keep_case: tuple[str, ...] = ()
     columns: tuple[str, ...] | None = None
+    column_missing: tuple[tuple[str, str], ...] = ()
 
     def resolved(self, source: Source) -> "Roles":
         """Return these roles with each name as the source spells it, having checked them."""
@@ -37,6 +39,7 @@ class Roles:
         def find(name: str | None) -> str | None:
             return None if name is None else source.find(str(name))
 
+        codes = {str(code): column_and_code(source, str(code)) for code in self.missing}
         roles = replace(
             self,
             target=source.find(self.target),
@@ -46,7 +49,8 @@ class Roles:
             weight=find(self.weight),
             group=find(self.group),
             time=find(self.time),
-            missing=tuple(str(code) for code in self.missing),
+            missing=tuple(code for code, pair in codes.items() if pair is None),
+            column_missing=(*self.column_missing, *filter(None, codes.values())),
         )
         others = {
             "--features": roles.features or (),
@@ -61,6 +65,13 @@ class Roles:
         special = (roles.target, roles.weight, roles.group, roles.time)
         needed = [name for name in source.columns if name in special or not roles.left_out(name)]
         return replace(roles, columns=tuple(needed))
+
+    def own_missing(self, name: str) -> tuple[str, ...]:
+        """Return the codes that mean "no value" in this column alone."""
+        return tuple(code for column, code in self.column_missing if column == name)
+
+    def missing_in(self, name: str) -> tuple[str, ...]:
+        return self.missing + self.own_missing(name)
 
     def left_out(self, name: str) -> str | None:
         """Return why a column other than the target is no feature, or None if it may be one."""
@@ -78,6 +89,14 @@ class Roles:
         """Say whether a column's levels are worth counting even if they are numbers."""
         by_name = names_a_code(name) or names_an_identifier(name)
         return name in self.categorical or name == self.group or (by_name and name != self.target)
+
+
+def column_and_code(source: Source, text: str) -> tuple[str, str] | None:
+    """Split COL=VALUE, if COL names a column. Either side may hold an equals sign of its own."""
+    for sign in reversed(list(re.finditer("(?<=.)=", text))):
+        if (column := source.names.find(text[: sign.start()])) is not None:
+            return column, text[sign.end() :]
+    return None
 
 
 def name_words(name: str) -> list[str]:

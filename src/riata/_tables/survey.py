@@ -20,9 +20,10 @@ from .codings import (
     TableCoding,
 )
 from .meaning import Meanings
-from .messages import DataError, Note, counted, listed, quoted
+from .messages import DataError, Note, counted, listed, missing_flag, quoted
 from .pieces import selected
 from .profile import Profile, profile_piece
+from .remarks import unmatched_code_notes
 from .roles import Roles
 from .source import Source
 from .training import Outcome, TrainingBatch, group_hashes, training_batches
@@ -86,6 +87,7 @@ def conclude(profile: Profile, source: Source, roles: Roles) -> Survey:
     _check_terms(coding, source, roles)
 
     notes = [*_checked(profile, coding, outcome, meanings), *source.notes, *profile.notes, *notes]
+    notes += unmatched_code_notes(roles.missing, source)
     if source.header_is_data:
         message = f"The header of {source.name} looks like data. If it is, pass --no-header."
         notes.append(Note("layout", None, message))
@@ -140,9 +142,11 @@ def _target(meanings: Meanings) -> tuple[NumericCoding, list[Note]]:
     if not profile.rows_used + profile.rows_dropped:
         raise DataError(f"{place} has a header but no rows.")
     if dropped.strays > max(profile.rows_used / 4, bool(profile.rows_used)):
+        word = dropped.stray_texts[0]
+        advice = f" If {quoted(word)} means no value, pass {missing_flag(name, word)}."
         raise DataError(
             f"{subject} is not numbers: it holds {listed(dropped.stray_texts)}. Riata predicts"
-            " numbers. If such text means no value, name it in --missing."
+            f" numbers.{advice if profile.rows_used else ''}"
         )
     if not profile.rows_used:
         raise DataError(f"{subject} has no number in any row of {place}.")
@@ -204,8 +208,8 @@ def _checked(
     y = sampled[0]
 
     notes = checks.leakage_notes(y[: few.height], numbers, levels, used)
-    for column, values in zip(suspects, sampled, strict=True):
-        notes += checks.sentinel_notes(column, values, copies)
+    suspected = dict(zip(suspects, sampled, strict=True))
+    notes += checks.sentinel_notes(suspected, copies, [outcome.target, *numeric])
     for column in numeric:
         notes += checks.disguised_date_notes(column, numbers[column.name])
     for dates in coding.used:

@@ -1,4 +1,7 @@
-"""Reading a batch's cells by their columns' stored meaning."""
+"""Reading a batch's cells by their columns' stored meaning.
+
+`missing` is the table's codes for "no value". Each coding adds its own.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +14,7 @@ from numpy.typing import NDArray
 from .cells import (
     MARKERS,
     as_text,
+    by_rule,
     is_typed,
     is_typed_date,
     level_key,
@@ -58,12 +62,14 @@ def read_values(
             continue
         numbers = plain.to_numpy()
         is_date = isinstance(coding, DateCoding)
-        if codes := missing_dates(missing) if is_date else missing_codes(missing)[1]:
+        texts = missing + coding.missing
+        if codes := missing_dates(texts) if is_date else missing_codes(texts)[1]:
             numbers = np.where(np.isin(numbers, codes), np.nan, numbers)
         values[position] = numbers
-    for style in {_style(coding) for coding in parsed.values()}:
-        alike = {position: c for position, c in parsed.items() if _style(c) == style}
-        values |= zip(alike, _parse(frame, list(alike.values()), style, missing), strict=True)
+    groups = by_rule(parsed, lambda j: (_style(parsed[j]), parsed[j].missing))
+    for (style, own), alike in groups.items():
+        read = _parse(frame, [parsed[j] for j in alike], style, missing + own)
+        values |= zip(alike, read, strict=True)
     return [values[position] for position in range(len(codings))]
 
 
@@ -119,8 +125,9 @@ def read_levels(
             if found.null_count():
                 found = found.cast(pl.Int32).fill_null(MISSING)
             positions[coding] = found.to_numpy().astype(np.int32)
-    if others := [coding for coding in codings if coding not in positions]:
-        positions |= zip(others, _match_levels(frame, others, missing), strict=True)
+    others = [coding for coding in codings if coding not in positions]
+    for own, alike in by_rule(others, lambda coding: coding.missing).items():
+        positions |= zip(alike, _match_levels(frame, alike, missing + own), strict=True)
     return [positions[coding] for coding in codings]
 
 

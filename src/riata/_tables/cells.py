@@ -28,9 +28,10 @@ def trimmed(cell: pl.Expr) -> pl.Expr:
     return spaced.str.strip_chars(PADDING).str.normalize("NFC").replace("", None)
 
 
-def level_key(cell: pl.Expr) -> pl.Expr:
+def level_key(cell: pl.Expr, keep_case: bool = False) -> pl.Expr:
     """Return what two spellings of one level have in common: " Oslo" and "oslo", 2.0 and 2."""
-    return trimmed(cell).str.to_lowercase().str.replace(r"^(-?[0-9]+)\.0$", "${1}")
+    text = trimmed(cell) if keep_case else trimmed(cell).str.to_lowercase()
+    return text.str.replace(r"^(-?[0-9]+)\.0$", "${1}")
 
 
 def is_typed(dtype: pl.DataType) -> bool:
@@ -72,12 +73,14 @@ def typed_values(column: pl.Series) -> pl.Series:
 
 
 @lru_cache
-def missing_codes(missing: tuple[str, ...]) -> tuple[list[str], list[float]]:
+def missing_codes(
+    missing: tuple[str, ...], keep_case: bool = False
+) -> tuple[list[str], list[float]]:
     """Return the user's codes for "no value" as level keys, and those that are numbers."""
     if not missing:
         return [], []
     codes = pl.Series("cell", missing, pl.String)
-    keys = codes.to_frame().select(level_key(pl.col("cell"))).to_series().drop_nulls().to_list()
+    keys = pl.select(level_key(pl.lit(codes), keep_case)).to_series().drop_nulls().to_list()
     # These are how a database or a workbook spells a date that is a code.
     days = [day_text(seconds) for seconds in missing_dates(missing) if not seconds % 86_400]
     keys += [day + clock for day in days for clock in ("", " 00:00:00")]

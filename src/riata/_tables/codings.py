@@ -58,6 +58,7 @@ class CategoricalCoding:
     A cell is a level when the two are equal once trimmed and in lower case or, failing that,
     when both are the same number (7 is 007, or 7.0). Booleans are the text true and false,
     or the two levels if those are words such as yes and no.
+    With `keep_case`, letters are not lowered: neither in levels, nor in codes for "no value".
     `missing` and `name:missing` are as for numbers. An unseen level is 0 in every term.
     """
 
@@ -67,10 +68,11 @@ class CategoricalCoding:
     counts: tuple[int, ...]
     missing_rows: int = 0
     missing: tuple[str, ...] = ()
+    keep_case: bool = False
 
     @property
     def needs_format_2(self) -> bool:
-        return bool(self.missing)
+        return bool(self.missing) or self.keep_case
 
     @property
     def coded_levels(self) -> tuple[str, ...]:

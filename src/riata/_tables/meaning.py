@@ -7,13 +7,21 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from .cells import by_rule, trimmed
+from .cells import by_rule, level_key, trimmed
 from .codings import CategoricalCoding, DateCoding, NumericCoding
 from .dates import DATE_STYLES, DAY_FIRST, MONTH_FIRST
 from .messages import DataError, Note, counted, listed, quoted
 from .numbers import COMMA, NUMBER_STYLES, POINT
 from .profile import MOST_LEVELS, Profile
-from .remarks import Decision, ignored, level_notes, missing_notes, short_year_notes, symbol_notes
+from .remarks import (
+    Decision,
+    case_notes,
+    ignored,
+    level_notes,
+    missing_notes,
+    short_year_notes,
+    symbol_notes,
+)
 from .roles import Roles, names_a_code, names_an_identifier
 from .source import Source
 from .styles import agreed_style, choose_decimal, choose_order
@@ -60,19 +68,22 @@ class Meanings:
     @cached_property
     def _spellings(self) -> dict[str, pl.DataFrame]:
         """Each counted column's spellings by level key, the commonest of a level first."""
-        names, levels = self.profile.names, self.profile.levels
-        groups = by_rule(range(len(names)), lambda j: self.roles.missing_in(names[j]))
+        names, levels, roles = self.profile.names, self.profile.levels, self.roles
+        groups = by_rule(
+            range(len(names)), lambda j: (roles.missing_in(names[j]), names[j] in roles.keep_case)
+        )
         spellings = pl.concat(
-            with_keys(levels.filter(pl.col("column").is_in(alike)), missing)
-            for missing, alike in groups.items()
+            with_keys(levels.filter(pl.col("column").is_in(alike)), missing, keep_case)
+            for (missing, keep_case), alike in groups.items()
         ).drop_nulls("key")
         label = (
             pl.when(pl.col("key").str.contains("^(true|false|-?[0-9]+)$"))
             .then("key")
             .otherwise("cell")
         )
-        ordered = spellings.select("column", "key", trimmed(label).alias("cell"), "count").sort(
-            "key", "count", "cell", descending=[False, True, False]
+        cased = level_key(pl.col("cell"), keep_case=True)
+        ordered = spellings.select("column", "key", "count", cell=trimmed(label), cased=cased).sort(
+            "key", "count", "cell", "cased", descending=[False, True, False, False]
         )
         parts = ordered.partition_by("column", as_dict=True, include_key=False)
         return {names[j]: part for (j,), part in parts.items()}
@@ -82,9 +93,16 @@ class Meanings:
         labels: dict[str, str] = {}
         levels = Counter[str]()
         if name in self._spellings:
-            for key, cell, count in self._spellings[name].iter_rows():
+            for key, cell, count in self._spellings[name]["key", "cell", "count"].iter_rows():
                 levels[labels.setdefault(key, cell)] += count
         return levels
+
+    def _merged_by_case(self, name: str) -> list[list[str]]:
+        """Return the spellings of each level that is written in more than one case."""
+        cases: dict[str, set[str]] = {}
+        for key, cased in self._spellings[name]["key", "cased"].iter_rows():
+            cases.setdefault(key, set()).add(cased)
+        return [sorted(spellings) for spellings in cases.values() if len(spellings) > 1]
 
     @cached_property
     def _zero_padded(self) -> set[str]:
@@ -219,8 +237,10 @@ class Meanings:
                 )
             return ignored(name, "identifier", "has too many different values to be categories")
         present = sum(levels.values())
+        merged = case_notes(name, self._merged_by_case(name))
         if len(levels) == 1 and present == rows:
-            return ignored(name, "constant", "is the same in every row")
+            constant, said = ignored(name, "constant", "is the same in every row")
+            return constant, merged + said
         tally = self.tally(name)
         is_mixed = False
         if name not in self.roles.categorical:
@@ -235,10 +255,9 @@ class Meanings:
                 return ignored(name, *reason, "--categorical")
         ordered = _sorted_levels(list(levels))
         counts = tuple(levels[level] for level in ordered)
-        coding = CategoricalCoding(
-            name, ordered, counts, rows - present, self.roles.own_missing(name)
-        )
-        return coding, level_notes(coding, tally.stray_texts if is_mixed else ())
+        codes, keep_case = self.roles.own_missing(name), name in self.roles.keep_case
+        coding = CategoricalCoding(name, ordered, counts, rows - present, codes, keep_case)
+        return coding, merged + level_notes(coding, tally.stray_texts if is_mixed else ())
 
 
 def _too_varied(levels: dict[str, int], rows: int) -> tuple[str, str] | None:

@@ -6,7 +6,7 @@ import polars as pl
 
 from .codings import CategoricalCoding, Coding, DateCoding, IgnoredCoding, NumericCoding
 from .dates import DATE_STYLES, day_text
-from .messages import Note, counted, listed, missing_flag, percent, quoted
+from .messages import Note, counted, listed, missing_flag, percent, quoted, typed_flag
 from .numbers import NUMBER_STYLES
 from .source import Source
 from .tally import Tally
@@ -91,6 +91,18 @@ def short_year_notes(coding: DateCoding, cell: str) -> list[Note]:
         f" {day_text(coding.high)}. If that is wrong, write dates as 2020-04-03."
     )
     return [Note("date", coding.name, message)]
+
+
+def case_notes(name: str, merged: list[list[str]]) -> list[Note]:
+    """Note the levels that were made of spellings in different cases."""
+    if not merged:
+        return []
+    more = f", and likewise for {counted(len(merged) - 1, 'other level')}" if merged[1:] else ""
+    message = (
+        f"In {quoted(name)}, {listed(merged[0])} differ only in case and were taken as one"
+        f" level{more}. To keep them apart, pass {typed_flag('--keep-case', name)}."
+    )
+    return [Note("case", name, message)]
 
 
 def level_notes(coding: CategoricalCoding, words_among_numbers: tuple[str, ...]) -> list[Note]:

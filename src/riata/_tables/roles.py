@@ -46,6 +46,7 @@ class Roles:
             features=None if self.features is None else find_all(self.features),
             exclude=find_all(self.exclude),
             categorical=find_all(self.categorical),
+            keep_case=find_all(self.keep_case),
             weight=find(self.weight),
             group=find(self.group),
             time=find(self.time),

@@ -84,7 +84,7 @@ def conclude(profile: Profile, source: Source, roles: Roles) -> Survey:
             notes += said
     width = len(source.columns) if source.options.no_header else None
     coding = TableCoding(tuple(codings), roles.missing, source.separator, width)
-    _check_terms(coding, source, roles)
+    _check_terms(coding, source, roles, notes)
 
     notes = [*_checked(profile, coding, outcome, meanings), *source.notes, *profile.notes, *notes]
     notes += unmatched_code_notes(roles.missing, source)
@@ -132,7 +132,7 @@ def _outcome(meanings: Meanings) -> tuple[Outcome, list[Note]]:
                 f" {counted(column.missing_rows, 'row')}, and {flag} needs it in every row that has"
                 " a target. Fill it in, or delete those rows."
             )
-    return Outcome(target, weight, roles.group, time), notes
+    return Outcome(target, weight, roles.group, time, roles.group in roles.keep_case), notes
 
 
 def _target(meanings: Meanings) -> tuple[NumericCoding, list[Note]]:
@@ -169,14 +169,17 @@ def _target(meanings: Meanings) -> tuple[NumericCoding, list[Note]]:
     return target, notes
 
 
-def _check_terms(coding: TableCoding, source: Source, roles: Roles) -> None:
+def _check_terms(coding: TableCoding, source: Source, roles: Roles, notes: list[Note]) -> None:
     if not coding.terms:
         ignored = [column for column in coding.columns if isinstance(column, IgnoredCoding)]
         ignored.sort(key=lambda column: roles.left_out(column.name) is not None)
         reasons = [f" {quoted(column.name)}: {column.reason}." for column in ignored[:3]]
+        advice = next(
+            (note.message for note in notes if note.kind == "case"),
+            "--features or --categorical brings back a column that was left out.",
+        )
         raise DataError(
-            f"{source.name} has no column to predict the target from.{''.join(reasons)}"
-            " --features or --categorical brings back a column that was left out."
+            f"{source.name} has no column to predict the target from.{''.join(reasons)} {advice}"
         )
     term, copies = Counter(coding.terms).most_common(1)[0]
     if copies > 1:
@@ -237,4 +240,5 @@ def _groups(profile: Profile, outcome: Outcome) -> NDArray[np.uint64] | None:
         or (position := profile.names.index(outcome.group)) in profile.uncounted
     ):
         return None
-    return np.unique(group_hashes(profile.levels.filter(pl.col("column") == position)["cell"]))
+    cells = profile.levels.filter(pl.col("column") == position)["cell"]
+    return np.unique(group_hashes(cells, outcome.group_keeps_case))

@@ -24,6 +24,7 @@ class Outcome:
     weight: NumericCoding | None = None
     group: str | None = None
     time: NumericCoding | DateCoding | None = None
+    group_keeps_case: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,10 @@ def training_batches(
     def values(frame: pl.DataFrame, column: NumericCoding | DateCoding | None) -> Floats | None:
         return None if column is None else read_values(frame, [column], ())[0].copy()
 
+    def groups(frame: pl.DataFrame) -> NDArray[np.uint64] | None:
+        name = outcome.group
+        return group_hashes(frame[name], outcome.group_keeps_case) if name else None
+
     for batch in piece.batches(list(dict.fromkeys(names))):
         for frame in design_slices(batch, coding):
             (y,) = read_values(frame, [outcome.target], coding.missing)
@@ -67,21 +72,21 @@ def training_batches(
                 read_columns(frame, coding.used, coding.missing),
                 y[present],
                 values(frame, outcome.weight),
-                group_hashes(frame[outcome.group]) if outcome.group else None,
+                groups(frame),
                 values(frame, outcome.time),
                 np.arange(first_row, first_row + frame.height),
             )
             first_row += frame.height
 
 
-def group_hashes(column: pl.Series) -> NDArray[np.uint64]:
+def group_hashes(column: pl.Series, keep_case: bool) -> NDArray[np.uint64]:
     """Return a number for each row's group that is the same in every file, run and release.
 
     Groups are equal as levels are, 7 being 007 and 7.0. Rows with no group form one of their own.
     """
     column = column if column.dtype.is_numeric() else as_text(column)
     distinct = column.unique()
-    keys = with_keys(as_text(distinct).alias("cell").to_frame(), ())["key"].fill_null("")
+    keys = with_keys(as_text(distinct).alias("cell").to_frame(), (), keep_case)["key"].fill_null("")
     keys = keys.str.replace(r"^0*([0-9]+)(?:\.0+)?$", "${1}")
     lookup = pl.DataFrame({"cell": distinct, "hash": _digests(keys)})
     rows = column.alias("cell").to_frame()

@@ -126,8 +126,8 @@ def read_levels(
                 found = found.cast(pl.Int32).fill_null(MISSING)
             positions[coding] = found.to_numpy().astype(np.int32)
     others = [coding for coding in codings if coding not in positions]
-    for own, alike in by_rule(others, lambda coding: coding.missing).items():
-        positions |= zip(alike, _match_levels(frame, alike, missing + own), strict=True)
+    for (own, keep_case), alike in by_rule(others, lambda c: (c.missing, c.keep_case)).items():
+        positions |= zip(alike, _match_levels(frame, alike, missing + own, keep_case), strict=True)
     return [positions[coding] for coding in codings]
 
 
@@ -135,7 +135,7 @@ def _as_words(column: pl.Series, coding: CategoricalCoding) -> pl.Series:
     """Return booleans as the column's two levels, if those are words such as Yes and No."""
     levels = {level.lower(): level for level in coding.levels}
     for yes, no in BOOLEAN_WORDS:
-        if levels.keys() == {yes, no}:
+        if levels.keys() == {yes, no} and len(coding.levels) == 2:
             return as_text(column).replace({"true": levels[yes], "false": levels[no]})
     return as_text(column)
 
@@ -146,12 +146,15 @@ def _exact_levels(levels: tuple[str, ...]) -> pl.Enum:
 
 
 def _match_levels(
-    frame: pl.DataFrame, codings: Sequence[CategoricalCoding], missing: tuple[str, ...]
+    frame: pl.DataFrame,
+    codings: Sequence[CategoricalCoding],
+    missing: tuple[str, ...],
+    keep_case: bool,
 ) -> NDArray[np.int32]:
     """Match cells that are not all spelled as their levels are. Returns columns x rows."""
-    known = _known_levels(tuple(codings))
+    known = _known_levels(tuple(codings), keep_case)
     cells = stacked(frame, [coding.name for coding in codings])
-    spellings = with_keys(cells.unique(), missing).join(
+    spellings = with_keys(cells.unique(), missing, keep_case).join(
         known.by_key, on=["column", "key"], how="left"
     )
     if spellings["level"].null_count() > spellings["key"].null_count():
@@ -169,12 +172,17 @@ def _match_levels(
     return found["level"].fill_null(MISSING).to_numpy().reshape(len(codings), frame.height)
 
 
-def with_keys(cells: pl.DataFrame, missing: tuple[str, ...]) -> pl.DataFrame:
+def with_keys(
+    cells: pl.DataFrame, missing: tuple[str, ...], keep_case: bool = False
+) -> pl.DataFrame:
     """Add each `cell`'s level `key`, which is null if it is empty or a code for "no value"."""
-    key = level_key(pl.col("cell"))
+    key = level_key(pl.col("cell"), keep_case)
     if not missing:
         return cells.with_columns(key=key)
-    absent = read_cells(cells["cell"], missing, POINT, dates=False)["absent"]
+    absent = pl.lit(read_cells(cells["cell"], missing, POINT, dates=False)["absent"])
+    if keep_case:
+        is_word = level_key(pl.col("cell")).is_in(missing_codes(missing)[0])
+        absent &= ~is_word | key.is_in(missing_codes(missing, keep_case)[0])
     return cells.with_columns(key=pl.when(~absent).then(key))
 
 
@@ -185,10 +193,10 @@ class _KnownLevels:
 
 
 @lru_cache(maxsize=4)
-def _known_levels(codings: tuple[CategoricalCoding, ...]) -> _KnownLevels:
+def _known_levels(codings: tuple[CategoricalCoding, ...], keep_case: bool) -> _KnownLevels:
     rows = [(j, i, level) for j, c in enumerate(codings) for i, level in enumerate(c.levels)]
     schema = pl.Schema({"column": pl.UInt32, "level": pl.Int32, "cell": pl.String})
-    levels = with_keys(pl.DataFrame(rows, schema, orient="row"), ()).drop("cell")
+    levels = with_keys(pl.DataFrame(rows, schema, orient="row"), (), keep_case).drop("cell")
     values = levels.with_columns(value=level_values(levels["key"])).drop("key").drop_nulls()
     return _KnownLevels(
         levels.unique(["column", "key"], keep="first"),

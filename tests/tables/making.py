@@ -115,12 +115,8 @@ class Read:
 
     def predict(self, data, **options):
         """Return the design of new rows, and the warnings by kind and column."""
-        source, reader = open_for_prediction(data, self.coding, ReadOptions(**options))
-        notes, parts = list(reader.notes), []
-        for frame in source.batches(notes=notes):
-            X, findings = reader.encode(frame)
-            parts.append(X.toarray() if self.coding.sparse else X)
-            notes += findings.notes()
+        rows, notes = open_for_prediction(data, self.coding, ReadOptions(**options)), []
+        parts = [X.toarray() if self.coding.sparse else X for _, X in rows.designs(notes)]
         return np.vstack(parts), {(note.kind, note.column): note.message for note in notes}
 
 

@@ -100,11 +100,11 @@ def test_an_empty_line_of_a_single_column_is_a_row(save):
     assert read.predict(save("x\n1\n\n3\n\n"))[0].tolist() == [[1], [2], [3]]
 
 
-def test_predict_is_the_design_times_the_coefficients(fitted):
-    coefs = np.arange(len(fitted.coding.terms), dtype=float)
-    _, reader = open_for_prediction(FRAME, fitted.coding)
-    np.testing.assert_allclose(reader.predict(FRAME, coefs)[0], fitted.X @ coefs)
-    assert reader.predict(FRAME.head(0), coefs)[0].shape == (0,)
+def test_the_design_has_the_terms_of_just_the_needed_columns(fitted):
+    rows = open_for_prediction(FRAME.select("town", "area"), fitted.coding, needed={"area", "town"})
+    ((_, X),) = rows.designs([])
+    assert {term.partition("=")[0] for term in rows.coding.terms} == {"area", "town"}
+    np.testing.assert_array_equal(X.T, [fitted.term(term) for term in rows.coding.terms])
 
 
 def test_names_match_across_spacing_but_one_column_never_stands_for_two():

@@ -40,7 +40,7 @@ def predict(
     if output is not None and Path(output).suffix.lower() in OTHER_FORMATS:
         raise OptionError(f"Predictions are written as CSV, not as {output}. Use a .csv name.")
     predictor = Predictor.opened(load_model(model), data, interval, reading_from(flags))
-    source = predictor.source
+    source = predictor.rows.source
     kept = [source.find(name) for name in column_names(source, keep)]
     if output is not None:
         check_output(output, [model, *source.paths])

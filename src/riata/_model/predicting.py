@@ -1,7 +1,7 @@
 """Predictions from a fitted model, a batch at a time, with one output row for each input row."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +10,16 @@ import polars as pl
 
 from riata._model.intervals import offsets, shifted
 from riata._model.opening import readable
-from riata._model.results import TableModel
+from riata._model.results import TableModel, Target
 from riata._model.transforms import to_own_units
 from riata._runtime.arrays import Floats
-from riata._tables import Findings, Note, Reader, ReadOptions, Source, open_for_prediction
+from riata._tables import NewRows, Note, ReadOptions, open_for_prediction
+from riata._tables.messages import counted, quoted
 
 Columns = dict[str, Floats]
+
+# A prediction of zero may come out below it by this share of the target's size.
+ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -24,15 +28,17 @@ class Predictor:
 
     model: TableModel
     ends: tuple[float, ...]
-    source: Source
-    reader: Reader
+    rows: NewRows
 
     @classmethod
     def opened(
         cls, model: TableModel, data: Any, interval: float | None, reading: ReadOptions
     ) -> "Predictor":
         ends = () if interval is None else offsets(model, interval)
-        return cls(model, ends, *open_for_prediction(readable(data), model.coding, reading))
+        coefs = model.solution.coefficients
+        needed = {name for name, terms in model.coding.slices.items() if any(coefs[terms])}
+        data = readable(data if needed else _with_a_column(data))
+        return cls(model, ends, open_for_prediction(data, model.coding, reading, needed))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -41,17 +47,37 @@ class Predictor:
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, Columns]]:
         """Yield each batch with its predictions. At the end, warn of what was odd in the data."""
-        solution, target = self.model.solution, self.model.target
-        coefs, findings = np.array(solution.coefficients), Findings()
+        target, by_term = self.model.target, self.model.coefficients
+        coefs = np.array([by_term[term] for term in self.rows.coding.terms])
         notes: list[Note] = []
-        for frame in self.source.batches(notes=notes):
-            linear, found = self.reader.predict(frame, coefs)
-            findings += found
-            predictions = to_own_units(target, linear + solution.intercept)
+        negative = 0
+        for frame, X in self.rows.designs(notes):
+            predictions = to_own_units(target, X @ coefs + self.model.solution.intercept)
+            negative += int(np.count_nonzero(predictions < -ROUNDING * target.high))
             ends = [shifted(target, predictions, offset) for offset in self.ends]
             yield frame, dict(zip(self.names, [predictions, *ends], strict=True))
-        for note in dict.fromkeys([*self.reader.notes, *notes, *findings.notes()]):
+        if negative and target.low >= 0:
+            notes.append(_negative_note(target, negative))
+        for note in dict.fromkeys(notes):
             warnings.warn(note.message, UserWarning, stacklevel=4)
+
+
+def _negative_note(target: Target, rows: int) -> Note:
+    remedy = "Take those as 0, or fit with --transform log." if target.low else "Take those as 0."
+    message = (
+        f"The prediction is negative in {counted(rows, 'row')}, though {quoted(target.name)}"
+        f" never was in training. {remedy}"
+    )
+    return Note("negative", target.name, message)
+
+
+def _with_a_column(data: Any) -> Any:
+    """Give a blank column to rows that have none, since a frame would lose count of them."""
+    if isinstance(data, Mapping) and not data:
+        data = [data]
+    is_bare_list = isinstance(data, list) and len(data) > 0 and all(row == {} for row in data)
+    is_bare_frame = getattr(data, "shape", ())[1:] == (0,)
+    return {"": [None] * len(data)} if is_bare_list or is_bare_frame else data
 
 
 def predict_all(

@@ -31,7 +31,7 @@ def write_predictions(
         raise OptionError(f'--keep cannot copy a column named "{name}": the output has its own.')
     names = _as_text(pl.Series([*kept, *predictor.names]))
     pending = names.to_frame().transpose().write_csv(include_header=False)
-    with progress.stage("Predicting", predictor.source.estimated_rows) as advance:
+    with progress.stage("Predicting", predictor.rows.source.estimated_rows) as advance:
         for frame, columns in predictor.batches():
             rows = pl.DataFrame({name: _as_text(frame[name]) for name in kept} | columns)
             # The header waits for the first rows, so that an unreadable file prints nothing.

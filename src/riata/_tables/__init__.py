@@ -4,7 +4,6 @@ A source is read in batches, by the same code whatever its size. The first pass 
 profile and concludes what every column means; later passes, and predictions, apply those codings.
 """
 
-from .adapting import open_for_prediction, reader_for
 from .codings import (
     SECONDS_PER_YEAR,
     CategoricalCoding,
@@ -16,8 +15,8 @@ from .codings import (
     UsedCoding,
 )
 from .messages import DataError, Note
+from .new_rows import NewRows, open_for_prediction
 from .pieces import FramePiece, Piece, ReadOptions, to_polars
-from .prediction import Findings, Reader
 from .profile import Profile, profile_piece
 from .roles import Roles
 from .source import Source, open_source
@@ -30,16 +29,15 @@ __all__ = [
     "Coding",
     "DataError",
     "DateCoding",
-    "Findings",
     "FramePiece",
     "IgnoredCoding",
+    "NewRows",
     "Note",
     "NumericCoding",
     "Outcome",
     "Piece",
     "Profile",
     "ReadOptions",
-    "Reader",
     "Roles",
     "Source",
     "Survey",
@@ -50,7 +48,6 @@ __all__ = [
     "open_for_prediction",
     "open_source",
     "profile_piece",
-    "reader_for",
     "survey_source",
     "to_polars",
     "training_batches",

@@ -1,95 +1,165 @@
-"""Opening rows to predict, which may be saved otherwise than the training rows were."""
+"""How one file of rows to predict writes its numbers and dates, which may differ from training.
 
-from collections import Counter
-from dataclasses import replace
-from typing import Any
+The first rows settle that, unless they leave it open or a later cell could tell more. Then
+the whole file is surveyed, so that a style counts however late it shows.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
-from .cells import is_typed, read_cells, stacked
-from .codings import DateCoding, NumericCoding, TableCoding, UsedCoding
+from .cells import as_text, is_typed, read_cells, stacked
+from .codings import DateCoding, NumericCoding, UsedCoding
 from .dates import DAY_FIRST, MONTH_FIRST
-from .messages import DataError, Note, counted, listed, quoted
+from .messages import Note, listed, quoted
 from .numbers import COMMA, POINT
-from .pieces import ReadOptions
 from .prediction import Reader, far_outside
-from .source import Source, open_source, without_header
+from .source import Source
 from .styles import agreed_style, choose_decimal, choose_order, shown_style
 from .tally import Tally, tally_text
 
-# Rows looked at to see how a file to predict writes its numbers and dates.
-_STYLE_ROWS = 5_000
+# Enough rows to show the style of nearly every file, and few enough to cost nothing.
+_OPENING_ROWS = 5_000
+# Cells that can tell nothing new: those with no digit, ISO dates, whole numbers, and bare numbers
+# with a decimal mark that their column has already shown.
+_PLAIN_DATE = "^(?:[^0-9]*$|[0-9]{4}-)"
+_PLAIN_NUMBER = {
+    None: "^(?:[^0-9]*|[-+0-9]+)$",
+    POINT: "^(?:[^0-9]*|[-+0-9.eE]+)$",
+    COMMA: "^(?:[^0-9]*|[-+0-9,eE]+)$",
+}
+_RIVAL_STYLES = {"numeric": (POINT, COMMA), "date": (DAY_FIRST, MONTH_FIRST)}
 
 
-def open_for_prediction(
-    data: Any, coding: TableCoding, options: ReadOptions | None = None
-) -> tuple[Source, Reader]:
-    """Open rows to predict. They need the used columns, in any order, and may have others."""
-    source = open_source(data, options)
-    if coding.headerless_width and source.paths and _lacks_names(source, coding):
-        source = without_header(source)
-    if source.options.no_header and coding.headerless_width not in (None, len(source.columns)):
-        raise DataError(
-            f"{source.name} has {counted(len(source.columns), 'column')} and no header, but the"
-            f" model was fitted on {coding.headerless_width}. Keep the target's column in its"
-            " place, or add a header with names such as column_2."
-        )
-    return source, reader_for(source, coding)
+@dataclass(frozen=True)
+class FileStyle:
+    """A reader for one file, and what to say of it.
+
+    By column, `shown` has the decimal mark or date order that its own cells show, and `assumed`
+    the one given to cells that could be read both ways, where none shows it.
+    """
+
+    reader: Reader
+    notes: tuple[Note, ...]
+    shown: Mapping[str, str]
+    assumed: Mapping[str, str]
 
 
-def _lacks_names(source: Source, coding: TableCoding) -> bool:
-    return source.header_is_data and not {c.name for c in coding.used} <= set(source.columns)
+def styled_batches(
+    file: Source, reader: Reader, categories: frozenset[str], notes: list[Note]
+) -> Iterator[tuple[pl.DataFrame, FileStyle]]:
+    """Yield a file's batches, each with the way to read it. The last style is the file's.
+
+    `categories` are the columns of levels, whose cells say nothing about numbers and dates.
+    """
+    style, plain = None, dict[str, str]()
+    for frame in file.batches(notes=notes):
+        if frame.is_empty():
+            continue
+        unseen = frame
+        if style is None:
+            opening, unseen = frame.head(_OPENING_ROWS), frame.slice(_OPENING_ROWS)
+            tallies = _tallies(opening, [name for name in frame.columns if name not in categories])
+            style = _style(file, reader, tallies)
+            plain = _plain_patterns(reader, style)
+        if plain and (style.assumed or _telling_columns(unseen, plain)):
+            style = _style(file, reader, _with_later_rows(file, tallies, opening.height, plain))
+            plain = {}
+        yield frame, style
 
 
-def reader_for(source: Source, coding: TableCoding) -> Reader:
-    """Match the source's columns to the coding's, and see how its first rows are written."""
-    columns = _find_columns(source, coding)
-    head = next((frame for frame in source.batches() if frame.height), None)
-    if head is None:
-        if source.paths:
-            raise DataError(f"{source.name} has a header but no rows.")
-        return Reader(coding, columns)
-    head = head.head(_STYLE_ROWS)
-    text = [name for name, dtype in head.schema.items() if not is_typed(dtype)]
-    tallies: dict[str, Tally] = {}
-    if text:
-        cells = stacked(head, text).group_by("column", "cell").len("count")
-        read = read_cells(cells["cell"], (), POINT).hstack(cells.drop("cell"))
-        tallies = {text[j]: tally for j, tally in tally_text(read).items()}
+def _tallies(frame: pl.DataFrame, names: Sequence[str]) -> dict[str, Tally]:
+    """Tally those of the named columns that are text."""
+    schema = frame.schema
+    if not (text := [name for name in names if not is_typed(schema[name])]):
+        return {}
+    cells = stacked(frame, text).group_by("column", "cell").len("count")
+    read = read_cells(cells["cell"], (), POINT).hstack(cells.drop("cell"))
+    return {text[j]: tally for j, tally in tally_text(read).items()}
 
-    valued = [own for own, c in zip(columns, coding.used, strict=True) if c.kind != "categorical"]
-    levels = set(columns) - set(valued)
-    evidence = [tally for name, tally in tallies.items() if name not in levels]
-    decimal = agreed_style(evidence, POINT, COMMA)
-    order = agreed_style(evidence, DAY_FIRST, MONTH_FIRST)
+
+def _plain_patterns(reader: Reader, style: FileStyle) -> dict[str, str]:
+    return {
+        own: _PLAIN_DATE if used.kind == "date" else _PLAIN_NUMBER[style.shown.get(used.name)]
+        for own, used in zip(reader.columns, reader.coding.used, strict=True)
+        if used.kind in _RIVAL_STYLES
+    }
+
+
+def _telling_columns(frame: pl.DataFrame, plain: Mapping[str, str]) -> list[str]:
+    """Return the columns with a cell that does not fit their `plain` pattern."""
+    if frame.is_empty():
+        return []
+    text = (column for column in map(frame.get_column, plain) if not is_typed(column.dtype))
+    return [
+        cells.name for cells in text if not as_text(cells).str.contains(plain[cells.name]).all()
+    ]
+
+
+def _with_later_rows(
+    file: Source, opening: Mapping[str, Tally], skipped: int, plain: Mapping[str, str]
+) -> dict[str, Tally]:
+    """Add to the tallies of the first rows what the rest of the file can tell."""
+    tallies = dict(opening)
+    for frame in file.batches(list(plain)):
+        later, skipped = frame.slice(skipped), max(skipped - frame.height, 0)
+        for name, tally in _tallies(later, _telling_columns(later, plain)).items():
+            tallies[name] = tallies.get(name, Tally()) + tally
+    return tallies
+
+
+def _style(file: Source, reader: Reader, tallies: Mapping[str, Tally]) -> FileStyle:
+    """Adapt the codings of training to what a file's cells show."""
+    coding = reader.coding
+    decimal = agreed_style(tallies.values(), POINT, COMMA)
+    order = agreed_style(tallies.values(), DAY_FIRST, MONTH_FIRST)
     adapted: dict[str, UsedCoding] = {}
-    notes = list(source.notes)
-    for own, used in zip(columns, coding.used, strict=True):
-        tally, said = tallies.get(own, Tally()), list[Note]()
+    notes, shown, assumed = list[Note](), dict[str, str](), dict[str, str]()
+    for own, used in zip(reader.columns, coding.used, strict=True):
+        tally = tallies.get(own, Tally())
+        taken: str | None
         if isinstance(used, NumericCoding):
-            mark, said = _decimal_for(used, tally, decimal, source, coding.separator)
-            adapted[used.name] = replace(used, decimal=mark, unit=used.unit or tally.unit)
-            said += _unit_notes(own, used, tally)
+            taken, said = _decimal_for(used, tally, decimal, file, coding.separator)
+            adapted[used.name] = replace(used, decimal=taken, unit=used.unit or tally.unit)
+            notes += said + _unit_notes(own, used, tally)
         elif isinstance(used, DateCoding):
-            taken, said = choose_order(own, tally, used.order or order, source.decimal == COMMA)
+            taken, said = choose_order(own, tally, used.order or order, file.decimal == COMMA)
             is_settled = used.order is not None and taken == used.order
-            said = [] if is_settled and not tally.count(_opposite(taken), "only") else said
+            notes += [] if is_settled and not tally.count(_opposite(taken), "only") else said
             adapted[used.name] = replace(used, order=taken or used.order)
-        notes += said
+        else:
+            continue
+        rivals = _RIVAL_STYLES[used.kind]
+        if own_style := shown_style(tally, *rivals):
+            shown[used.name] = own_style
+        elif taken and any(tally.count(rival, "value") for rival in rivals):
+            assumed[used.name] = taken
     codings = tuple(adapted.get(column.name, column) for column in coding.columns)
-    return Reader(replace(coding, columns=codings), columns, tuple(notes))
+    reader = replace(reader, coding=replace(coding, columns=codings))
+    return FileStyle(reader, tuple(notes), shown, assumed)
 
 
 def _unit_notes(name: str, coding: NumericCoding, tally: Tally) -> list[Note]:
-    """Say where a column's unit or currency may not be that of training."""
+    """Say where a column's unit, currency or percent sign may not be that of training."""
     messages = []
+    new = [sign for sign in tally.symbols if sign not in coding.symbols]
+    currencies = [sign for sign in new if sign != "%"]
     if tally.unit and not coding.unit:
         messages.append(f"is in {quoted(tally.unit)}, taken to be the unit of training.")
-    if coding.symbols and (new := [sign for sign in tally.symbols if sign not in coding.symbols]):
+    if "%" in new:
         messages.append(
-            f"is in {listed(new)}, but was in {listed(coding.symbols)} in training."
+            f"has percent signs, so 40% was read as 0.4. Training had none, and ran from"
+            f" {coding.low:.10g} to {coding.high:.10g}: if 40 is meant, remove the signs."
+        )
+    if currencies and coding.symbols:
+        messages.append(
+            f"is in {listed(currencies)}, but was in {listed(coding.symbols)} in training."
             " No currency was converted."
         )
+    elif currencies:
+        messages.append(f"is in {listed(currencies)}, taken to be the currency of training.")
     return [Note("units", name, f"{quoted(name)} {message}") for message in messages]
 
 
@@ -111,13 +181,12 @@ def _decimal_for(
     if source.options.decimal or shown_style(tally, POINT, COMMA):
         return choose_decimal(coding.name, tally, in_table, source)
     readings = {mark: tally.summary((POINT, COMMA), mark, units=True) for mark in (POINT, COMMA)}
-    plausible = [
-        mark
-        for mark, summary in readings.items()
-        if not far_outside(coding, np.array([summary.low, summary.high])).any()
-    ]
     if not readings[POINT].count:
         return in_table or coding.decimal, []
+    extremes = {mark: [summary.low, summary.high] for mark, summary in readings.items()}
+    # A single wild cell puts both readings out of range, but seldom both means.
+    means = {mark: [summary.mean] for mark, summary in readings.items()}
+    plausible = _in_range(coding, extremes) or _in_range(coding, means)
     if len(plausible) == 1 and in_table is None:
         return plausible[0], []
     if in_table is None and source.separator == trained_on:
@@ -126,15 +195,7 @@ def _decimal_for(
     return mark, [] if plausible == [mark] else notes
 
 
-def _find_columns(source: Source, coding: TableCoding) -> tuple[str, ...]:
-    lacking = [used.name for used in coding.used if source.names.find(used.name) is None]
-    try:
-        columns = tuple(source.find(used.name) for used in coding.used)
-    except DataError as error:
-        also = f" The model also needs {listed(lacking[1:])}." if lacking[1:] else ""
-        raise DataError(f"{error}{also}") from None
-    uses = Counter(columns)
-    for own, used in zip(columns, coding.used, strict=True):
-        if uses[own] > 1 and own != used.name:
-            raise DataError(f"{source.name} has no column {quoted(used.name)}, only {quoted(own)}.")
-    return columns
+def _in_range(coding: NumericCoding, readings: dict[str, list[float]]) -> list[str]:
+    return [
+        mark for mark, read in readings.items() if not far_outside(coding, np.array(read)).any()
+    ]

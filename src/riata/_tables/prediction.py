@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .cells import MARKERS, as_text, read_cells
 from .codings import CategoricalCoding, DateCoding, NumericCoding, TableCoding, UsedCoding
 from .dates import SERIAL_DAYS, SERIAL_EPOCH, day_text
-from .design import Matrix, build_design, design_slices
+from .design import Matrix, build_design
 from .messages import Note, counted, listed, quoted
 from .numbers import POINT
 from .tally import MOST_EXAMPLES
@@ -25,6 +25,10 @@ _MESSAGES = {
     "unreadable": "{column} cannot be read as {what} in {rows} ({cells}); taken as missing.",
     "missing": "{column} is missing in {rows}, and never was in training; {remedy}.",
     "day-count": "{column} is a number in {rows} ({cells}), read as a spreadsheet's day count.",
+    "units": (
+        "{column} has no percent sign in {rows} ({cells}), but had in training, where 40% was"
+        " 0.4. If these are percentages, add the sign."
+    ),
     "range": "{column} is far outside its training range, {span}, in {rows} ({cells}).",
 }
 
@@ -33,9 +37,7 @@ _MESSAGES = {
 class Findings:
     """For each kind of surprise in each column, how many rows had it and a few of their cells."""
 
-    found: Mapping[tuple[str, UsedCoding], tuple[int, tuple[str, ...]]] = field(
-        default_factory=dict
-    )
+    found: Mapping[tuple[str, str], tuple[int, tuple[str, ...]]] = field(default_factory=dict)
 
     def __add__(self, other: "Findings") -> "Findings":
         found = dict(self.found)
@@ -45,10 +47,11 @@ class Findings:
             found[key] = (earlier_rows + rows, distinct[:MOST_EXAMPLES])
         return Findings(found)
 
-    def notes(self) -> list[Note]:
+    def notes(self, coding: TableCoding) -> list[Note]:
+        columns = {column.name: column for column in coding.used}
         return [
-            Note(kind, coding.name, _message(kind, coding, rows, cells))
-            for (kind, coding), (rows, cells) in self.found.items()
+            Note(kind, name, _message(kind, columns[name], rows, cells))
+            for (kind, name), (rows, cells) in self.found.items()
         ]
 
 
@@ -94,7 +97,6 @@ class Reader:
 
     coding: TableCoding
     columns: tuple[str, ...]
-    notes: tuple[Note, ...] = ()
 
     def encode(self, frame: pl.DataFrame) -> tuple[Matrix, Findings]:
         """Return the design, one row for each of the frame's, and what was amiss."""
@@ -115,17 +117,8 @@ class Reader:
                     examples = as_text(
                         raw.filter(where).unique(maintain_order=True).head(MOST_EXAMPLES)
                     )
-                    found[kind, coding] = (int(where.sum()), tuple(examples.drop_nulls()))
+                    found[kind, coding.name] = (int(where.sum()), tuple(examples.drop_nulls()))
         return build_design(self.coding, columns, rows), Findings(found)
-
-    def predict(self, frame: pl.DataFrame, coefs: Floats) -> tuple[Floats, Findings]:
-        """Return X @ coefs without ever holding the whole of X."""
-        parts, findings = [np.empty((0, *coefs.shape[1:]))], Findings()
-        for part in design_slices(frame, self.coding):
-            X, found = self.encode(part)
-            parts.append(X @ coefs)
-            findings += found
-        return np.concatenate(parts), findings
 
     def _surprises(
         self, coding: UsedCoding, cells: NDArray[Any], raw: pl.Series
@@ -135,6 +128,11 @@ class Reader:
         else:
             absent = ~np.isfinite(cells)
             surprises = {"range": far_outside(coding, cells) & ~absent}
+            if isinstance(coding, NumericCoding) and "%" in coding.symbols:
+                # A bare 0.4 is how a workbook or a database holds 40%, but a bare 40 is suspect.
+                is_bare = ~as_text(raw).str.contains("[%％]").fill_null(True).to_numpy()
+                surprises["units"] = is_bare & ~absent & (surprises["range"] | (abs(cells) > 1))
+                surprises["range"] &= ~is_bare
             if absent.any():
                 read = read_cells(as_text(raw.filter(absent)), self.coding.missing, POINT, False)
                 says_missing = read["absent"] | read["key"].is_in(MARKERS).fill_null(False)

@@ -1,0 +1,111 @@
+"""Each file of rows to predict is read by its own style, however late that shows."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+
+from riata._tables import DataError, text_rows
+from tests.tables.making import with_column
+
+LATE = 6_000
+DAYS = [date(2020, month, day) for month in range(1, 13) for day in (3, 4, 20)]
+
+
+@pytest.fixture(scope="module")
+def dated():
+    return with_column(DAYS)
+
+
+@pytest.fixture(scope="module")
+def amounts():
+    return with_column(np.linspace(0.5, 9000, 40))
+
+
+@pytest.fixture(params=[None, 4_000], ids=["one batch", "many batches"])
+def any_batches(request, monkeypatch):
+    if request.param:
+        monkeypatch.setattr(text_rows, "BLOCK_CHARACTERS", request.param)
+
+
+def text(cells, separator=","):
+    return f"x{separator}z\n" + "".join(f'"{cell}"{separator}0\n' for cell in cells)
+
+
+def design(read, values):
+    return read.predict(pl.DataFrame({"x": values, "z": 0}))[0]
+
+
+def test_files_of_a_folder_differ_in_date_order(dated, save):
+    save(text(day.strftime("%d/%m/%Y") for day in DAYS), "new/a.csv")
+    save(text([]), "new/b.csv")
+    path = save(text(day.strftime("%m/%d/%Y") for day in DAYS), "new/c.csv")
+    X, notes = dated.predict(path.parent)
+    np.testing.assert_array_equal(X, design(dated, DAYS * 2))
+    assert not notes
+
+
+def test_files_of_a_folder_differ_in_decimal_mark(amounts, save):
+    save(text(["5,868", "12.5", "big"]), "new/a.csv")
+    path = save(text(["5.868", "12,5", "huge"], ";"), "new/b.csv")
+    X, notes = amounts.predict(path.parent)
+    assert X[[0, 1, 3, 4], 0].tolist() == [5868, 12.5, 5868, 12.5]
+    assert 'in 2 rows ("big", "huge")' in notes["unreadable", "x"]
+
+
+def test_a_file_that_leaves_its_order_open_is_named_if_others_show_another(save):
+    read = with_column([day.strftime("%d/%m/%Y") for day in DAYS])
+    save(text(["04/13/2020"]), "new/a.csv")
+    X, notes = read.predict(save(text(["04/03/2020"]), "new/b.csv").parent)
+    np.testing.assert_array_equal(X, design(read, [date(2020, 4, 13), date(2020, 3, 4)]))
+    assert 'b.csv: "x" can be read two ways, and was read day first' in notes["date-order", "x"]
+
+
+@pytest.mark.usefixtures("any_batches")
+class TestLateInALongFile:
+    @pytest.mark.parametrize("first", ["03/04/2020", "2020-04-03"])
+    def test_date_order(self, first, dated, save):
+        X, notes = dated.predict(save(text([first] * LATE + ["03/04/2020", "20/04/2020"])))
+        expected = [date(2020, 4, 3)] * (LATE + 1) + [date(2020, 4, 20)]
+        np.testing.assert_array_equal(X, design(dated, expected))
+        assert not notes
+
+    @pytest.mark.parametrize("first", ["5.868", "5868"])
+    def test_decimal_mark(self, first, amounts, save):
+        X, notes = amounts.predict(save(text([first] * LATE + ["5.868", "12,5"])))
+        assert (X[:, 0].tolist(), notes) == ([5868] * (LATE + 1) + [12.5], {})
+
+    def test_change_of_date_order(self, dated, save):
+        _, notes = dated.predict(save(text(["20/04/2020"] * LATE + ["04/20/2020", "04/03/2020"])))
+        assert "mixes day-first and month-first" in notes["date-order", "x"]
+
+    def test_change_of_decimal_mark(self, amounts, save):
+        with pytest.raises(DataError, match="both decimal points and decimal commas"):
+            amounts.predict(save(text(["12.5"] * LATE + ["12,5", "5,868"])))
+
+    @pytest.mark.parametrize(("cell", "said"), [("40%", "read as 0.4"), ("€40", '"€"')])
+    def test_sign_that_training_lacked(self, cell, said, amounts, save):
+        _, notes = amounts.predict(save(text(["40"] * LATE + [cell])))
+        assert said in notes["units", "x"]
+
+
+def test_one_wild_cell_does_not_hide_which_reading_is_in_range(save):
+    read = with_column(np.linspace(2000.5, 9000, 40))
+    X, _ = read.predict(save(text(["5.868"] * 200 + ["99.000"])))
+    assert X[[0, -1], 0].tolist() == [5868, 99_000]
+
+
+def test_a_percent_sign_that_training_lacked_is_reported():
+    X, notes = with_column([0, 7, 33, 49] * 5).predict(pl.DataFrame({"x": ["40%"], "z": 0}))
+    assert X[0, 0] == 0.4
+    assert "ran from 0 to 49" in notes["units", "x"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "warns"), [("40%", False), ("0.4", False), (0.4, False), ("40", True), (3, True)]
+)
+def test_a_percentage_that_lost_its_sign_is_reported(cell, warns):
+    read = with_column([f"{rate}%" for rate in range(0, 300, 10)])
+    _, notes = read.predict(pl.DataFrame({"x": [cell], "z": 0}))
+    assert list(notes) == ([("units", "x")] if warns else [])

@@ -100,6 +100,13 @@ def test_air_quality(data_dir):
     assert (read.survey.rows_used, read.survey.rows_dropped) == (9357 - 366, 366)
 
 
+def test_mileage_is_kept_without_its_second_unit(data_dir):
+    read = real(data_dir, "cars.csv", "selling_price", features=("Mileage",))
+    cells = pl.read_csv(data_dir / "tables" / "cars.csv")["Mileage"]
+    assert read.term("Mileage:missing").tolist() == ["kmpl" not in (cell or "") for cell in cells]
+    assert '88 cells in "km/kg"' in read.notes("units")["Mileage"]
+
+
 def test_wine_energy_and_cars(data_dir):
     wine = real(data_dir, "winequality-red.csv", "quality")
     assert wine.notes("duplicates")[None].startswith("240 rows")

@@ -46,6 +46,18 @@ def test_mixed_units_are_never_added_up_as_if_alike():
     assert '"g", "kg"' in read.notes("mixed")["x"]
 
 
+@pytest.mark.parametrize("rare", ["km/kg", "mpg"])
+def test_a_few_cells_in_a_second_unit_are_missing_and_the_column_is_kept(rare):
+    cells = [f"{cell}.5 kmpl" for cell in AMOUNTS * 3] + [f"9000 {rare}"] * 2
+    read = with_column(cells)
+    amounts = [int(cell) + 0.5 for cell in AMOUNTS * 3]
+    assert read.term("x") == pytest.approx(amounts + [np.mean(amounts)] * 2)
+    assert read.term("x:missing").tolist() == [0] * 180 + [1, 1]
+    assert f'2 cells in "{rare}", taken as missing' in read.notes("units")["x"]
+    assert not read.notes("unreadable")
+    assert not read.coding.needs_format_2
+
+
 def test_none_and_na_are_levels_and_only_an_empty_cell_is_missing():
     read = with_column(["None", "NA", "Brick", "", None] * 4)
     assert read.coding.terms[:4] == ("x=Brick", "x=NA", "x=None", "x:missing")

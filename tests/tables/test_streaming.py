@@ -28,6 +28,9 @@ def messy():
         price=pl.when(row % 11 != 3).then("price"),
         area=pl.when(row % 13 == 0).then(-999).otherwise("area"),
         note=pl.format("note {}", row),
+        load=pl.Series(
+            f"{i % 37} {'kg' if i % 16 else 'z' + chr(122 - i // 16)}" for i in range(len(frame))
+        ),
         sold=pl.col("sold").dt.to_string("%d/%m/%Y"),
     )
     return pl.concat([frame, frame.head(60)]).cast(pl.String)
@@ -51,7 +54,7 @@ def test_conclusions_do_not_depend_on_how_rows_are_cut_or_merged(seed, monkeypat
 
     assert_same(chained, whole)
     assert chained.joined("rows").tolist() == list(range(whole.survey.rows_used))
-    assert {"sentinel", "identifier"} <= {note.kind for note in merged.notes}
+    assert {"sentinel", "identifier", "units"} <= {note.kind for note in merged.notes}
     for survey in (merged, chained.survey):
         assert (survey.notes, survey.coding.terms) == (whole.survey.notes, whole.coding.terms)
         np.testing.assert_array_equal(survey.times, whole.survey.times)

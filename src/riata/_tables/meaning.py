@@ -114,7 +114,7 @@ class Meanings:
         tally = self.tally(name)
         decimal, notes = choose_decimal(name, tally, self.decimal, self.source)
         unit = tally.units[0] if any_unit and tally.units else tally.unit
-        summary = tally.summary(NUMBER_STYLES, decimal, units=unit is not None)
+        summary = tally.in_unit(unit).summary(NUMBER_STYLES, decimal, units=True)
         if not np.isfinite(summary.total) or max(-summary.low, summary.high) > _LARGEST_VALUE:
             raise DataError(f"{quoted(name)} holds numbers beyond {_LARGEST_VALUE:g}. Rescale it.")
         absent = self.profile.rows_used - summary.count
@@ -165,7 +165,7 @@ class Meanings:
     def _written_as(self, name: str) -> str:
         tally = self.tally(name)
         every_number = tally.numbers(units=True)
-        numbers = tally.numbers(units=tally.unit is not None)
+        numbers = tally.in_unit(tally.unit).numbers(units=True)
         dates = tally.summary(DATE_STYLES, DAY_FIRST).count
         others = every_number + dates + tally.strays - max(numbers, dates)
         if dates > numbers:

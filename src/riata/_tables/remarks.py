@@ -33,6 +33,10 @@ def missing_notes(coding: NumericCoding | DateCoding, tally: Tally, rows: int) -
     unreadable -= rows - coding.missing_rows
     message = f"{quoted(name)} has no {what} in {_share(coding.missing_rows, rows)}"
     notes = [Note("missing", name, f"{message}: filled with the mean, with an indicator.")]
+    if isinstance(coding, NumericCoding) and coding.unit:
+        foreign = tally.numbers(units=True) - tally.in_unit(coding.unit).numbers(units=True)
+        notes = _second_unit_notes(name, coding.unit, tally, foreign) + notes
+        unreadable -= foreign
     if unreadable:
         examples = tally.stray_texts or tuple(f"... {unit}" for unit in tally.units)
         message = (
@@ -42,6 +46,17 @@ def missing_notes(coding: NumericCoding | DateCoding, tally: Tally, rows: int) -
         )
         notes.append(Note("unreadable", name, message))
     return notes
+
+
+def _second_unit_notes(name: str, unit: str, tally: Tally, cells: int) -> list[Note]:
+    if not cells:
+        return []
+    others = listed(other for other in tally.units if other != unit)
+    message = (
+        f"{quoted(name)} has {counted(cells, 'cell')} in {others}, taken as missing. Convert to"
+        f" {quoted(unit)} to use every number."
+    )
+    return [Note("units", name, message)]
 
 
 def unmatched_code_notes(missing: tuple[str, ...], source: Source) -> list[Note]:

@@ -1,6 +1,7 @@
 """Mergeable counts of what a column's cells are, before it is known what the column means."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -13,6 +14,11 @@ from .dates import DATE_STYLES, FIXED, month_of
 from .numbers import AMBIGUOUS, NUMBER_STYLES, POINT, WHOLE, cast_numbers
 
 MOST_EXAMPLES = 4
+# Addresses and the like have no end of words after a number. Past this many they count as one.
+_MOST_UNITS = 12
+_FURTHER_UNITS = "..."
+# A unit is the column's when this share of the cells with a unit have it. The rest are exceptions.
+_USUAL_UNIT = 0.9
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class Form(NamedTuple):
 
     style: str
     reading: str = "only"  # or "value" or "other"
-    has_unit: bool = False
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -64,15 +70,18 @@ class Tally:
     percents: int = 0
 
     def __add__(self, other: "Tally") -> "Tally":
-        forms = dict(self.forms)
-        for form, summary in other.forms.items():
+        units = _first_few(self.units, other.units, most=_MOST_UNITS)
+        forms: dict[Form, Summary] = {}
+        for form, summary in (*self.forms.items(), *other.forms.items()):
+            if form.unit and form.unit not in units:
+                form = form._replace(unit=_FURTHER_UNITS)
             forms[form] = forms[form] + summary if form in forms else summary
         return Tally(
             forms,
             self.markers + other.markers,
             self.strays + other.strays,
             _first_few(self.stray_texts, other.stray_texts),
-            _first_few(self.units, other.units),
+            units,
             _first_few(self.symbols, other.symbols),
             self.percents + other.percents,
         )
@@ -85,7 +94,7 @@ class Tally:
             if (
                 form.style in styles
                 and form.reading in ("only", reading)
-                and units >= form.has_unit
+                and (units or not form.unit)
             ):
                 total += self.forms[form]
         return total
@@ -94,19 +103,37 @@ class Tally:
         """Count the cells that are numbers, with or without those that have a unit."""
         return self.summary(NUMBER_STYLES, POINT, units).count
 
+    def in_unit(self, unit: str | None) -> "Tally":
+        """Return this tally without the numbers that carry some other unit."""
+        forms = {form: summary for form, summary in self.forms.items() if form.unit in ("", unit)}
+        return replace(self, forms=forms)
+
+    @property
+    def unit_counts(self) -> Counter[str]:
+        """How many numbers carry each of `units`."""
+        counts = Counter[str]()
+        for form, summary in self.forms.items():
+            if form.unit in self.units and form.reading != "other":
+                counts[form.unit] += summary.count
+        return counts
+
     @property
     def unit(self) -> str | None:
-        """The unit that most of the numbers carry, if it is the only one."""
-        is_usual = len(self.units) == 1 and self.numbers(True) > 2 * self.numbers(False)
-        return self.units[0] if is_usual else None
+        """The unit that most of the numbers carry, if few have any other."""
+        if not self.units:
+            return None
+        ((unit, count),) = self.unit_counts.most_common(1)
+        bare = self.numbers(units=False)
+        is_usual = count > bare and count >= _USUAL_UNIT * (self.numbers(units=True) - bare)
+        return unit if is_usual else None
 
     def count(self, style: str, reading: str) -> int:
         """Count the cells that show this style ("only") or that merely allow it ("value")."""
         return sum(s.count for form, s in self.forms.items() if form[:2] == (style, reading))
 
 
-def _first_few(*groups: Sequence[str]) -> tuple[str, ...]:
-    return tuple(sorted(set().union(*groups))[:MOST_EXAMPLES])
+def _first_few(*groups: Sequence[str], most: int = MOST_EXAMPLES) -> tuple[str, ...]:
+    return tuple(sorted(set().union(*groups))[:most])
 
 
 def tally_text(read: pl.DataFrame) -> dict[int, Tally]:
@@ -114,12 +141,12 @@ def tally_text(read: pl.DataFrame) -> dict[int, Tally]:
     count, value, style = pl.col("count"), pl.col("value"), pl.col("style")
     values = read.lazy().filter(value.is_not_null())
     ambiguous = pl.col("other").is_not_null()
-    keys: list[str | pl.Expr] = [
-        "column",
-        "style",
-        pl.col("unit").is_not_null().alias("has_unit"),
-        "count",
-    ]
+    if read["unit"].count():
+        is_further = pl.col("unit").rank("dense").over("column") > _MOST_UNITS
+        values = values.with_columns(
+            unit=pl.when(is_further).then(pl.lit(_FURTHER_UNITS)).otherwise("unit")
+        )
+    keys = ["column", "style", "unit", "count"]
     readings = pl.concat(
         [
             values.select(*keys, "value", reading=ambiguous.cast(pl.Int8)),
@@ -128,12 +155,12 @@ def tally_text(read: pl.DataFrame) -> dict[int, Tally]:
     )
     has_dates = read["style"].is_in(DATE_STYLES).any()
     month = pl.when(style.is_in(DATE_STYLES)).then(month_of(value)) if has_dates else pl.lit(0)
-    summaries = readings.group_by("column", "style", "reading", "has_unit", month=month).agg(
+    summaries = readings.group_by("column", "style", "reading", "unit", month=month).agg(
         count.sum(), total=(value * count).sum(), low=value.min(), high=value.max()
     )
 
-    def first_few(texts: pl.Expr) -> pl.Expr:
-        return texts.drop_nulls().unique().bottom_k(MOST_EXAMPLES)
+    def first_few(texts: pl.Expr, most: int = MOST_EXAMPLES) -> pl.Expr:
+        return texts.drop_nulls().unique().bottom_k(most).sort()
 
     is_marker = value.is_null() & pl.col("key").is_in(MARKERS)
     is_stray = value.is_null() & ~is_marker
@@ -145,20 +172,18 @@ def tally_text(read: pl.DataFrame) -> dict[int, Tally]:
             markers=count.filter(is_marker).sum(),
             strays=count.filter(is_stray).sum(),
             stray_texts=first_few(pl.col("cell").filter(is_stray)),
-            units=first_few(pl.col("unit")),
+            units=first_few(pl.col("unit"), _MOST_UNITS),
             symbols=first_few(pl.col("symbol")),
             percents=count.filter(pl.col("symbol") == "%").sum(),
         )
     )
     tallies = {
-        column: Tally(
-            {}, markers, strays, _first_few(texts), _first_few(units), _first_few(signs), percents
-        )
+        column: Tally({}, markers, strays, tuple(texts), tuple(units), tuple(signs), percents)
         for column, markers, strays, texts, units, signs, percents in remarks.collect().iter_rows()
     }
-    for column, written, reading, has_unit, in_month, *figures in summaries.collect().iter_rows():
+    for column, written, reading, unit, in_month, *figures in summaries.collect().iter_rows():
         months = tuple(figures[0] * (m == in_month) for m in range(1, 13))
-        form = Form(written, ("only", "value", "other")[reading], has_unit)
+        form = Form(written, ("only", "value", "other")[reading], unit or "")
         summary = replace(Summary(*figures), months=months)
         tallies[column] = tallies.get(column, Tally()) + Tally({form: summary})
     return tallies

@@ -7,6 +7,7 @@ from typing import TypeVar
 import polars as pl
 
 from .dates import DATE_STYLES, day_text, read_dates, typed_seconds
+from .durations import HOURS_FIRST, read_durations
 from .numbers import read_numbers
 
 Column = TypeVar("Column")
@@ -94,6 +95,14 @@ def missing_dates(missing: tuple[str, ...]) -> list[float]:
         return []
     read = read_dates(pl.Series(missing, dtype=pl.String))
     return read.filter(pl.col("other").is_null())["value"].drop_nulls().to_list()
+
+
+@lru_cache
+def missing_minutes(missing: tuple[str, ...], style: str = HOURS_FIRST) -> list[float]:
+    """Return the user's codes for "no value" that are lengths of time or numbers, in minutes."""
+    codes = pl.Series(missing, dtype=pl.String)
+    lengths = read_durations(codes, style)["minutes"]
+    return lengths.fill_null(read_numbers(codes)["value"]).drop_nulls().to_list()
 
 
 def read_cells(

@@ -29,6 +29,11 @@ class NumericCoding:
     `decimal` settles text such as 1,234, and `unit` is a word that may follow the number.
     `symbols` are the currency or percent signs seen in training. `missing` holds the codes that
     mean "no value" in this column alone.
+
+    `duration` is None unless the column holds lengths of time, such as 2:55:00, 2h 55m or a typed
+    duration. The value is then in minutes, as is a bare number or a numeric code, and `unit` is
+    "min". `duration` says how to read a cell with one colon: "h:mm" or "m:ss". Without it, a typed
+    duration is a number of seconds.
     """
 
     kind: ClassVar[str] = "numeric"
@@ -41,10 +46,11 @@ class NumericCoding:
     unit: str | None = None
     symbols: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
+    duration: str | None = None
 
     @property
     def needs_format_2(self) -> bool:
-        return bool(self.missing)
+        return bool(self.missing or self.duration)
 
     @property
     def terms(self) -> tuple[str, ...]:

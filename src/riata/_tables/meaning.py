@@ -1,7 +1,7 @@
 """Deciding from the profile what each column is: numbers, categories, dates, or nothing to use."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,21 +10,24 @@ import polars as pl
 from .cells import by_rule, level_key, trimmed
 from .codings import CategoricalCoding, DateCoding, NumericCoding
 from .dates import DATE_STYLES, DAY_FIRST, MONTH_FIRST
+from .durations import CLOCK, LENGTH, UNIT
 from .messages import DataError, Note, counted, listed, quoted
 from .numbers import COMMA, NUMBER_STYLES, POINT
 from .profile import MOST_LEVELS, Profile
 from .remarks import (
     Decision,
     case_notes,
+    clock_notes,
+    duration_notes,
     ignored,
     level_notes,
     missing_notes,
     short_year_notes,
     symbol_notes,
 )
-from .roles import Roles, names_a_code, names_an_identifier
+from .roles import Roles, names_a_code, names_a_duration, names_an_identifier
 from .source import Source
-from .styles import agreed_style, choose_decimal, choose_order
+from .styles import agreed_style, choose_decimal, choose_order, duration_style, may_be_times_of_day
 from .tally import MOST_EXAMPLES, Tally
 from .values import read_values, with_keys
 
@@ -53,12 +56,38 @@ class Meanings:
     roles: Roles
 
     def tally(self, name: str) -> Tally:
-        return self.profile.tallies.get(name, Tally())
+        """Return a column's tally, with its cells as minutes if it holds lengths of time."""
+        written, style = self.profile.tallies.get(name, Tally()), self._durations.get(name)
+        return written.in_minutes(style) if style else written
+
+    @cached_property
+    def _durations(self) -> dict[str, str]:
+        """The features that hold lengths of time, each with its way of reading 2:55."""
+        return {
+            name: style
+            for name, tally in self.profile.tallies.items()
+            if (style := duration_style(tally))
+            and name != self.roles.target
+            and name not in self.profile.stored_as_categories
+            and not self._are_clock_levels(name)
+            and self._written_as(name, tally.in_minutes(style)) == "numbers"
+        }
+
+    def _are_clock_levels(self, name: str) -> bool:
+        """Say whether cells such as 18:00 recur as times of day do, or as ratios like 1:10."""
+        tally = self.profile.tallies[name]
+        if not duration_style(tally) or LENGTH in tally.durations or names_a_duration(name):
+            return False
+        levels = self.levels(name)
+        if not levels or _too_varied(levels, sum(levels.values())):
+            return False
+        may_be_ratios = CLOCK not in tally.durations and len(levels) <= _FEW_NUMBERS
+        return may_be_ratios or may_be_times_of_day(tally)
 
     @cached_property
     def kinds(self) -> dict[str, str]:
         """Whether each column's cells are mostly "numbers", "dates" or "text"."""
-        return {name: self._written_as(name) for name in self.profile.names}
+        return {name: self._written_as(name, self.tally(name)) for name in self.profile.names}
 
     @cached_property
     def decimal(self) -> str | None:
@@ -120,6 +149,9 @@ class Meanings:
         absent = self.profile.rows_used - summary.count
         range_, codes = (summary.mean, summary.low, summary.high), self.roles.own_missing(name)
         coding = NumericCoding(name, *range_, absent, decimal, unit, tally.symbols, codes)
+        if style := self._durations.get(name):
+            notes += duration_notes(name, self.profile.tallies[name], style)
+            return replace(coding, unit=UNIT, duration=style), notes
         return coding, notes + symbol_notes(name, tally, unit, summary.count)
 
     def date(self, name: str) -> tuple[DateCoding, list[Note]]:
@@ -149,7 +181,7 @@ class Meanings:
             return self._categorical(name)
         if coding.low == coding.high and not coding.missing_rows:
             return ignored(name, "constant", "is the same in every row")
-        if isinstance(coding, NumericCoding):
+        if isinstance(coding, NumericCoding) and not coding.duration:
             is_asked_for = name in (*(self.roles.features or ()), self.roles.time)
             if reason := self._code_evidence(name):
                 decided, said = self._categorical(name)
@@ -162,8 +194,7 @@ class Meanings:
                 return ignored(name, "identifier", reason, "--features")
         return coding, notes + missing_notes(coding, tally, self.profile.rows_used)
 
-    def _written_as(self, name: str) -> str:
-        tally = self.tally(name)
+    def _written_as(self, name: str, tally: Tally) -> str:
         every_number = tally.numbers(units=True)
         numbers = tally.in_unit(tally.unit).numbers(units=True)
         dates = tally.summary(DATE_STYLES, DAY_FIRST).count
@@ -257,6 +288,8 @@ class Meanings:
         counts = tuple(levels[level] for level in ordered)
         codes, keep_case = self.roles.own_missing(name), name in self.roles.keep_case
         coding = CategoricalCoding(name, ordered, counts, rows - present, codes, keep_case)
+        if name not in self.roles.categorical and self._are_clock_levels(name):
+            return coding, clock_notes(name) + level_notes(coding, ())
         return coding, merged + level_notes(coding, tally.stray_texts if is_mixed else ())
 
 

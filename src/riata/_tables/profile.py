@@ -18,6 +18,7 @@ from .cells import (
     stacked,
     typed_values,
 )
+from .durations import read_durations
 from .layout import blank_rows
 from .messages import Note
 from .numbers import NUMBER_STYLES, POINT
@@ -157,11 +158,11 @@ def _profile_batch(frame: pl.DataFrame, roles: Roles, decimal: str, earlier: Pro
     if roles.time:
         column = frame[roles.time]
         # Hashing the value and not its spelling picks the same times from CSV as from Parquet.
-        values = (
-            typed_values(column)
-            if is_typed(column.dtype)
-            else read_cells(column, (), decimal)["value"]
-        )
+        if is_typed(column.dtype):
+            values = typed_values(column)
+        else:
+            lengths = read_durations(column)["minutes"]
+            values = lengths.fill_null(read_cells(column, (), decimal)["value"])
         times = Sample.of(column.to_frame(), values.hash(), SAMPLE_ROWS, earlier.times)
     return replace(
         profile, tallies=tallies, levels=levels, uncounted=uncounted, sample=sample, times=times
@@ -188,6 +189,8 @@ def _count_cells(
 ) -> tuple[dict[str, Tally], pl.DataFrame, frozenset[int]]:
     """Return each column's tally, the counts of its spellings, and the columns with none."""
     names = frame.columns
+    if frame[roles.target].dtype == pl.Duration:
+        frame = frame.with_columns(typed_values(frame[roles.target]))
     typed = {j for j, dtype in enumerate(frame.dtypes) if is_typed(dtype)}
     codes = {j for j, name in enumerate(names) if roles.may_be_code(name)}
     uncounted |= typed - codes
@@ -209,7 +212,7 @@ def _count_cells(
             parts.append(once.select("column", "cell", "count").cast({pl.Int32: pl.UInt32}))
         cells = pl.concat(parts).cast({"count": pl.Int64})
         read = read_cells(cells["cell"], missing, decimal).hstack(cells.drop("cell"))
-        for j, tally in tally_text(read).items():
+        for j, tally in tally_text(read, missing).items():
             tallies[names[j]] = tallies.get(names[j], Tally()) + tally
         is_number = pl.col("style").is_in(NUMBER_STYLES) & ~pl.col("column").is_in(list(codes))
         cost = pl.when(is_number).then(_COST_OF_A_NUMBER).otherwise(1)

@@ -6,9 +6,11 @@ import polars as pl
 
 from .codings import CategoricalCoding, Coding, DateCoding, IgnoredCoding, NumericCoding
 from .dates import DATE_STYLES, day_text
+from .durations import HOURS_FIRST, MINUTES_FIRST
 from .messages import Note, counted, listed, missing_flag, percent, quoted, typed_flag
-from .numbers import NUMBER_STYLES
+from .numbers import NUMBER_STYLES, POINT
 from .source import Source
+from .styles import may_be_times_of_day
 from .tally import Tally
 from .values import read_values
 
@@ -33,7 +35,7 @@ def missing_notes(coding: NumericCoding | DateCoding, tally: Tally, rows: int) -
     unreadable -= rows - coding.missing_rows
     message = f"{quoted(name)} has no {what} in {_share(coding.missing_rows, rows)}"
     notes = [Note("missing", name, f"{message}: filled with the mean, with an indicator.")]
-    if isinstance(coding, NumericCoding) and coding.unit:
+    if isinstance(coding, NumericCoding) and coding.unit and not coding.duration:
         foreign = tally.numbers(units=True) - tally.in_unit(coding.unit).numbers(units=True)
         notes = _second_unit_notes(name, coding.unit, tally, foreign) + notes
         unreadable -= foreign
@@ -93,6 +95,28 @@ def symbol_notes(name: str, tally: Tally, unit: str | None, count: int) -> list[
     else:
         return []
     return [Note("units", name, f"{quoted(name)} {message} Mend it, or name it in --exclude.")]
+
+
+def duration_notes(name: str, written: Tally, style: str) -> list[Note]:
+    """Say that lengths of time became minutes, and how any doubtful cells were read."""
+    message = f"{quoted(name)} holds lengths of time, which were read as minutes."
+    if may_be_times_of_day(written):
+        message = f"{quoted(name)} was read as minutes: since midnight, if it holds times of day."
+    if HOURS_FIRST in written.durations:
+        pair = "minutes and seconds" if style == MINUTES_FIRST else "hours and minutes"
+        message += f" 2:30 was taken as {pair}; write 2:30:00 or 0:02:30 to leave no doubt."
+    bare = written.summary(NUMBER_STYLES, POINT)
+    if bare.count and (bare.low or bare.high):
+        message += f" {counted(bare.count, 'number')} with no unit counted as minutes too."
+    return [Note("units", name, f"{message} If they are levels, name it in --categorical.")]
+
+
+def clock_notes(name: str) -> list[Note]:
+    message = (
+        f"{quoted(name)} was taken as categories, such as times of day. If it holds lengths of"
+        " time, write them as 2h 30m."
+    )
+    return [Note("units", name, message)]
 
 
 def short_year_notes(coding: DateCoding, cell: str) -> list[Note]:

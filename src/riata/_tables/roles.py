@@ -7,6 +7,7 @@ from .messages import DataError, quoted
 from .source import Source
 
 _CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "postalcode", "plz", "fips", "code", "邮编"}
+_DURATION_WORDS = {"duration", "elapsed", "took", "taken", "spent", "length", "runtime", "wait"}
 _IDENTIFIER_WORDS = {"id", "pid", "uid", "uuid", "rowid", "编号", "序号"}
 
 
@@ -108,6 +109,10 @@ def name_words(name: str) -> list[str]:
 def names_a_code(name: str) -> bool:
     words = name_words(name)
     return bool(words) and words[-1] in _CODE_WORDS and words[-2:] != ["of", "code"]
+
+
+def names_a_duration(name: str) -> bool:
+    return not _DURATION_WORDS.isdisjoint(name_words(name))
 
 
 def names_an_identifier(name: str) -> bool:

@@ -86,5 +86,10 @@ def _end_to_end(first: pl.Series, second: pl.Series) -> pl.Series:
         if first.dtype.is_numeric() and second.dtype.is_numeric():
             first, second = first.cast(pl.Float64), second.cast(pl.Float64)
         else:
-            first, second = as_text(first), as_text(second)
+            first, second = _spelled(first), _spelled(second)
     return first.clone().append(second)
+
+
+def _spelled(column: pl.Series) -> pl.Series:
+    """Return a column as text, in which a length of time keeps its unit."""
+    return column.dt.to_string("iso") if column.dtype == pl.Duration else as_text(column)

@@ -1,15 +1,20 @@
-"""Settling what no cell settles alone: a column's decimal mark, and its order of day and month."""
+"""Settling what no cell settles alone: a column's decimal mark, its order of day and month, and
+what its colons mean.
+"""
 
 from collections.abc import Iterable
 
 from .dates import DAY_FIRST, MONTH_FIRST
+from .durations import CLOCK, HOURS_FIRST, LENGTH, MINUTES_FIRST
 from .messages import DataError, Note, quoted
-from .numbers import COMMA, POINT, WHOLE
+from .numbers import COMMA, NUMBER_STYLES, POINT, WHOLE
 from .source import Source
 from .tally import Tally
 
 # Fewer cells than this may all have three decimals by chance.
 _FEWEST_CELLS = 10
+# In minutes. Times of day seldom start before dawn and yet end before noon, as lengths do.
+_DAWN, _NOON, _MIDNIGHT = 5 * 60, 12 * 60, 24 * 60
 
 
 def shown_style(tally: Tally, first: str, second: str) -> str | None:
@@ -80,6 +85,27 @@ def _shown_by_size(tally: Tally) -> str | None:
         if marked.count >= _FEWEST_CELLS and 2 * marked.high < whole.high < 1000:
             return other
     return None
+
+
+def duration_style(tally: Tally) -> str | None:
+    """Return how to read 2:55, if more cells are lengths of time than are numbers in one unit."""
+    if not tally.durations:
+        return None
+    bare = tally.summary(NUMBER_STYLES, POINT)
+    # Zero is the same in every unit, so it is no sign of another kind of number.
+    rivals = [0 if bare.low == bare.high == 0 else bare.count, *tally.unit_counts.values()]
+    if tally.lengths(HOURS_FIRST).count <= max(rivals):
+        return None
+    # Beside 1:02:10, a stopwatch shows less than an hour as 59:30.
+    pairs = tally.durations.get(MINUTES_FIRST)
+    return MINUTES_FIRST if pairs and pairs.high < 60 and CLOCK in tally.durations else HOURS_FIRST
+
+
+def may_be_times_of_day(tally: Tally) -> bool:
+    """Say whether what could be lengths of time all fit on a clock, at hours that people keep."""
+    times = tally.lengths(HOURS_FIRST)
+    fit_a_clock = LENGTH not in tally.durations and times.low >= 0 and times.high <= _MIDNIGHT
+    return fit_a_clock and (times.low >= _DAWN or times.high >= _NOON)
 
 
 def choose_order(

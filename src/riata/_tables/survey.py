@@ -19,6 +19,7 @@ from .codings import (
     NumericCoding,
     TableCoding,
 )
+from .durations import HOURS_FIRST
 from .meaning import Meanings
 from .messages import DataError, Note, counted, listed, missing_flag, quoted
 from .pieces import selected
@@ -141,6 +142,11 @@ def _target(meanings: Meanings) -> tuple[NumericCoding, list[Note]]:
     subject = f"The target {quoted(name)}"
     if not profile.rows_used + profile.rows_dropped:
         raise DataError(f"{place} has a header but no rows.")
+    if 2 * dropped.lengths(HOURS_FIRST).count > dropped.strays > profile.rows_used / 4:
+        raise DataError(
+            f"{subject} holds times such as {quoted(dropped.stray_texts[0])}. Write them as numbers"
+            " in one unit, such as minutes."
+        )
     if dropped.strays > max(profile.rows_used / 4, bool(profile.rows_used)):
         word = dropped.stray_texts[0]
         advice = f" If {quoted(word)} means no value, pass {missing_flag(name, word)}."
@@ -161,6 +167,8 @@ def _target(meanings: Meanings) -> tuple[NumericCoding, list[Note]]:
             f"{subject} is constant: {target.low:.10g} in {counted(profile.rows_used, 'row')}."
             " There is nothing to predict."
         )
+    if profile.sample and profile.sample.rows[name].dtype == pl.Duration:
+        notes.append(Note("units", name, f"{subject} is a length of time, predicted in seconds."))
     if profile.rows_dropped:
         text = f", {dropped.strays:,} with text such as {listed(dropped.stray_texts)}"
         rows = counted(profile.rows_dropped, "row")

@@ -2,15 +2,23 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from .cells import MARKERS, is_typed_date, missing_codes, missing_dates, typed_values
+from .cells import (
+    MARKERS,
+    is_typed_date,
+    missing_codes,
+    missing_dates,
+    missing_minutes,
+    typed_values,
+)
 from .dates import DATE_STYLES, FIXED, month_of
+from .durations import CLOCK, HOURS_FIRST, LENGTH, MINUTES_FIRST, read_durations, typed_minutes
 from .numbers import AMBIGUOUS, NUMBER_STYLES, POINT, WHOLE, cast_numbers
 
 MOST_EXAMPLES = 4
@@ -59,6 +67,9 @@ class Tally:
 
     `strays` are cells of other text. Only the first few distinct `stray_texts`, `units` and
     `symbols` in sorted order are kept, which is the same few however the rows are cut up.
+
+    Lengths of time are strays, or numbers with a unit, that are tallied again in `durations`, by
+    their form. `non_durations` counts the other such cells, and `non_duration_texts` are a few.
     """
 
     forms: Mapping[Form, Summary] = field(default_factory=dict)
@@ -68,6 +79,9 @@ class Tally:
     units: tuple[str, ...] = ()
     symbols: tuple[str, ...] = ()
     percents: int = 0
+    durations: Mapping[str, Summary] = field(default_factory=dict)
+    non_durations: int = 0
+    non_duration_texts: tuple[str, ...] = ()
 
     def __add__(self, other: "Tally") -> "Tally":
         units = _first_few(self.units, other.units, most=_MOST_UNITS)
@@ -84,6 +98,12 @@ class Tally:
             units,
             _first_few(self.symbols, other.symbols),
             self.percents + other.percents,
+            {
+                form: self.durations.get(form, Summary()) + other.durations.get(form, Summary())
+                for form in self.durations.keys() | other.durations.keys()
+            },
+            self.non_durations + other.non_durations,
+            _first_few(self.non_duration_texts, other.non_duration_texts),
         )
 
     def summary(self, styles: Sequence[str], style: str | None, units: bool = False) -> Summary:
@@ -107,6 +127,17 @@ class Tally:
         """Return this tally without the numbers that carry some other unit."""
         forms = {form: summary for form, summary in self.forms.items() if form.unit in ("", unit)}
         return replace(self, forms=forms)
+
+    def lengths(self, style: str) -> Summary:
+        """Sum up the lengths of time in minutes, reading those with one colon as `style` says."""
+        forms = (LENGTH, CLOCK, style)
+        return sum((self.durations.get(form, Summary()) for form in forms), Summary())
+
+    def in_minutes(self, style: str) -> "Tally":
+        """Return the tally that the column would have if its lengths of time were bare numbers."""
+        bare = self.in_unit(None).forms
+        rest = Tally(bare, self.markers, self.non_durations, self.non_duration_texts)
+        return rest + Tally({Form(WHOLE): self.lengths(style)})
 
     @property
     def unit_counts(self) -> Counter[str]:
@@ -136,7 +167,11 @@ def _first_few(*groups: Sequence[str], most: int = MOST_EXAMPLES) -> tuple[str, 
     return tuple(sorted(set().union(*groups))[:most])
 
 
-def tally_text(read: pl.DataFrame) -> dict[int, Tally]:
+def _first_few_of(texts: pl.Expr, most: int = MOST_EXAMPLES) -> pl.Expr:
+    return texts.drop_nulls().unique().bottom_k(most).sort()
+
+
+def tally_text(read: pl.DataFrame, missing: tuple[str, ...] = ()) -> dict[int, Tally]:
     """Tally cells from `read_cells` that also have a `column` number and a `count` of copies."""
     count, value, style = pl.col("count"), pl.col("value"), pl.col("style")
     values = read.lazy().filter(value.is_not_null())
@@ -159,9 +194,6 @@ def tally_text(read: pl.DataFrame) -> dict[int, Tally]:
         count.sum(), total=(value * count).sum(), low=value.min(), high=value.max()
     )
 
-    def first_few(texts: pl.Expr, most: int = MOST_EXAMPLES) -> pl.Expr:
-        return texts.drop_nulls().unique().bottom_k(most).sort()
-
     is_marker = value.is_null() & pl.col("key").is_in(MARKERS)
     is_stray = value.is_null() & ~is_marker
     remarks = (
@@ -171,9 +203,9 @@ def tally_text(read: pl.DataFrame) -> dict[int, Tally]:
         .agg(
             markers=count.filter(is_marker).sum(),
             strays=count.filter(is_stray).sum(),
-            stray_texts=first_few(pl.col("cell").filter(is_stray)),
-            units=first_few(pl.col("unit"), _MOST_UNITS),
-            symbols=first_few(pl.col("symbol")),
+            stray_texts=_first_few_of(pl.col("cell").filter(is_stray)),
+            units=_first_few_of(pl.col("unit"), _MOST_UNITS),
+            symbols=_first_few_of(pl.col("symbol")),
             percents=count.filter(pl.col("symbol") == "%").sum(),
         )
     )
@@ -186,7 +218,32 @@ def tally_text(read: pl.DataFrame) -> dict[int, Tally]:
         form = Form(written, ("only", "value", "other")[reading], unit or "")
         summary = replace(Summary(*figures), months=months)
         tallies[column] = tallies.get(column, Tally()) + Tally({form: summary})
+    if any(tally.strays or tally.units for tally in tallies.values()):
+        worded = read.filter(~pl.col("absent"), is_stray | pl.col("unit").is_not_null())
+        for column, tally in _tally_durations(worded.select("column", "cell", "count"), missing):
+            tallies[column] += tally
     return tallies
+
+
+def _tally_durations(cells: pl.DataFrame, missing: tuple[str, ...]) -> Iterator[tuple[int, Tally]]:
+    """Yield parts of each column's tally: its `durations` and its `non_durations`."""
+    count, minutes, form = pl.col("count"), pl.col("minutes"), pl.col("form")
+    read = cells.hstack(read_durations(cells["cell"], HOURS_FIRST))
+    others = read.filter(minutes.is_null()).group_by("column")
+    for column, rows, texts in others.agg(count.sum(), _first_few_of(pl.col("cell"))).iter_rows():
+        yield column, Tally(non_durations=rows, non_duration_texts=tuple(texts))
+    if not read["minutes"].count():
+        return
+    pairs = read.filter(form == HOURS_FIRST).select(cells.columns)
+    again = pairs.hstack(read_durations(pairs["cell"], MINUTES_FIRST))
+    for style, lengths in ((HOURS_FIRST, read), (MINUTES_FIRST, again)):
+        summaries = (
+            lengths.filter(form.is_not_null(), ~minutes.is_in(missing_minutes(missing, style)))
+            .group_by("column", "form")
+            .agg(count.sum(), total=(minutes * count).sum(), low=minutes.min(), high=minutes.max())
+        )
+        for column, written, *figures in summaries.iter_rows():
+            yield column, Tally(durations={written: Summary(*figures)})
 
 
 def tally_plain(
@@ -223,7 +280,12 @@ def tally_plain(
 
 
 def tally_typed(column: pl.Series, missing: tuple[str, ...]) -> Tally:
-    """Tally a column that already holds numbers or dates."""
+    """Tally a column that already holds numbers, dates or lengths of time."""
+    if column.dtype == pl.Duration:
+        minutes = typed_minutes(column)
+        kept = minutes.filter(~minutes.is_in(missing_minutes(missing)))
+        lengths = tally_typed(kept, ()).summary((WHOLE,), None)
+        return Tally(strays=lengths.count, durations={LENGTH: lengths})
     values, is_date = typed_values(column), is_typed_date(column.dtype)
     if codes := missing_dates(missing) if is_date else missing_codes(missing)[1]:
         values = values.filter(~values.is_in(codes))

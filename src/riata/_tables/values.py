@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -20,6 +20,7 @@ from .cells import (
     level_key,
     missing_codes,
     missing_dates,
+    missing_minutes,
     read_cells,
     reading,
     stacked,
@@ -27,6 +28,7 @@ from .cells import (
 )
 from .codings import CategoricalCoding, DateCoding, NumericCoding, UsedCoding
 from .dates import DATE_STYLES, DAY_FIRST
+from .durations import HOURS_FIRST, read_durations, typed_minutes
 from .numbers import COMMA, NUMBER_STYLES, POINT, cast_numbers
 
 Floats = NDArray[np.float64]
@@ -35,6 +37,9 @@ Floats = NDArray[np.float64]
 MISSING, UNSEEN = -1, -2
 # Levels that a database, or a program that loads one, may have stored as booleans.
 BOOLEAN_WORDS = (("true", "false"), ("t", "f"), ("yes", "no"), ("y", "n"), ("1", "0"))
+# A workbook counts lengths of time from 1899-12-31. Models of format 1 may hold them as dates, none
+# later than March 1900.
+_CLOCK_ZERO, _CLOCK_END = -2_209_075_200, -2_203_891_200
 
 
 def read_columns(
@@ -56,6 +61,16 @@ def read_values(
     parsed: dict[int, NumericCoding | DateCoding] = {}
     for position, coding in enumerate(codings):
         column = frame.get_column(coding.name)
+        if isinstance(coding, NumericCoding) and coding.duration:
+            values[position] = _minutes(column, coding, coding.duration, missing)
+            continue
+        if (
+            isinstance(coding, DateCoding)
+            and coding.high < _CLOCK_END
+            and coding.low >= _CLOCK_ZERO
+        ):
+            column = _as_workbook_dates(column)
+            frame = frame.with_columns(column)
         plain = _without_parsing(column, coding)
         if plain is None:
             parsed[position] = coding
@@ -71,6 +86,39 @@ def read_values(
         read = _parse(frame, [parsed[j] for j in alike], style, missing + own)
         values |= zip(alike, read, strict=True)
     return [values[position] for position in range(len(codings))]
+
+
+def _minutes(
+    column: pl.Series, coding: NumericCoding, style: str, missing: tuple[str, ...]
+) -> Floats:
+    """Return lengths of time in minutes, which is also what a bare number is taken for."""
+    codes = missing + coding.missing
+    lengths = _lengths(column, style)
+    if codes and column.dtype != pl.Duration:
+        lengths = lengths.set(read_cells(as_text(column), codes, coding.decimal)["absent"], None)
+    minutes = lengths.to_numpy()
+    minutes = np.where(np.isin(minutes, missing_minutes(codes, style)), np.nan, minutes)
+    rest = lengths.is_null() & column.is_not_null()
+    if rest.any():
+        as_number = replace(coding, unit=None, duration=None)
+        (numbers,) = read_values(column.filter(rest).to_frame(), [as_number], missing)
+        minutes[rest.to_numpy()] = numbers
+    return minutes
+
+
+def _as_workbook_dates(column: pl.Series) -> pl.Series:
+    """Return a column with each length of time as the date that a workbook stores for it."""
+    seconds = (60 * _lengths(column, HOURS_FIRST)).round() + _CLOCK_ZERO
+    if not seconds.count():
+        return column
+    dates = pl.from_epoch(seconds.cast(pl.Int64), "s").cast(pl.String)
+    return dates.fill_null(as_text(column)).alias(column.name)
+
+
+def _lengths(column: pl.Series, style: str) -> pl.Series:
+    if column.dtype == pl.Duration:
+        return typed_minutes(column)
+    return read_durations(as_text(column), style)["minutes"]
 
 
 def _style(coding: NumericCoding | DateCoding) -> str:

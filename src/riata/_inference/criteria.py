@@ -20,6 +20,7 @@ from riata._inference.stages import stages_of_path
 from riata._objective import Penalty
 from riata._path import Fits, solve_path
 from riata._runtime.arrays import Floats
+from riata._runtime.decompositions import eigh
 from riata._runtime.threads import serial_blas
 from riata._selection import Candidate
 from riata._selection.curve import chosen_index
@@ -94,7 +95,7 @@ def noise_of(design: Design, penalty: Penalty, target: int) -> float:
     variance = float(design.y_scales[target] ** 2)
     if 0 < len(movable) <= min((1 - SPARE_ROWS) * n, MANY_COLUMNS):
         taken = (as_moments(design) if suits_moments(design.rows) else design).take(movable)
-        values, vectors = np.linalg.eigh(taken.gram(taken))
+        values, vectors = eigh(taken.gram(taken))
         real = values > DEPENDENT
         explained = np.square(design.correlations[target, movable] @ vectors[:, real]) @ (
             1 / values[real]

@@ -19,6 +19,7 @@ from scipy import linalg
 from riata._design import MomentDesign, RowDesign, as_rows
 from riata._inference.active import ActiveSets, Run
 from riata._runtime.arrays import Floats, Indices, slices
+from riata._runtime.decompositions import truncated_svd
 from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
 
 # Rows are taken in blocks of about this many values, but no fewer than this many at a time.
@@ -157,7 +158,7 @@ def through_rows(sets: ActiveSets) -> Iterator[HeldOut]:
         factor = linalg.cholesky(products / alpha + np.eye(n), lower=True, check_finite=False)
         root = linalg.lapack.dtrtri(factor, lower=True)[0]
         fixed = taken.select(np.flatnonzero(sets.free[fit] & ~penalised[fit])).block()
-        fixed = linalg.orth(root @ np.column_stack([fixed, rows.roots * rows.fit_intercept]))
+        fixed = truncated_svd(root @ np.column_stack([fixed, rows.roots * rows.fit_intercept]))[0]
         root -= fixed @ (fixed.T @ root)
         slack = np.square(root).sum(axis=0)
         residual = plain[fit] - rows.shares * (plain[fit] - root @ plain[fit] @ root)

@@ -7,6 +7,7 @@ import numpy as np
 from riata._objective.penalty import Terms
 from riata._runtime.arrays import Floats, Indices
 from riata._runtime.compiled import kernel
+from riata._runtime.decompositions import least_squares
 
 NULL_OBJECTIVE = 0.5
 # A gap computed from moments can understate by 30 times near rounding. This one is safe.
@@ -88,7 +89,7 @@ def projected_gap(
     saved = 0.0
     if len(free):
         rows = gram_rows(free)
-        step = np.linalg.lstsq(rows[:, free], gradient[free])[0]
+        step = least_squares(rows[:, free], gradient[free])
         saved = max(float(step @ gradient[free]), 0.0)
         gradient = gradient - step @ rows
         gradient[free] = 0.0

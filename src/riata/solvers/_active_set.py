@@ -20,7 +20,7 @@ from riata._objective.gap import ROUNDING
 from riata._runtime.arrays import Floats, Indices
 from riata._runtime.compiled import fortran, kernel, subkernel
 from riata._runtime.threads import stop_if_cancelled
-from riata.solvers._careful import confirm
+from riata.solvers._careful import CLEAR_PENALTY, CarefulRoute
 from riata.solvers._cholesky import extend, factorise, remove
 from riata.solvers._solutions import Solutions
 from riata.solvers._working_set import WorkingSet
@@ -43,10 +43,9 @@ REFINEMENTS = 3
 # Multiplications between returns to Python, where Ctrl-C is seen: about a tenth of a second.
 WORK_PER_CALL = 3e8
 # The Gram matrix cannot vouch for a fit with a smaller squared pivot, or more rounding in its
-# gradient, or with an undecided column whose penalty is within this factor of that rounding.
+# gradient, or with an undecided column whose penalty is not clear of that rounding.
 DOUBTFUL_PIVOT = 1e-10
 DOUBTFUL_ROUNDING = 1e-11
-DOUBTFUL_PENALTY = 1e7
 
 COUNT, ROUNDS, IDLE, STALE, INFO = range(5)  # Places in `State.tally`.
 
@@ -123,7 +122,7 @@ def _choose_entrants(
         if violation > ENTRY_MARGIN * l1 + rounding + 2 * state.refused[j]:
             violations[found], places[found] = violation, j
             found += 1
-        elif state.refused[j] or (violation > -rounding and l1 + l2 < DOUBTFUL_PENALTY * rounding):
+        elif state.refused[j] or (violation > -rounding and l1 + l2 < CLEAR_PENALTY * rounding):
             undecided = True
 
     wanted = 1 + count // ACTIVE_PER_ENTRANT
@@ -275,7 +274,7 @@ class ActiveSet:
     """The method's memory between calls: which columns are active, and their factor."""
 
     def __init__(self, working: WorkingSet) -> None:
-        self._working = working
+        self._working, self._careful = working, CarefulRoute(working)
         self._factor = np.empty((0, 0))
         self._order = np.empty(0, dtype=np.intp)
         self._tally = np.zeros(INFO + 1, dtype=np.intp)
@@ -293,11 +292,9 @@ class ActiveSet:
             done += _follow(*problem, alphas[done:], state, most_active, *results)
             if done and not self._tally[ROUNDS] and self._tally[COUNT] > most_active:
                 break
-        doubtful = np.flatnonzero(doubts)
-        if len(doubtful):
-            betas[doubtful], gaps[doubtful] = confirm(
-                working, alphas[doubtful], betas[doubtful], gaps[doubtful]
-            )
+        # The last alpha comes first, since those before it may be only steps on the way.
+        for row in np.flatnonzero(doubts)[::-1]:
+            betas[row], gaps[row] = self._careful.confirm(alphas[row], betas[row], gaps[row])
         return Solutions.direct(betas[:done], gaps[:done], "active-set")
 
     def _resume(self) -> State:

@@ -128,8 +128,11 @@ def _extrapolated(betas: Floats, terms: Terms) -> Floats:
     if not products[-1, -1]:
         return np.asarray(betas[-1])
     products += np.diag(products.diagonal() * MIXING_RIDGE)
-    weights = np.linalg.solve(products, np.ones(len(steps)))
     last = betas[-1]
+    try:
+        weights = np.linalg.solve(products, np.ones(len(steps)))
+    except np.linalg.LinAlgError:
+        return np.asarray(last)
     mixed = last + (weights / weights.sum()) @ (betas[1:] - last)
     # Only the free coefficients move, and not past zero, where the objective has its corners.
     free = (last > terms.lower) & (last < terms.upper)

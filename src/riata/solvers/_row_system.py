@@ -7,12 +7,12 @@ The intercept and the unpenalised columns are projected out of K and y first.
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg
 
 from riata._design import RowDesign
 from riata._design.products import inner_products
 from riata._objective import Terms
 from riata._runtime.arrays import Floats, Indices, Mask
+from riata._runtime.decompositions import eigh, least_squares, truncated_svd
 from riata.solvers._low_rank import combinations
 from riata.solvers._reduction import RANK_TOLERANCE
 
@@ -29,7 +29,7 @@ class RowSystem:
         self._weights = np.divide(1, terms.l2, out=np.zeros_like(terms.l2), where=terms.l2 > 0)
         self._free_columns = design.take(self._free).block()
         spanning = np.column_stack([self._free_columns, design.roots * design.fit_intercept])
-        self.fixed: Floats = linalg.orth(spanning, RANK_TOLERANCE)  # (rows, directions)
+        self.fixed: Floats = truncated_svd(spanning, RANK_TOLERANCE)[0]  # (rows, directions)
         products, fixed = design.row_products(self._weights), self.fixed
         # The fixed directions would be null. They get a typical eigenvalue; y has no part there.
         self.typical = float(products.trace()) / len(products) or 1.0
@@ -41,7 +41,7 @@ class RowSystem:
 
     @cached_property
     def eigen(self) -> tuple[Floats, Floats]:
-        return np.linalg.eigh(self.products)
+        return eigh(self.products)
 
     def duals(self, alphas: Floats, targets: Indices) -> Floats:
         """Return a for each (alpha, target), from the one eigendecomposition."""
@@ -68,7 +68,7 @@ class RowSystem:
             betas *= self._weights
         if len(self._free):
             left = y - design.fitted(betas)
-            betas[:, self._free] = linalg.lstsq(self._free_columns, left.T, RANK_TOLERANCE)[0].T
+            betas[:, self._free] = least_squares(self._free_columns, left.T, RANK_TOLERANCE).T
         mismatch = self.projected(y) - duals @ self.products - alphas[:, None] * duals
         return betas, (mismatch**2).sum(axis=1) / 2
 

@@ -14,6 +14,7 @@ from scipy import linalg, sparse
 from riata._design import Design, MomentDesign, as_moments, as_rows, suits_moments
 from riata._objective import Terms
 from riata._runtime.arrays import EPSILON, Floats, Indices
+from riata._runtime.decompositions import eigh, svd, truncated_svd
 from riata.solvers._reduction import CRUSHING, RANK_TOLERANCE, reduced_rows
 
 # An eigendecomposition of a Gram matrix is trusted up to this condition number, alpha included.
@@ -103,7 +104,7 @@ def _of_gram(design: MomentDesign, terms: Terms) -> Spectrum:
     movable = terms.movable
     stretch = 1 / np.sqrt(terms.l2[movable])
     gram = design.gram if movable.all() else design.gram[np.ix_(movable, movable)]
-    loss, vectors = np.linalg.eigh(gram * stretch * stretch[:, None])
+    loss, vectors = eigh(gram * stretch * stretch[:, None])
     basis = np.zeros((len(movable), len(loss)))
     basis[movable] = vectors * stretch[:, None]
     loss, penalty = np.maximum(loss, 0.0), np.ones(len(loss))
@@ -130,9 +131,7 @@ def careful_spectrum(
             l2.max() / max(1, largest_alpha * l2.max()) / PENALTY_RANGE,
         )
         weak = (l2 > 0) & (l2 < floor)
-        spanned = (
-            np.linalg.matrix_rank(A[:, l2 < floor], rtol=RANK_TOLERANCE) if weak.any() else rank
-        )
+        spanned = len(truncated_svd(A[:, l2 < floor], RANK_TOLERANCE)[1]) if weak.any() else rank
         metric = np.where(weak, floor, l2) if spanned < min(rank, (l2 < floor).sum()) else l2
         vectors, penalty, rotation = _diagonalised(A, metric)
     basis, response = np.zeros((design.n_columns, len(penalty))), np.zeros((design.n_columns, rank))
@@ -160,14 +159,13 @@ def can_be_careful(design: Design) -> bool:
 def _singular_values(design: Design, columns: Indices) -> tuple[Floats, Floats, Floats]:
     """Return S, V' and y'U of Z = U S V' on the chosen columns, without the null directions."""
     if design.rows is None:
-        squares, vectors = np.linalg.eigh(as_moments(design).gram[np.ix_(columns, columns)])
+        squares, vectors = eigh(as_moments(design).gram[np.ix_(columns, columns)])
         real = squares > GRAM_RANK_TOLERANCE * squares.max(initial=0.0)
         values, right = np.sqrt(squares[real]), vectors[:, real].T
         return values, right, design.correlations[:, columns] @ right.T / values
     Z, y = design.remembered("reduced", lambda: reduced_rows(as_rows(design)))
-    right, values, left = linalg.svd(Z[:, columns].T, full_matrices=False)
-    real = values > RANK_TOLERANCE * values.max(initial=0.0)
-    return values[real], right[:, real].T, y @ left[real].T
+    right, values, left = truncated_svd(Z[:, columns].T, RANK_TOLERANCE)
+    return values, right.T, y @ left.T
 
 
 def _diagonalised(A: Floats, l2: Floats) -> tuple[Floats, Floats, Floats]:
@@ -177,7 +175,7 @@ def _diagonalised(A: Floats, l2: Floats) -> tuple[Floats, Floats, Floats]:
     decomposed in what is left, and the unpenalised ones then undo their side effects.
     """
     free = l2 == 0
-    left, values, right = linalg.svd(A[:, free])
+    left, values, right = svd(A[:, free], full=True)
     count = int((values > RANK_TOLERANCE * values.max(initial=1.0)).sum())
     spanned, rest, inverse = left[:, :count], left[:, count:], right[:count].T / values[:count]
     stretch = 1 / np.sqrt(l2[~free])
@@ -195,10 +193,9 @@ def _graded_svd(tall: Floats) -> tuple[Floats, Floats, Floats]:
     lengths = lengths[lengths > 0]
     if len(lengths) and lengths.max() > GRADED * lengths.min():
         # joba=2 asks for full pivoting, and jobr=0 and jobp=0 keep the smallest values as they are.
-        values, left, right, work, _, _ = linalg.lapack.dgejsv(tall, joba=2, jobr=0, jobp=0)
-        values = values * (work[1] / work[0])
-    else:
-        left, values, right = linalg.svd(tall, full_matrices=False)
-        right = right.T
-    real = values > 0
-    return left[:, real], values[real], right[:, real]
+        values, left, right, work, _, failed = linalg.lapack.dgejsv(tall, joba=2, jobr=0, jobp=0)
+        if not failed:
+            real = values > 0
+            return left[:, real], values[real] * (work[1] / work[0]), right[:, real]
+    left, values, right = truncated_svd(tall, 0.0)
+    return left, values, right.T

@@ -15,7 +15,7 @@ from riata._objective import Penalty
 from riata._path import Fits, Settings, alpha_grid
 from riata._runtime.arrays import Floats
 from riata._runtime.progress import Progress
-from riata._selection import Candidate, Curve, Folds, cross_validate
+from riata._selection import Candidate, Curve, Folds, cross_validate, race
 
 # Neighbouring alphas are then about 20% apart, and the error is flat on that scale.
 ALPHAS_PER_DECADE = 12
@@ -107,9 +107,18 @@ def _alphas(design: Design, penalty: Penalty, decades: int, target: int) -> Floa
 
 
 def finalists_of(
-    entries: list[Entry], folds: Folds, options: FitOptions, progress: Progress
+    entries: list[Entry],
+    folds: Folds,
+    options: FitOptions,
+    progress: Progress,
+    race_rows: float | None = None,
 ) -> list[tuple[Finalist, FoldFits]]:
-    """Return each entry at the alpha that the rule picks from its held-out error."""
+    """Return each entry at the alpha that the rule picks from its held-out error.
+
+    Given `race_rows`, the rows in a fold, alphas and entries that have clearly lost are dropped.
+    """
+    candidates = [entry.candidate for entry in entries]
+    finalists: list[Finalist | None]
     paths: list[dict[int, Fits]] = [{} for _ in entries]
     with progress.stage("Cross-validating", len(entries) * len(folds), "paths") as advance:
 
@@ -123,15 +132,25 @@ def finalists_of(
                 for number, entry in enumerate(entries)
             ]
         else:
-            curves = cross_validate(folds, [entry.candidate for entry in entries], keep)
+            curves = (
+                race(folds, candidates, race_rows, keep)
+                if race_rows
+                else cross_validate(folds, candidates, keep)
+            )
             finalists = [
-                Finalist(entry, curve.index(options.rule), error_curve(curve))
+                _on_curve(entry, curve, options.rule) if curve else None
                 for entry, curve in zip(entries, curves, strict=True)
             ]
     return [
         (finalist, FoldFits.at(finalist.index, its_paths))
         for finalist, its_paths in zip(finalists, paths, strict=True)
+        if finalist
     ]
+
+
+def _on_curve(entry: Entry, curve: Curve, rule: str) -> Finalist:
+    entry = replace(entry, candidate=entry.candidate._replace(alphas=curve.alphas))
+    return Finalist(entry, curve.index(rule), error_curve(curve))
 
 
 def _tuned(

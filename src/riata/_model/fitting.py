@@ -141,7 +141,12 @@ def _validated(
     winner, sample = contest.winner, contest.tally.sample
     return replace(
         model,
-        notes=(*score_notes(contest.tally, winner, model), *contest.notes, *model.notes),
+        notes=(
+            *score_notes(contest.tally, winner, model),
+            *contest.notes,
+            *model.notes,
+            *contest.remarks,
+        ),
         validation=contest.validation(column, options),
         calibration=calibrate(model.target, sample.actual, sample.predicted[winner]),
         curve=contest.finalists[winner].curve,

@@ -13,10 +13,15 @@ from riata._model.options import FitOptions
 from riata._model.passes import Table
 from riata._model.results import Contender, Validation
 from riata._model.scoring import Judge, Tally, score_finalists
+from riata._selection.race import SCOUTS
 from riata._tables import Note
+from riata._tables.messages import counted
 
 # Errors this close differ by rounding, which must not let the batch size pick the model.
 TIED = 1e-9
+# With fewer terms or folds than these, the whole search is quick, and nothing is dropped from it.
+FEWEST_RACED_TERMS = 500
+FEWEST_RACED_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,8 @@ class Contest:
     tally: Tally
     scheme: str
     folds: int
-    notes: tuple[Note, ...] = ()
+    notes: tuple[Note, ...] = ()  # Warnings about the scores.
+    remarks: tuple[Note, ...] = ()  # Lesser notes, on how the search went.
 
     @property
     def winner(self) -> int:
@@ -61,12 +67,39 @@ def contest_by_folds(
         if options.alpha is None:
             raise no_folds_error(table.survey)
         return None
-    chosen = finalists_of(entries, evidence.folds(splits), options, table.progress)
+    # Two groups, or two periods, say too little of the others.
+    raced = (
+        plan.scheme == "shuffled"
+        and len(table.survey.coding.terms) >= FEWEST_RACED_TERMS
+        and len(splits) >= FEWEST_RACED_FOLDS
+    )
+    race_rows = table.survey.rows_used / len(splits) if raced else None
+    chosen = finalists_of(entries, evidence.folds(splits), options, table.progress, race_rows)
     finalists, fits = zip(*chosen, strict=True)
     means = np.array([sums[train].sum() / weights[train].sum() for train, _ in splits])
     judge = Judge.of(table.survey, finalists, plan.seed)
     tally = score_finalists(table, plan, splits, judge, fits, means)
-    return Contest(finalists, tally, plan.scheme, len(splits))
+    notes = _race_notes(entries, finalists) if raced else ()
+    return Contest(finalists, tally, plan.scheme, len(splits), remarks=notes)
+
+
+def _race_notes(entries: list[Entry], finalists: Sequence[Finalist]) -> tuple[Note, ...]:
+    """Say what the race left out of the later folds."""
+    ran = {(each.entry.penalty, each.entry.target): each.entry for each in finalists}
+    dropped, skipped = [], 0
+    for entry in entries:
+        if finished := ran.get((entry.penalty, entry.target)):
+            skipped += max(len(entry.candidate.alphas) - len(finished.candidate.alphas), 0)
+        else:
+            dropped.append(
+                entry.penalty + (" on the log" if entry.target.transform == "log" else "")
+            )
+    if skipped:
+        dropped.append(counted(skipped, "small alpha"))
+    if not dropped:
+        return ()
+    message = f"These had clearly lost after {SCOUTS} folds, and were tried no further: "
+    return (Note("search", None, message + ", ".join(dropped) + "."),)
 
 
 def contest_by_single_rows(

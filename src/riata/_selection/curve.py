@@ -60,8 +60,9 @@ def cross_validate(
     folds: Folds,
     candidates: Sequence[Candidate],
     on_path: Callable[[int, int, Fits], None] | None = None,
+    only: Sequence[int] | None = None,
 ) -> list[Curve]:
-    """Score each candidate's path on each fold. Folds run on threads.
+    """Score each candidate's path on each fold, or `only` on some. Folds run on threads.
 
     `on_path(candidate, fold, fits)` sees every path, from the thread that made it.
     """
@@ -81,7 +82,7 @@ def cross_validate(
                 on_path(place, fold, fits)
         return True
 
-    if not any(parallel_map(score, range(len(folds)))):
+    if not any(parallel_map(score, range(len(folds)) if only is None else only)):
         raise ValueError("No fold has rows of positive weight both to train on and to test on.")
     return [
         Curve(candidate.alphas, errors[place], tuple(unconverged[place]))

@@ -7,6 +7,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 from riata._report.plots import CHINESE_FONTS, plot_curve, plot_path
+from tests.report.fonts import assert_chinese_font
 
 ALPHAS = np.array([1.0, 0.1, 0.01])
 
@@ -39,8 +40,7 @@ def test_names_are_neither_formulas_nor_hidden():
 
 
 def test_chinese_names_have_glyphs():
-    if not set(CHINESE_FONTS) & set(font_manager.get_font_names()):
-        pytest.skip("Matplotlib knows no Chinese font")
+    assert_chinese_font(set(CHINESE_FONTS) & set(font_manager.get_font_names()), "Matplotlib")
     ax = plot_path(ALPHAS, [[0], [1], [2]], ["建筑面积"], axes())
     draw(ax)
     assert legend(ax) == ["建筑面积"]

@@ -11,6 +11,7 @@ from riata._model.results import HeldOut, Stability
 from riata._report.axes import Axis
 from riata._report.page import report_html
 from tests.report.browser import open_in_chromium
+from tests.report.fonts import assert_chinese_font
 from tests.report.models import HOSTILE, HOUSES, crowded, exact, hostile, houses
 
 CHARTS = ["Actual against predicted", "Residuals", "Cross-validation curve", "Coefficient path"]
@@ -45,14 +46,24 @@ def test_chromium_draws_the_demo_on_a_desk_and_on_a_phone(tmp_path):
         assert f"{houses().to_dict()['cv']['rmse']:,.0f}" in page["text"]
 
 
-def test_chromium_shows_hostile_and_chinese_names_as_text(tmp_path):
-    hostile().report(tmp_path / "report.html")
-    for page in open_in_chromium(tmp_path / "report.html", widths=[1200, 380]):
+@pytest.fixture(scope="module")
+def hostile_pages(tmp_path_factory):
+    report = tmp_path_factory.mktemp("hostile") / "report.html"
+    hostile().report(report)
+    return open_in_chromium(report, widths=[1200, 380])
+
+
+def test_chromium_shows_hostile_and_chinese_names_as_text(hostile_pages):
+    for page in hostile_pages:
         names = [*HOSTILE, "</td><img src=x>", "</title><i>总价", "<b>same</b>", "区域", "\\x1b[2J"]
         assert [name for name in names if name not in page["text"]] == []
         assert not {"script", "img"} & set(page["tags"])
         assert page["strays"] == page["overflow"] == page["requests"] == 0
-        assert page["draws_chinese"], "install a Chinese font, such as fonts-noto-cjk"
+
+
+def test_chromium_draws_chinese_names(hostile_pages):
+    drawn = all(page["draws_chinese"] for page in hostile_pages)
+    assert_chinese_font(drawn, "Chromium")
 
 
 def test_the_page_refers_to_nothing_outside_itself():
@@ -153,6 +164,36 @@ def test_the_page_is_light_however_many_columns_and_levels():
     assert len(page.encode()) < 1_000_000
     assert "Not listed: 21 lesser columns" in page
     assert "rarer levels" in page
+
+
+def in_view(page):
+    """Return the text that shows before any fold is opened."""
+    return shown(re.sub("</summary>.*?</details>", "", page, flags=re.DOTALL))
+
+
+def test_a_wide_table_shows_every_kept_column_and_counts_the_unused():
+    rng = np.random.default_rng(0)
+    X = np.hstack([rng.normal(size=(80, 700)), np.ones((80, 200))])
+    y = X[:, :10].sum(axis=1) + rng.normal(size=80)
+    frame = pl.DataFrame(X, schema=[f"gene{j}" for j in range(900)]).with_columns(y=y)
+    model = riata.fit(frame, "y", penalty="lasso", alpha=0.1)
+    kept = {name for name, coef in model.to_dict()["coefficients"].items() if coef}
+    assert len(kept) > 40
+    page = report_html(model._fitted)
+    text = in_view(page[: page.index('id="notes"')])
+    assert set(re.findall(r"gene\d+", text)) == kept
+    assert f"Removed by the penalty {700 - len(kept)} columns" in text
+    assert "Left out before the fit 200 columns" in text
+    removed = re.search('id="removed">(.*?)</p>', page, re.DOTALL)[1]
+    chosen = [int(share) for share in re.findall(r"chosen (\d+)%", removed)]
+    frequency = model._fitted.stability.frequency
+    most_often = sorted((frequency[name] for name in frequency.keys() - kept), reverse=True)
+    assert chosen == [round(100 * share) for share in most_often[:100]]
+
+
+def test_a_few_removed_columns_are_named_in_view():
+    text = in_view(report_html(houses(alpha=1e9)._fitted))
+    assert "area_m2" in text[text.index("Removed by the penalty") :]
 
 
 @pytest.mark.parametrize("transform", ["none", "log"])

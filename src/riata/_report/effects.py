@@ -1,11 +1,10 @@
 """Coefficients turned into what each original column does to the prediction."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from riata._model.results import TableModel
-from riata._report.wording import number
+from riata._report.steps import date_step, numeric_step
 from riata._tables.codings import CategoricalCoding, DateCoding, NumericCoding, UsedCoding
 
 MISSING_LABEL = "(missing)"
@@ -57,13 +56,12 @@ def _effect(model: TableModel, coding: UsedCoding) -> ColumnEffect:
     coefs = list(model.solution.coefficients[terms])
     kept = any(coefs)
     gaps = [Level(MISSING_LABEL, coefs.pop(), coding.missing_rows)] if coding.missing_rows else []
-    step, slope, levels = None, 0.0, []
+    step, levels = None, []
     match coding:
         case NumericCoding():
-            size = _round_step(coding, model.scales[terms.start])
-            step, slope = f"{number(size)} {coding.unit or ''}".strip(), size * coefs[0]
+            step = numeric_step(model, coding)
         case DateCoding():
-            step, slope = "year", coefs[0]
+            step = date_step(coding)
             levels = _levels([MONTHS[m - 1] for m in coding.months], coefs[1:], coding.counts)
         case CategoricalCoding():
             levels = _levels(coding.levels, coefs, coding.counts)
@@ -75,8 +73,8 @@ def _effect(model: TableModel, coding: UsedCoding) -> ColumnEffect:
         coding.kind,
         model.importance.get(coding.name, 0.0),
         kept,
-        step,
-        slope,
+        step.label if step else None,
+        step.size * coefs[0] if step else 0.0,
         tuple(sorted(relative, key=lambda level: (-level.amount, -level.rows))),
         Level(commonest.label, 0.0, commonest.rows) if commonest else None,
     )
@@ -86,12 +84,3 @@ def _levels(labels: Sequence[str], coefs: list[float], counts: Sequence[int]) ->
     """Pair levels with their dummies' coefficients. Only the first level can lack a dummy."""
     amounts = [0.0] * (len(labels) - len(coefs)) + coefs
     return [Level(*level) for level in zip(labels, amounts, counts, strict=True)]
-
-
-def _round_step(coding: NumericCoding, deviation: float) -> float:
-    """Return a power of ten near the column's spread, but 1 for a small count or a 0/1 flag."""
-    if not 0 < deviation < math.inf:
-        return 1.0
-    step = 10.0 ** math.floor(math.log10(deviation))
-    whole_ends = float(coding.low).is_integer() and float(coding.high).is_integer()
-    return max(step, 1.0) if whole_ends else step

@@ -7,6 +7,8 @@ from riata._tables.messages import Note, counted, quoted
 
 # Notes of these kinds put the whole fit in doubt, so they come first, in this order.
 WARNING_KINDS = ("leakage", "baseline", "convergence", "sentinel")
+# Notes of these kinds say how to read the effects, so they come next, and beside the effects.
+EFFECT_KINDS = ("correlated",)
 # Notes of these kinds tell of routine tidying, so they come last.
 ROUTINE_KINDS = ("missing",)
 INTERVAL_LEVELS = (0.9, 0.8, 0.5)
@@ -84,10 +86,12 @@ def interval(model: TableModel, level: float) -> str:
 def ranked_notes(model: TableModel) -> list[Note]:
     """Return the notes, the gravest first."""
 
+    leading = WARNING_KINDS + EFFECT_KINDS
+
     def rank(note: Note) -> int:
-        if note.kind in WARNING_KINDS:
-            return WARNING_KINDS.index(note.kind)
-        return len(WARNING_KINDS) + (note.kind in ROUTINE_KINDS)
+        if note.kind in leading:
+            return leading.index(note.kind)
+        return len(leading) + (note.kind in ROUTINE_KINDS)
 
     return sorted(model.notes, key=rank)
 

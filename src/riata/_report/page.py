@@ -14,8 +14,14 @@ from riata._report.effects import ColumnEffect, Level, column_effects
 from riata._tables.codings import IgnoredCoding
 from riata._tables.messages import counted
 
+# The kept columns are what a reader came for. All are in view if their effects take so few lines,
+# and otherwise the leading ones are.
+MOST_OPEN_LINES = 100
+LEADING_COLUMNS = 20
+# Columns that the model does not use are folded away once they pass a few lines of names.
+MOST_OPEN_UNUSED = 24
+MOST_UNUSED = 100
 # These keep the page under a megabyte or so however wide the table. It says what it leaves out.
-MOST_OPEN_COLUMNS = 12
 MOST_COLUMNS = 300
 MOST_OPEN_LEVELS = 6
 MOST_FOLDED_LEVELS = 2_000
@@ -31,6 +37,10 @@ class _Entry:
     folded_levels: list[Level]
 
     @property
+    def open_lines(self) -> int:
+        return bool(self.effect.step) + len(self.open_levels)
+
+    @property
     def unlisted(self) -> int:
         return len(self.effect.levels) - len(self.open_levels) - len(self.folded_levels)
 
@@ -39,15 +49,20 @@ def report_html(model: TableModel) -> str:
     """Return the whole page. Its size does not grow with the number of rows."""
     effects = column_effects(model)
     kept = [effect for effect in effects if effect.kept]
+    entries = _entries(kept[:MOST_COLUMNS])
+    all_fit = sum(entry.open_lines for entry in entries) <= MOST_OPEN_LINES
+    frequency = model.stability.frequency if model.stability else {}
+    removed = [effect.name for effect in effects if not effect.kept]
     terms = zip(model.coding.terms, model.solution.coefficients, model.scales, strict=True)
     return _template().render(
         model=model,
         charts=charts_of(model),
         notes=facts.ranked_notes(model),
-        entries=_entries(kept[:MOST_COLUMNS]),
+        entries=entries,
+        in_view=len(kept) if all_fit else LEADING_COLUMNS,
         kept=len(kept),
         stand_ins=_by_leader(model.stability.stand_ins if model.stability else ()),
-        removed=[effect.name for effect in effects if not effect.kept],
+        removed=sorted(removed, key=lambda name: -frequency.get(name, 0.0)),
         ignored=[coding for coding in model.coding.columns if isinstance(coding, IgnoredCoding)],
         terms=sorted((term for term in terms if term[1]), key=lambda term: -abs(term[1] * term[2])),
     )
@@ -106,7 +121,8 @@ def _template() -> jinja2.Template:
     environment.globals.update(
         facts=facts,
         version=version("riata"),
-        MOST_OPEN_COLUMNS=MOST_OPEN_COLUMNS,
+        MOST_OPEN_UNUSED=MOST_OPEN_UNUSED,
+        MOST_UNUSED=MOST_UNUSED,
         MOST_LISTED=MOST_LISTED,
     )
     return environment.get_template("report.html")

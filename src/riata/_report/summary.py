@@ -22,6 +22,8 @@ MOST_NOTE_LINES = 12
 # A category shows this many levels, and more if every column still fits.
 FEWEST_LEVELS = 3
 MOST_NOTES_OF_A_KIND = 4
+# A note on the effects takes three or four lines, and must leave room for those on the data.
+MOST_NOTES_ON_EFFECTS = 2
 NAME_WIDTH = 20
 NARROWEST_LABEL = 12
 BAR_WIDTH = 8
@@ -135,7 +137,7 @@ def _effects(model: TableModel, width: int) -> list[_Line]:
     # The labels of the levels take the room that is left.
     for label_width in range(width // 2, NARROWEST_LABEL, -1):
         lines = _effect_table(kept[:shown], model.target.transform, levels, label_width)
-        if cell_len(lines[0].text) <= width:
+        if max(cell_len(line.text) for line in lines) <= width:
             break
     if rest := kept[shown:]:
         together = share(sum(effect.importance for effect in rest))
@@ -149,14 +151,15 @@ def _effects(model: TableModel, width: int) -> list[_Line]:
 def _effect_table(
     effects: list[ColumnEffect], transform: str, levels: int, label_width: int
 ) -> list[_Line]:
-    rows: list[tuple[str, ...]] = [("Column", "Importance", "Effect", "", "Rows")]
+    rows: list[tuple[str, ...]] = []
     for effect in effects:
         first, *others = _effect_cells(effect, transform, levels, label_width)
         bar = "#" * round(BAR_WIDTH * effect.importance / (effects[0].importance or 1.0))
         name = "  " + shortened(effect.name, NAME_WIDTH)
         rows.append((name, f"{share(effect.importance):>4} {bar}", *first))
         rows += (("", "", *other) for other in others)
-    return _aligned(rows, "<<><>")
+    heading = ("Column", "Importance", "Effect", "", "Rows" if any(row[-1] for row in rows) else "")
+    return _aligned([heading, *rows], "<<><>")
 
 
 def _effect_cells(
@@ -176,13 +179,14 @@ def _notes(model: TableModel, width: int) -> list[_Line]:
     lines: list[_Line] = []
     left_out = []
     for kind, notes in facts.by_kind(facts.ranked_notes(model)).items():
-        grave = kind in facts.WARNING_KINDS
+        grave = kind in facts.WARNING_KINDS + facts.EFFECT_KINDS
+        most = MOST_NOTES_ON_EFFECTS if kind in facts.EFFECT_KINDS else MOST_NOTES_OF_A_KIND
         mark, colour = ("! ", "yellow") if grave else ("- ", None)
         messages = [note.message for note in notes]
         # A note on the target says something else than its kind says of a feature.
         own = [note.message for note in notes if note.column == model.target.name]
         features = [note for note in notes if note.column != model.target.name]
-        if len(features) > MOST_NOTES_OF_A_KIND:
+        if len(features) > most:
             others = listed((note.column or note.message for note in features[1:]), most=3)
             messages = [*own, f"{features[0].message} Notes of the same kind on {others}."]
         blocks = [line for text in messages for line in _wrapped(text, width, mark, colour=colour)]

@@ -78,7 +78,7 @@ def test_coefficients_are_found_by_name_not_by_order(model, saved):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda plain: plain.update(version=2), "format version 2"),
+        (lambda plain: plain.update(version=3), "format version 3"),
         (lambda plain: plain.pop("format"), "not a Riata model"),
         (lambda plain: plain.pop("solution"), "damaged.*solution"),
         (lambda plain: plain.pop("target"), "damaged.*target"),

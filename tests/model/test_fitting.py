@@ -104,13 +104,6 @@ def test_a_log_target_is_chosen_only_when_it_predicts_better():
     assert riata.fit(linear, "price").to_dict()["transform"] == "none"
 
 
-def test_log_predictions_are_held_to_the_training_range():
-    table = growth()
-    with pytest.warns(UserWarning, match='"a"'):
-        predicted = riata.fit(table, "y").predict({"a": [1e6, -1e6], "b": [0.0, 0.0]})
-    assert predicted.tolist() == [table["y"].max(), table["y"].min()]
-
-
 def test_whole_number_weights_are_the_same_as_repeated_rows():
     table = sales(150).drop("garden").with_columns(w=np.arange(150) % 3 + 1, row=np.arange(150))
     repeated = table[np.repeat(np.arange(150), table["w"])].drop("w")

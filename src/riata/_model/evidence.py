@@ -3,9 +3,10 @@
 That is the moments of each fold or, for a table too wide for moments, the coded rows.
 """
 
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from riata._model.folds import FoldPlan, Split
 from riata._model.passes import Table
 from riata._model.results import Target
 from riata._model.transforms import stacked
-from riata._runtime.arrays import Floats, Indices
+from riata._model.wild_values import Extent, Watched
+from riata._runtime.arrays import Floats, Indices, Mask
 from riata._runtime.threads import parallel_map
 from riata._selection import Folds, MomentFolds, folds_of
 from riata._tables import TrainingBatch
@@ -23,14 +25,19 @@ from riata._tables import TrainingBatch
 
 @dataclass(frozen=True)
 class MomentEvidence:
-    """The moments of each part of the rows, and the weighted sum of its raw target."""
+    """The moments of each part of the rows, and the weighted sum of its raw target.
+
+    If a log model is to be tried, there is also each part's extent, from which its limits come.
+    """
 
     parts: list[Moments]
     part_sums: Floats
+    extents: list[Extent]
 
     def __add__(self, other: "MomentEvidence") -> "MomentEvidence":
         parts = [a + b for a, b in zip(self.parts, other.parts, strict=True)]
-        return MomentEvidence(parts, self.part_sums + other.part_sums)
+        extents = [a + b for a, b in zip(self.extents, other.extents, strict=True)]
+        return MomentEvidence(parts, self.part_sums + other.part_sums, extents)
 
     @property
     def part_weights(self) -> Floats:
@@ -58,6 +65,15 @@ class RowEvidence:
     Y: Floats
     weights: Floats | None
     parts: Indices
+    watched: Watched
+
+    @cached_property
+    def extents(self) -> list[Extent]:
+        return [self.extent_of(self.parts == part) for part in range(self.parts.max() + 1)]
+
+    def extent_of(self, rows: Mask) -> Extent:
+        weights = None if self.weights is None else self.weights[rows]
+        return self.watched.extent(self.X[rows], self.y[rows], weights)
 
     @property
     def part_weights(self) -> Floats:
@@ -89,25 +105,36 @@ class RowEvidence:
 Evidence = MomentEvidence | RowEvidence
 
 
+def merged_extent(evidence: Evidence, parts: Iterable[int] | None = None) -> Extent:
+    """Return the extent of some parts of the rows, or of them all."""
+    extents = evidence.extents
+    return reduce(operator.add, extents if parts is None else [extents[part] for part in parts])
+
+
 def gather_moments(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) -> MomentEvidence:
     """Return the moments of each part, in memory that does not grow with the rows."""
-    return table.merge("Taking the moments", partial(_batch_moments, plan, targets))
+    takes_log = any(target.transform == "log" for target in targets)
+    watched = Watched.of(table.survey) if takes_log else None
+    return table.merge("Taking the moments", partial(_batch_moments, plan, targets, watched))
 
 
 def _batch_moments(
-    plan: FoldPlan, targets: tuple[Target, ...], batch: TrainingBatch
+    plan: FoldPlan, targets: tuple[Target, ...], watched: Watched | None, batch: TrainingBatch
 ) -> MomentEvidence:
     X, order, spans = plan.sorted_by_part(batch)
     y = batch.y[order]
     Y = stacked(targets, y)
     weights = None if batch.weights is None else batch.weights[order]
 
-    def of_part(span: slice) -> Moments:
-        return Moments.of(X[span], Y[span], None if weights is None else weights[span])
+    def of_part(span: slice) -> tuple[Moments, Extent | None]:
+        part, own = X[span], None if weights is None else weights[span]
+        extent = watched.extent(part, y[span], own) if watched else None
+        return Moments.of(part, Y[span], own), extent
 
     weighted = y if weights is None else y * weights
     sums = np.array([weighted[span].sum() for span in spans])
-    return MomentEvidence(parallel_map(of_part, spans), sums)
+    moments, extents = zip(*parallel_map(of_part, spans), strict=True)
+    return MomentEvidence(list(moments), sums, [extent for extent in extents if extent])
 
 
 def gather_rows(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) -> RowEvidence:
@@ -127,4 +154,5 @@ def gather_rows(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) -> Ro
         stacked(targets, y),
         None if weights[0] is None else np.concatenate(weights),
         np.concatenate(parts),
+        Watched.of(table.survey),
     )

@@ -10,12 +10,12 @@ from typing import Any, get_args, get_origin, get_type_hints
 import numpy as np
 
 from riata._model.outputs import PathLike, write_text
-from riata._model.results import HeldOut, TableModel
+from riata._model.results import HeldOut, Limits, TableModel
 from riata._tables.codings import Coding, TableCoding
 from riata._tables.messages import DataError
 
 FORMAT = "riata-model"
-VERSION = 1
+VERSION = 2
 
 # Fine enough to show the shape of a scatter plot, too coarse to give back a row's values.
 PLOT_CELLS = 64
@@ -25,7 +25,9 @@ LONGEST_LINE = 100
 def save_model(model: TableModel, path: PathLike) -> None:
     """Write the model file atomically."""
     held_out = model.held_out and _on_grid(model.held_out)
-    plain = {"format": FORMAT, "version": VERSION, **_plain(replace(model, held_out=held_out))}
+    # A file has the oldest format that states its rule, so that old releases read all they can.
+    version = 2 if model.limits or model.coding.needs_format_2 else 1
+    plain = {"format": FORMAT, "version": version, **_plain(replace(model, held_out=held_out))}
     plain["solution"]["coefficients"] = model.coefficients
     write_text(path, _laid_out(plain) + "\n")
 
@@ -42,7 +44,7 @@ def load_model(path: PathLike) -> TableModel:
             f"{VERSION}. Upgrade Riata to load it."
         )
     try:
-        if version != VERSION:
+        if type(version) is not int or version < 1:
             raise ValueError("it has no valid format version")
         return _restored(plain)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
@@ -74,7 +76,22 @@ def _restored(plain: dict[str, Any]) -> TableModel:
         raise ValueError(f"its transform {model.target.transform!r} is unknown")
     if len(model.scales) != len(terms):
         raise ValueError(f"it has {len(model.scales)} scales for {len(terms)} terms")
+    takes_limits = plain["version"] > 1 and model.target.transform == "log"
+    if takes_limits != (model.limits is not None):
+        raise ValueError("it lacks 'limits'" if takes_limits else "it should have no 'limits'")
+    if model.limits and not _are_sound(model.limits, model.coefficients):
+        raise ValueError('"limits" does not match its terms')
     return model
+
+
+def _are_sound(limits: Limits, coefficients: dict[str, float]) -> bool:
+    ranges = [*limits.usual.values(), *limits.utmost.values(), *limits.trends.values()]
+    return (
+        limits.usual.keys() == limits.utmost.keys()
+        and all(coefficients.get(term) for term in (*limits.usual, *limits.trends))
+        and all(len(ends) == 2 and ends[0] <= ends[1] for ends in (*ranges, limits.target))
+        and limits.target[0] > 0
+    )
 
 
 def _built(kind: Any, value: Any, name: str) -> Any:

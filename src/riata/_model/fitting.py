@@ -6,7 +6,7 @@ from pathlib import PurePath
 from riata._design import Design, Rows, design_of
 from riata._model.choosing import Entry, Finalist, entries_for
 from riata._model.collinearity import collinearity_notes
-from riata._model.evidence import Evidence, RowEvidence, gather_moments, gather_rows
+from riata._model.evidence import Evidence, RowEvidence, gather_moments, gather_rows, merged_extent
 from riata._model.explaining import importance_of, leading_paths, plotted_rows, score_notes
 from riata._model.folds import FoldPlan, fold_column, plan_folds
 from riata._model.intervals import calibrate
@@ -17,6 +17,7 @@ from riata._model.results import Solution, TableModel, Target
 from riata._model.stability import stability_of
 from riata._model.transforms import targets_to_try
 from riata._model.validating import Contest, contest_by_folds, contest_by_single_rows
+from riata._model.wild_values import Watched
 from riata._path import Fits, solve_once, solve_path, warn_unconverged
 from riata._tables import Note
 
@@ -88,6 +89,9 @@ def _fitted(
     )
     importance = importance_of(survey.coding, coefs, scales, evidence)
     opposed = collinearity_notes(survey.coding, design, coefs, importance)
+    limits = None
+    if entry.target.transform == "log":
+        limits = Watched.of(survey).limits(merged_extent(evidence), coefs != 0)
     return TableModel(
         source=PurePath(table.source.name).name or table.source.name,  # Folders are private.
         target=entry.target,
@@ -99,6 +103,7 @@ def _fitted(
         scales=tuple(scales.tolist()),
         importance=importance,
         notes=(*survey.notes, *_convergence_notes(solution), *opposed),
+        limits=limits,
         path=leading_paths(survey.coding, path, index, scales),
     )
 

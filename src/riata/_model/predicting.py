@@ -8,18 +8,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from riata._model.formula import Formula
 from riata._model.intervals import offsets, shifted
 from riata._model.opening import readable
-from riata._model.results import TableModel, Target
-from riata._model.transforms import to_own_units
+from riata._model.results import TableModel
 from riata._runtime.arrays import Floats
 from riata._tables import NewRows, Note, ReadOptions, open_for_prediction
-from riata._tables.messages import counted, quoted
 
 Columns = dict[str, Floats]
-
-# A prediction of zero may come out below it by this share of the target's size.
-ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -47,28 +43,14 @@ class Predictor:
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, Columns]]:
         """Yield each batch with its predictions. At the end, warn of what was odd in the data."""
-        target, by_term = self.model.target, self.model.coefficients
-        coefs = np.array([by_term[term] for term in self.rows.coding.terms])
+        target, formula = self.model.target, Formula(self.model, self.rows.coding.terms)
         notes: list[Note] = []
-        negative = 0
         for frame, X in self.rows.designs(notes):
-            predictions = to_own_units(target, X @ coefs + self.model.solution.intercept)
-            negative += int(np.count_nonzero(predictions < -ROUNDING * target.high))
+            predictions = formula.predict(X)
             ends = [shifted(target, predictions, offset) for offset in self.ends]
             yield frame, dict(zip(self.names, [predictions, *ends], strict=True))
-        if negative and target.low >= 0:
-            notes.append(_negative_note(target, negative))
-        for note in dict.fromkeys(notes):
+        for note in dict.fromkeys([*notes, *formula.notes()]):
             warnings.warn(note.message, UserWarning, stacklevel=4)
-
-
-def _negative_note(target: Target, rows: int) -> Note:
-    remedy = "Take those as 0, or fit with --transform log." if target.low else "Take those as 0."
-    message = (
-        f"The prediction is negative in {counted(rows, 'row')}, though {quoted(target.name)}"
-        f" never was in training. {remedy}"
-    )
-    return Note("negative", target.name, message)
 
 
 def _with_a_column(data: Any) -> Any:

@@ -14,13 +14,35 @@ class Target:
     """What is predicted. `low` and `high` are its range in training, in its own units.
 
     With z = intercept + terms . coefficients, the prediction is z when `transform` is "none",
-    and exp(z) held between `low` and `high` when it is "log".
+    and exp(z), under the model's `Limits`, when it is "log". A log model of format 1 has no limits,
+    and its prediction is held between `low` and `high`.
     """
 
     name: str
     transform: str
     low: float
     high: float
+
+
+@dataclass(frozen=True)
+class Limits:
+    """How far a log model trusts a wild value. Each entry is a (low, high) from training.
+
+    A number's value is wild outside its `usual` range, and never counts as beyond its `utmost` one.
+    `trends` has the range of each term that is a trend in time, which is never limited. Write r for
+    z less those trends, with numbers held to their utmost range, and t for the same with numbers
+    held to their usual range. Let (L, H) be the log of `target`, less the greatest and the least
+    that the trends added in training. Then
+
+        z = trends + (r held between min(t, L) and max(t, H)).
+
+    So wild values may move a prediction within the target's range, but not further out of it.
+    """
+
+    usual: dict[str, Numbers]
+    utmost: dict[str, Numbers]
+    trends: dict[str, Numbers]
+    target: Numbers
 
 
 @dataclass(frozen=True)
@@ -144,7 +166,7 @@ class TableModel:
     each used column's share (they sum to 1, or are all 0), largest first: the standard deviation
     of what the column adds to the prediction. `scales` is each term's standard deviation.
     The parts that may be None are so when there was nothing to compute them from: no held-out
-    rows, or an alpha that was given.
+    rows, or an alpha that was given. Only a log model has `limits`.
     """
 
     source: str
@@ -157,6 +179,7 @@ class TableModel:
     scales: Numbers
     importance: dict[str, float]
     notes: tuple[Note, ...]
+    limits: Limits | None = None
     validation: Validation | None = None
     calibration: Calibration | None = None
     stability: Stability | None = None

@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riata._model.choosing import Finalist, FoldFits
-from riata._model.folds import FoldPlan, Split, scrambled
+from riata._model.evidence import Evidence, merged_extent
+from riata._model.folds import FoldPlan, scrambled
 from riata._model.passes import Table
 from riata._model.results import Scores, Target
 from riata._model.transforms import to_own_units
-from riata._runtime.arrays import Floats
+from riata._model.wild_values import Limiter, Watched
+from riata._runtime.arrays import Floats, Indices, Matrix
 from riata._runtime.threads import parallel_map
 from riata._tables import Survey, TrainingBatch
 
@@ -112,34 +114,58 @@ class Judge:
         return Tally(totals[:, None], squared[:, None], absolute[:, None], sample)
 
 
+@dataclass(frozen=True)
+class PartFits:
+    """The fits that never saw one part: each finalist's, and the mean for a baseline."""
+
+    coefs: Floats
+    intercepts: Floats
+    mean: float
+    logs: Indices  # The finalists that take the log, to which the limiter applies.
+    limiter: Limiter | None
+
+    def linear(self, X: Matrix) -> Floats:
+        """Return a row of linear values for each finalist, and one for the baseline."""
+        linear = np.repeat(np.append(self.intercepts, self.mean)[:, None], X.shape[0], axis=1)
+        linear[:-1] += self.coefs @ X.T
+        if self.limiter:
+            limited = self.limiter.wild_rows(X)
+            linear[np.ix_(self.logs, limited.rows)] = limited.linear
+        return linear
+
+
 def score_finalists(
     table: Table,
     plan: FoldPlan,
-    splits: list[Split],
+    evidence: Evidence,
     judge: Judge,
     finalists: Sequence[FoldFits],
-    means: Floats,
 ) -> Tally:
-    """Return the tally of every finalist. `means` is the target's mean in each training set."""
-    fits = {
-        part: (
-            np.array([finalist.coefs[split] for finalist in finalists]),
-            np.array([*(finalist.intercepts[split] for finalist in finalists), means[split]]),
-        )
-        for split, (_, part) in enumerate(splits)
-    }
+    """Return the tally of every finalist. A fold's mean and limits come from its training rows."""
+    weights, sums = evidence.part_weights, evidence.part_sums
+    logs = np.flatnonzero([target.transform == "log" for target in judge.targets])
+    watched, terms = Watched.of(table.survey), table.survey.coding.terms
+    fits = {}
+    for split, (train, part) in enumerate(plan.splits(weights)):
+        coefs = np.array([finalist.coefs[split] for finalist in finalists])
+        intercepts = np.array([finalist.intercepts[split] for finalist in finalists])
+        limiter = None
+        if len(logs):
+            used = np.count_nonzero(coefs[logs], axis=0) > 0
+            limits = watched.limits(merged_extent(evidence, train), used)
+            limiter = Limiter(limits, terms, coefs[logs], intercepts[logs])
+        mean = sums[train].sum() / weights[train].sum()
+        fits[part] = PartFits(coefs, intercepts, mean, logs, limiter)
     return table.merge("Scoring held-out rows", partial(_score_batch, plan, fits, judge))
 
 
 def _score_batch(
-    plan: FoldPlan, fits: dict[int, tuple[Floats, Floats]], judge: Judge, batch: TrainingBatch
+    plan: FoldPlan, fits: dict[int, PartFits], judge: Judge, batch: TrainingBatch
 ) -> Tally:
     X, order, spans = plan.sorted_by_part(batch)
 
     def of_part(part: int) -> Tally:
-        (coefs, intercepts), rows = fits[part], order[spans[part]]
-        linear = np.repeat(intercepts[:, None], len(rows), axis=1)
-        linear[:-1] += coefs @ X[spans[part]].T
+        rows, linear = order[spans[part]], fits[part].linear(X[spans[part]])
         weights = None if batch.weights is None else batch.weights[rows]
         return judge.tally(linear, batch.y[rows], weights, batch.rows[rows])
 

@@ -12,6 +12,8 @@ from riata._tables.messages import quoted
 
 # The standard error of a squared error takes the target to the fourth power.
 LARGEST_TARGET = 1e60
+# A trend that is carried on for millennia must still give a positive number, and a finite score.
+LOG_RANGE = (math.log(1e-300), math.log(1e70))
 
 
 def targets_to_try(column: NumericCoding, options: FitOptions) -> tuple[Target, ...]:
@@ -38,16 +40,8 @@ def to_fitted_scale(target: Target, values: Floats) -> Floats:
 
 
 def to_own_units(target: Target, linear: Floats) -> Floats:
-    """Return predictions from the linear model's values.
-
-    One row far outside the training data would explode under exp, so those predictions are
-    held to the range seen in training.
-    """
-    if target.transform != "log":
-        return linear
-    # The first bound keeps exp finite, and the second is exact.
-    held: Floats = np.exp(np.minimum(linear, math.log(target.high) + 1))
-    return held.clip(target.low, target.high)
+    """Return predictions from the linear model's values."""
+    return np.exp(linear.clip(*LOG_RANGE)) if target.transform == "log" else linear
 
 
 def stacked(targets: tuple[Target, ...], y: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riata._design import Design
+from riata._design import Design, design_of
 from riata._model.choosing import Entry, Finalist, error_curve, finalists_of
 from riata._model.evidence import Evidence, RowEvidence
 from riata._model.folds import FoldPlan, no_folds_error
@@ -13,6 +13,10 @@ from riata._model.options import FitOptions
 from riata._model.passes import Table
 from riata._model.results import Contender, Validation
 from riata._model.scoring import Judge, Tally, score_finalists
+from riata._model.transforms import to_own_units
+from riata._model.wild_values import Limiter
+from riata._path import solve_path
+from riata._runtime.arrays import Floats
 from riata._selection.race import SCOUTS
 from riata._tables import Note
 from riata._tables.messages import counted
@@ -22,6 +26,8 @@ TIED = 1e-9
 # With fewer terms or folds than these, the whole search is quick, and nothing is dropped from it.
 FEWEST_RACED_TERMS = 500
 FEWEST_RACED_FOLDS = 5
+# A limit matters to the score only in the worst rows, and each costs leave-one-out a refit.
+MOST_LIMITED_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -61,8 +67,7 @@ def contest_by_folds(
     table: Table, plan: FoldPlan, evidence: Evidence, entries: list[Entry], options: FitOptions
 ) -> Contest | None:
     """Cross-validate the entries. With too few rows for that, a given alpha still has a fit."""
-    weights, sums = evidence.part_weights, evidence.part_sums
-    splits = plan.splits(weights)
+    splits = plan.splits(evidence.part_weights)
     if not splits:
         if options.alpha is None:
             raise no_folds_error(table.survey)
@@ -76,9 +81,8 @@ def contest_by_folds(
     race_rows = table.survey.rows_used / len(splits) if raced else None
     chosen = finalists_of(entries, evidence.folds(splits), options, table.progress, race_rows)
     finalists, fits = zip(*chosen, strict=True)
-    means = np.array([sums[train].sum() / weights[train].sum() for train, _ in splits])
     judge = Judge.of(table.survey, finalists, plan.seed)
-    tally = score_finalists(table, plan, splits, judge, fits, means)
+    tally = score_finalists(table, plan, evidence, judge, fits)
     notes = _race_notes(entries, finalists) if raced else ()
     return Contest(finalists, tally, plan.scheme, len(splits), remarks=notes)
 
@@ -116,6 +120,8 @@ def contest_by_single_rows(
             index = left_out.curve.index(options.rule)
             finalists.append(Finalist(entry, index, error_curve(left_out.curve), left_out.path))
             linear.append(rows.Y[:, entry.candidate.target] - left_out.residuals[index])
+            if entry.target.transform == "log":
+                _limit_worst_rows(linear[-1], rows, finalists[-1], table.survey.coding.terms)
             notes += [Note("leave-one-out", None, left_out.warning)] if left_out.warning else []
             advance(1)
     weights = np.ones(len(rows.y)) if rows.weights is None else rows.weights
@@ -127,3 +133,24 @@ def contest_by_single_rows(
     parts = (np.flatnonzero(rows.parts == part) for part in np.unique(rows.parts))
     tally = Tally.side_by_side([judge.tally(values[:, i], rows.y[i], weights[i], i) for i in parts])
     return Contest(finalists, tally, "leave-one-out", design.n_rows, tuple(notes[:1]))
+
+
+def _limit_worst_rows(
+    linear: Floats, rows: RowEvidence, finalist: Finalist, terms: Sequence[str]
+) -> None:
+    """Refit without each badly predicted row that has a wild value, and apply that fit's limits.
+
+    Leave-one-out gives a row's prediction, but not the coefficients that limits need.
+    """
+    assert finalist.path is not None
+    settings, alphas, target = finalist.entry.candidate
+    coefs, alpha = finalist.path.coefs[finalist.index], alphas[[finalist.index]]
+    errors = np.abs(to_own_units(finalist.entry.target, linear) - rows.y)
+    errors *= 1.0 if rows.weights is None else np.sqrt(rows.weights)
+    for row in np.argsort(-errors, kind="stable")[:MOST_LIMITED_ROWS]:
+        others = np.arange(len(linear)) != row
+        X, limits = rows.X[[row]], rows.watched.limits(rows.extent_of(others), coefs != 0)
+        if len(Limiter(limits, terms, coefs[None], np.zeros(1)).wild_rows(X).rows):
+            fit = solve_path(design_of(rows.whole.where(others)), settings, alpha, target, coefs)
+            limiter = Limiter(limits, terms, fit.coefs, fit.intercepts)
+            linear[row] = limiter.wild_rows(X).linear.item()

@@ -1,0 +1,83 @@
+"""From a design to a model's predictions, with a count of those that need a warning."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from riata._model.results import TableModel
+from riata._model.transforms import LOG_RANGE, to_own_units
+from riata._model.wild_values import USUAL_DEVIATIONS, Limiter
+from riata._runtime.arrays import Floats, Matrix
+from riata._tables import Note
+from riata._tables.messages import counted, listed, quoted
+
+# A prediction of zero may come out below it by this share of the target's size.
+ROUNDING = 1e-9
+
+
+class Formula:
+    """Predicts one table, a design at a time. `terms` are the columns of those designs."""
+
+    def __init__(self, model: TableModel, terms: Sequence[str]) -> None:
+        by_term, self._model = model.coefficients, model
+        self._coefs = np.array([by_term[term] for term in terms])
+        self._limiter = None
+        if model.limits:
+            intercepts = np.array([model.solution.intercept])
+            self._limiter = Limiter(model.limits, terms, self._coefs[None], intercepts)
+        self._rows: Counter[str] = Counter()
+        self._wild_rows = np.zeros(len(model.limits.usual) if model.limits else 0, dtype=np.intp)
+
+    def predict(self, X: Matrix) -> Floats:
+        target = self._model.target
+        with np.errstate(over="ignore", invalid="ignore"):  # Limits replace any such value.
+            linear: Floats = X @ self._coefs + self._model.solution.intercept
+        if target.transform != "log":
+            self._rows["negative"] += int(np.count_nonzero(linear < -ROUNDING * target.high))
+            return linear
+        if self._limiter is None:
+            free = to_own_units(target, linear)
+            held = free.clip(target.low, target.high)
+            self._rows["capped"] += int(np.count_nonzero(held != free))
+            return held
+        limited = self._limiter.wild_rows(X)
+        linear[limited.rows], changed = limited.linear[0], limited.changed[0]
+        self._rows["limited"] += int(changed.sum())
+        self._wild_rows += limited.wild[changed].sum(axis=0)
+        self._rows["runaway"] += int(np.count_nonzero(linear != linear.clip(*LOG_RANGE)))
+        return to_own_units(target, linear)
+
+    def notes(self) -> list[Note]:
+        """Return what to say of the predictions so far."""
+        target = self._model.target
+        return [
+            Note(kind, target.name, self._message(kind, counted(rows, "row")))
+            for kind, rows in self._rows.items()
+            if rows and (kind != "negative" or target.low >= 0)
+        ]
+
+    def _message(self, kind: str, rows: str) -> str:
+        target, limits = self._model.target, self._model.limits
+        if kind == "negative":
+            remedy = ", or fit with --transform log" if target.low else ""
+            return (
+                f"The prediction is negative in {rows}, though {quoted(target.name)} never was in "
+                f"training. Take those as 0{remedy}."
+            )
+        if limits is None:
+            return (
+                f"The prediction was capped in {rows}, at the training range of "
+                f"{quoted(target.name)}, {target.low:.10g} to {target.high:.10g}. This model was "
+                "saved with that cap. Fit it again for a trend to carry on."
+            )
+        if kind == "runaway":
+            return f"The prediction was capped in {rows}, where the trend runs beyond any number."
+        names = list(limits.usual)
+        worst_first = np.argsort(-self._wild_rows, kind="stable")
+        wild = listed(names[j] for j in worst_first if self._wild_rows[j])
+        return (
+            f"The prediction was limited in {rows}, for a value more than {USUAL_DEVIATIONS} "
+            f"standard deviations from its training mean in {wild}. If such a column counts time, "
+            "fit with it as --time, and its trend will carry on."
+        )

@@ -1,9 +1,11 @@
+from datetime import datetime
+
 import numpy as np
 import polars as pl
 import pytest
 
 from riata._tables import DataError
-from tests.tables.making import Read, as_csv, houses, with_column
+from tests.tables.making import Read, as_csv, assert_same, houses, with_column
 
 AMOUNTS = [str(7 * i % 101 + 200) for i in range(60)]
 
@@ -248,6 +250,20 @@ def test_a_date_that_means_missing_is_noted_and_can_be_named(code, spelling):
     assert read.term("x:missing").tolist() == [0] * 20 + [1, 1]
     assert read.term("x:trend").max() == pytest.approx(19 / 365.25)
     assert not read.notes("sentinel")
+
+
+@pytest.mark.parametrize("spelling", ["%b-%y", "%d%b%Y:%H:%M:%S", "%YQ%q", "%Y %b", "%YM%m"])
+def test_terse_dates_are_dates(spelling):
+    days = pl.Series([datetime(2019 + i // 4, 1 + i % 4 * 3, 1) for i in range(12)])
+    read, typed = with_column(days.dt.to_string(spelling)), with_column(days)
+    assert_same(read, typed)
+    assert (read.coding.needs_format_2, typed.coding.needs_format_2) == (True, False)
+    assert bool(read.notes("date")) == ("%y" in spelling)
+
+
+def test_a_month_and_its_day_are_no_month_and_year():
+    cells = [f"{month}-{day:02}" for month in ("Jan", "Mar") for day in range(1, 32, 3)]
+    assert with_column(cells * 3).column("x").kind == "categorical"
 
 
 def test_a_time_that_counts_the_rows_stays_a_feature():

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import polars as pl
 
-from .dates import DATE_STYLES, day_text, read_dates, typed_seconds
+from .dates import DATE_STYLES, PERIOD, day_text, read_dates, typed_seconds
 from .durations import HOURS_FIRST, read_durations
 from .numbers import read_numbers
 
@@ -114,12 +114,8 @@ def read_cells(
     or one of the `missing` codes, which has no reading. `decimal` only serves to find those.
     """
     read = read_numbers(cells)
-    unread = read["value"].is_null()
-    if dates and (unread & cells.is_not_null()).any():
-        as_dates = read_dates(cells.zip_with(unread, cells.clear(len(cells))))
-        read = read.with_columns(
-            read[c.name].fill_null(c.cast(read[c.name].dtype)) for c in as_dates
-        )
+    if dates:
+        read = _with_dates(read, cells)
     keys, numbers = missing_codes(missing)
     if not missing and not read["value"].null_count():
         return read.with_columns(cell=cells, key=pl.lit(None, pl.String), absent=False)
@@ -150,6 +146,19 @@ def read_cells(
         .then(pl.col("value", "other", "style", "unit", "symbol"))
         .name.keep()
     )
+
+
+def _with_dates(numbers: pl.DataFrame, cells: pl.Series) -> pl.DataFrame:
+    """Put the reading of each cell that is a date in the place of its reading as a number."""
+    unread = numbers["value"].is_null() & cells.is_not_null()
+    if numbers["unit"].count():
+        unread |= numbers["unit"].str.contains(PERIOD).fill_null(False)
+    if not unread.any():
+        return numbers
+    dates = read_dates(cells.zip_with(unread, cells.clear(len(cells))))
+    is_date = dates["value"].is_not_null()
+    read = numbers.select(pl.when(~is_date).then(pl.all()).name.keep())
+    return read.with_columns(read[c.name].fill_null(c.cast(read[c.name].dtype)) for c in dates)
 
 
 def reading(style: str | pl.Expr) -> pl.Expr:

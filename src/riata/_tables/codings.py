@@ -97,7 +97,8 @@ class DateCoding:
     `name:trend` is (seconds - low) / SECONDS_PER_YEAR, with `fill` for a missing date.
     `name:month=3` is 1 in March and else 0, also for a missing date. `missing` and `name:missing`
     are as for numbers. `order` settles text such as 03/04/2020: "dmy", "mdy", or None if none was
-    seen.
+    seen. `terse` says that training had dates such as Jan-20, 2020Q1 or 14Jan2020:00:00:00. They
+    are read in any date column, but not by a reader of format 1.
     """
 
     kind: ClassVar[str] = "date"
@@ -110,10 +111,11 @@ class DateCoding:
     missing_rows: int = 0
     order: str | None = None
     missing: tuple[str, ...] = ()
+    terse: bool = False
 
     @property
     def needs_format_2(self) -> bool:
-        return bool(self.missing)
+        return bool(self.missing) or self.terse
 
     @property
     def coded_months(self) -> tuple[int, ...]:

@@ -1,10 +1,10 @@
-"""Dates as people write them: 2020-03-04, 04/03/2020 18:00, 4 Mar 2020, 2020年3月4日."""
+"""Dates as people write them: 2020-03-04, 04/03/2020 18:00, 4 Mar 2020, Mar-20, 2020年3月4日."""
 
 import numpy as np
 import polars as pl
 
-DAY_FIRST, MONTH_FIRST, FIXED = "dmy", "mdy", "date"
-DATE_STYLES = (DAY_FIRST, MONTH_FIRST, FIXED)
+DAY_FIRST, MONTH_FIRST, FIXED, TERSE = "dmy", "mdy", "date", "terse"
+DATE_STYLES = (DAY_FIRST, MONTH_FIRST, FIXED, TERSE)
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = "(?:" + "|".join(_MONTHS) + r")(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
@@ -14,6 +14,20 @@ _CLOCK = (
     "(?:(?:t|,? +)(?<hour>[0-9]{1,2})[:.](?<minute>[0-9]{2})"
     r"(?:[:.](?<second>[0-9]{2})(?:[.,][0-9]+)?)? ?(?<half>am|pm)?"
     " ?(?:z|utc|gmt)?(?:[+-][0-9]{2}:?(?:[0-9]{2})?)?)?$"
+)
+_CENTURY_YEAR = "(?:19|20)[0-9]{2}"
+MONTH_AND_SHORT_YEAR = f"({_MONTH})(?:[-/ ]| ?')?([0-9]{{2}})"
+# In 2020Q2 and 2020 Mar, what follows the number is no unit.
+PERIOD = f"^(?:q[1-4]|{_MONTH})$"
+# Readers of format 1 know none of these spellings. Each is rewritten as one that they do.
+_TERSE_SPELLINGS = (
+    (f"^{MONTH_AND_SHORT_YEAR}$", "$2-$1-1"),
+    (f"^({_DAY}[-/]?{_MONTH}[-/]?{_YEAR}):([0-9]{{1,2}}:[0-9]{{2}})", "$1 $2"),
+    (f"^({_CENTURY_YEAR})(?:[-/ ]?({_MONTH})|m([0-9]{{2}}))$", "$1-$2$3-1"),
+    *(
+        (f"^({_CENTURY_YEAR})[-/ ]?q{n}$|^q{n}[-/ ]?({_CENTURY_YEAR})$", f"$1$2-{month}-1")
+        for n, month in enumerate((1, 4, 7, 10), start=1)
+    ),
 )
 # Each spelling is rewritten as year-month-day, with "?" in front where day and month may swap.
 _SPELLINGS = (
@@ -35,8 +49,8 @@ _PARTS = (
 )
 _ISO = "^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\\.[0-9]+)?Z?)?$"
 _WORTH_TRYING = (
-    "^[^a-zA-Z0-9]*(?:[0-9]{1,4}(?:[-/.年 ]|[0-9]{4}T|(?i-u:[a-z]{2,3}))"
-    f"|(?i-u:{'|'.join(_MONTHS)}|mon|tue|wed|thu|fri|sat|sun).*[0-9]{{2}})"
+    "^[^a-zA-Z0-9]*(?:[0-9]{1,4}(?:[-/.年 ]|[0-9]{4}T|(?i-u:[a-z]{2,3}|[qm][0-9]))"
+    f"|(?i-u:{'|'.join(_MONTHS)}|mon|tue|wed|thu|fri|sat|sun|q[1-4]).*[0-9]{{2}})"
 )
 _LONGEST_DATE = 50
 # A spreadsheet's numbers for the days of 1950 to 2064, and for the first day of 1970.
@@ -78,7 +92,10 @@ def read_dates(cells: pl.Series) -> pl.DataFrame:
 
 def _spelled_dates(cells: pl.DataFrame) -> pl.DataFrame:
     text = pl.col("cell").str.normalize("NFKC").str.strip_chars().str.to_lowercase()
-    for pattern, replacement in _SPELLINGS:
+    cells, text = cells.with_columns(text=text), pl.col("text")
+    is_terse = text.str.contains("|".join(pattern for pattern, _ in _TERSE_SPELLINGS))
+    cells = cells.with_columns(is_terse=is_terse)
+    for pattern, replacement in (_TERSE_SPELLINGS if cells["is_terse"].any() else ()) + _SPELLINGS:
         text = text.str.replace(pattern, replacement)
     parts = cells.with_columns(parts=text.str.extract_groups(_PARTS)).unnest("parts")
 
@@ -103,7 +120,9 @@ def _spelled_dates(cells: pl.DataFrame) -> pl.DataFrame:
         "cell",
         value=pl.coalesce(written, swapped),
         other=pl.when(written != swapped).then(swapped),
-        style=pl.when(~is_open | (written == swapped))
+        style=pl.when("is_terse")
+        .then(pl.lit(TERSE))
+        .when(~is_open | (written == swapped))
         .then(pl.lit(FIXED))
         .when(written.is_null())
         .then(pl.lit(MONTH_FIRST))
@@ -123,6 +142,11 @@ def _clock_seconds(hour: pl.Expr, minute: pl.Expr, second: pl.Expr) -> pl.Expr:
 def day_text(seconds: float) -> str:
     """Return seconds since 1970 as a day such as 2020-04-03."""
     return str(np.datetime64(int(seconds), "s").astype("datetime64[D]"))
+
+
+def year_of(seconds: float) -> int:
+    """Return the year of seconds since 1970."""
+    return 1970 + int(np.datetime64(int(seconds), "s").astype("datetime64[Y]").astype(int))
 
 
 def typed_seconds(column: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ import polars as pl
 
 from .cells import by_rule, level_key, trimmed
 from .codings import CategoricalCoding, DateCoding, NumericCoding
-from .dates import DATE_STYLES, DAY_FIRST, MONTH_FIRST
+from .dates import DATE_STYLES, DAY_FIRST, MONTH_AND_SHORT_YEAR, MONTH_FIRST, TERSE, year_of
 from .durations import CLOCK, LENGTH, UNIT
 from .messages import DataError, Note, counted, listed, quoted
 from .numbers import COMMA, NUMBER_STYLES, POINT
@@ -44,7 +44,11 @@ _EXACT_WHOLE_NUMBERS = 2.0**53
 _WORDS_IN_FREE_TEXT = 6
 # The most that the solvers take. Refusing here names the column.
 _LARGEST_VALUE = 1e100
-_SHORT_YEAR = r"^\s*[0-9]{1,2}[-/. ](?:[0-9]{1,2}|[a-zA-Z]{3})[-/. ][0-9]{2}(?:\s|$)"
+_MONTH_AND_NUMBER = rf"(?i)^\s*{MONTH_AND_SHORT_YEAR}\s*$"
+_SHORT_YEAR = (
+    r"^\s*[0-9]{1,2}(?:[-/. ][0-9]{1,2}[-/. ]|[-/. ]?[a-zA-Z]{3}[-/. ]?)[0-9]{2}(?:[\s:]|$)"
+    f"|{_MONTH_AND_NUMBER}"
+)
 
 
 @dataclass(frozen=True)
@@ -164,7 +168,8 @@ class Meanings:
         seen = {month: rows for month, rows in enumerate(summary.months, start=1) if rows}
         absent = self.profile.rows_used - summary.count
         range_, codes = (summary.mean, summary.low, summary.high), self.roles.own_missing(name)
-        coding = DateCoding(name, *range_, tuple(seen), tuple(seen.values()), absent, order, codes)
+        months, terse = (tuple(seen), tuple(seen.values())), tally.count(TERSE, "only") > 0
+        coding = DateCoding(name, *range_, *months, absent, order, codes, terse)
         if cell := self._sampled_cell(name, _SHORT_YEAR):
             notes += short_year_notes(coding, cell)
         return coding, notes
@@ -200,7 +205,8 @@ class Meanings:
         dates = tally.summary(DATE_STYLES, DAY_FIRST).count
         others = every_number + dates + tally.strays - max(numbers, dates)
         if dates > numbers:
-            return "dates" if dates >= _MOSTLY * (dates + others) else "text"
+            are_dates = dates >= _MOSTLY * (dates + others) and not self._lacks_years(name, tally)
+            return "dates" if are_dates else "text"
         if not numbers:
             return "text"
         if not others:
@@ -211,6 +217,14 @@ class Meanings:
         # One or two words that recur among many numbers say "no value" in some other way.
         words_recur = tally.strays == others and len(tally.stray_texts) < MOST_EXAMPLES
         return "numbers" if words_recur or numbers >= _MOSTLY * (numbers + others) else "text"
+
+    def _lacks_years(self, name: str, tally: Tally) -> bool:
+        """Say whether the numbers in cells such as Jan-20 run through a month, and so are days."""
+        terse = tally.summary((TERSE,), None)
+        if not terse.count or self._sampled_cell(name, _MONTH_AND_NUMBER) is None:
+            return False
+        first, last = (year_of(seconds) - 2000 for seconds in (terse.low, terse.high))
+        return 1 <= first <= 10 and 28 <= last <= 31
 
     def _sampled_cell(self, name: str, pattern: str) -> str | None:
         assert self.profile.sample is not None

@@ -105,6 +105,25 @@ def test_distinct_measurements_and_years_are_no_identifiers():
     assert with_column([i / 7 for i in range(50)], "id ratio").column("id ratio").kind == "numeric"
 
 
+@pytest.mark.parametrize("other_effect", [1, 1000])
+def test_a_count_that_explains_the_target_is_kept_unless_named_as_an_index(other_effect):
+    z, noise = np.random.default_rng(0).normal(size=(2, 20))
+
+    def read(name):
+        price = 5 * np.arange(20) + other_effect * z + noise
+        return Read(pl.DataFrame({name: range(20), "z": z, "price": price}))
+
+    for name in ("dose", "number of visits", "x"):
+        assert read(name).term(name).tolist() == list(range(20))
+        assert "--exclude" in read(name).notes("count")[name]
+    for name in ("Order", "Sr. No.", "#", "X", "Rank 2017", "column_1", "id"):
+        assert read(name).coding.terms == ("z",)
+
+
+def test_a_count_that_explains_nothing_is_left_out():
+    assert with_column(list(range(20)), "dose").coding.terms == ("z",)
+
+
 def test_features_brings_back_a_row_number():
     assert with_column(list(range(50)), features=("x", "z")).coding.terms == ("x", "z")
 

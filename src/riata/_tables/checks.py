@@ -25,6 +25,8 @@ _EXACT = 1e-6
 LEAK_ROWS = 1_000
 _FEWEST_LEAK_ROWS = 12
 _MOST_COLUMNS_IN_A_FORMULA = 200
+# Chance gives a slope this many standard errors from zero about once in a thousand small tables.
+_CLEAR_SLOPE = 4
 
 # A spreadsheet's numbers for the days of 2000 to 2035.
 _RECENT_SERIAL_DAYS = (36_526, 49_674)
@@ -213,6 +215,24 @@ def _tracking_columns(y: Floats, numbers: Mapping[str, Floats]) -> dict[str, str
             kind = "correlation" if strongest == linear else "rank correlation"
             found[name] = f"all but gives the target away ({kind} {strongest:.5g})"
     return found
+
+
+def explains(x: Floats, y: Floats, others: Sequence[Floats]) -> bool:
+    """Say whether y clearly moves with x, either alone or once the `others` are allowed for."""
+    complete = [values for values in others if np.isfinite(values).all()]
+    few = len(complete) <= min(len(y) / 4, _MOST_COLUMNS_IN_A_FORMULA)
+    return _has_slope(x, y, []) or (few and _has_slope(x, y, complete))
+
+
+def _has_slope(x: Floats, y: Floats, others: Sequence[Floats]) -> bool:
+    """Test x's slope by t^2 = freedom r^2 / (1 - r^2), where r is its partial correlation."""
+    pair = np.column_stack([x - x.mean(), y - y.mean()])
+    given = np.column_stack([np.ones(len(y)), *(values - values.mean() for values in others)])
+    left = pair - given @ np.linalg.lstsq(given, pair, rcond=None)[0]
+    if np.any(left.var(axis=0) <= _EXACT * pair.var(axis=0)):
+        return False
+    r, freedom = _correlation(*left.T), len(y) - given.shape[1] - 1
+    return bool(freedom * r**2 > _CLEAR_SLOPE**2 * (1 - r**2))
 
 
 def _ranks(values: Floats) -> Floats:

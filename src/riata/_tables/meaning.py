@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from .cells import by_rule, level_key, trimmed
+from .checks import LEAK_ROWS, explains
 from .codings import CategoricalCoding, DateCoding, NumericCoding
 from .dates import DATE_STYLES, DAY_FIRST, MONTH_AND_SHORT_YEAR, MONTH_FIRST, TERSE, year_of
 from .durations import CLOCK, LENGTH, UNIT
@@ -18,6 +19,7 @@ from .remarks import (
     Decision,
     case_notes,
     clock_notes,
+    count_notes,
     duration_notes,
     ignored,
     level_notes,
@@ -25,7 +27,7 @@ from .remarks import (
     short_year_notes,
     symbol_notes,
 )
-from .roles import Roles, names_a_code, names_a_duration, names_an_identifier
+from .roles import Roles, names_a_code, names_a_duration, names_an_identifier, names_an_index
 from .source import Source
 from .styles import agreed_style, choose_decimal, choose_order, duration_style, may_be_times_of_day
 from .tally import MOST_EXAMPLES, Tally
@@ -44,6 +46,7 @@ _EXACT_WHOLE_NUMBERS = 2.0**53
 _WORDS_IN_FREE_TEXT = 6
 # The most that the solvers take. Refusing here names the column.
 _LARGEST_VALUE = 1e100
+_NUMBERS_ROWS = "numbers the rows"
 _MONTH_AND_NUMBER = rf"(?i)^\s*{MONTH_AND_SHORT_YEAR}\s*$"
 _SHORT_YEAR = (
     r"^\s*[0-9]{1,2}(?:[-/. ][0-9]{1,2}[-/. ]|[-/. ]?[a-zA-Z]{3}[-/. ]?)[0-9]{2}(?:[\s:]|$)"
@@ -196,7 +199,9 @@ class Meanings:
                 if self.roles.may_be_code(name) and not is_asked_for:
                     return decided, said
             if not is_asked_for and (reason := self._identifies_rows(coding)):
-                return ignored(name, "identifier", reason, "--features")
+                if reason != _NUMBERS_ROWS or not self._is_a_telling_count(coding):
+                    return ignored(name, "identifier", reason, "--features")
+                notes += count_notes(coding)
         return coding, notes + missing_notes(coding, tally, self.profile.rows_used)
 
     def _written_as(self, name: str, tally: Tally) -> str:
@@ -270,7 +275,24 @@ class Meanings:
         is_only_feature = len(self.profile.names) <= 2
         if is_only_feature or rows < _FEWEST_ROWS_TO_JUDGE or distinct < len(values):
             return None
-        return "numbers the rows"
+        return _NUMBERS_ROWS
+
+    def _is_a_telling_count(self, coding: NumericCoding) -> bool:
+        """Say whether a column like a row number is named otherwise, and explains the target."""
+        if names_an_index(coding.name):
+            return False
+        assert self.profile.sample is not None
+        target, _ = self.numeric(self.roles.target, any_unit=True)
+        others = [
+            self.numeric(name)[0]
+            for name, kind in self.kinds.items()
+            if kind == "numbers"
+            and name not in (coding.name, target.name, *self.roles.categorical)
+            and not self.roles.left_out(name)
+        ]
+        rows = self.profile.sample.rows.head(LEAK_ROWS)
+        x, y, *rest = read_values(rows, [coding, target, *others], self.roles.missing)
+        return explains(x, y, rest)
 
     def _categorical(self, name: str) -> Decision:
         levels, rows = self.levels(name), self.profile.rows_used

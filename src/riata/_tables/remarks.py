@@ -97,6 +97,15 @@ def symbol_notes(name: str, tally: Tally, unit: str | None, count: int) -> list[
     return [Note("units", name, f"{quoted(name)} {message} Mend it, or name it in --exclude.")]
 
 
+def count_notes(coding: NumericCoding) -> list[Note]:
+    message = (
+        f"{quoted(coding.name)} runs from {coding.low:,.0f} to {coding.high:,.0f} like a row"
+        " number, but was kept because it explains the target. If it only numbers the rows, pass"
+        f" {typed_flag('--exclude', coding.name)}."
+    )
+    return [Note("count", coding.name, message)]
+
+
 def duration_notes(name: str, written: Tally, style: str) -> list[Note]:
     """Say that lengths of time became minutes, and how any doubtful cells were read."""
     message = f"{quoted(name)} holds lengths of time, which were read as minutes."

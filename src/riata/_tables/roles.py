@@ -8,6 +8,13 @@ from .source import Source
 
 _CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "postalcode", "plz", "fips", "code", "邮编"}
 _DURATION_WORDS = {"duration", "elapsed", "took", "taken", "spent", "length", "runtime", "wait"}
+# The last word of a name such as "Row", "Sr. No." or "column_1".
+_INDEX_WORDS = {
+    *("index", "idx", "row", "rows", "rowname", "rownames", "rownum", "rn", "line", "column"),
+    *("no", "nr", "num", "number", "sno", "sn", "serial", "seq", "sequence", "order", "position"),
+    *("pos", "place", "obs", "observation", "record", "entry", "item", "case", "sample", "subject"),
+    *("key", "i"),
+}
 _IDENTIFIER_WORDS = {"id", "pid", "uid", "uuid", "rowid", "编号", "序号"}
 
 
@@ -113,6 +120,14 @@ def names_a_code(name: str) -> bool:
 
 def names_a_duration(name: str) -> bool:
     return not _DURATION_WORDS.isdisjoint(name_words(name))
+
+
+def names_an_index(name: str) -> bool:
+    """Say whether a column that runs 1, 2, 3 is named as a numbering or a ranking would be."""
+    words = name_words(name)
+    if not words or name == "X":  # That is R's name for a column of row names.
+        return True
+    return words[-1] in _INDEX_WORDS or not {"rank", "ranking"}.isdisjoint(words)
 
 
 def names_an_identifier(name: str) -> bool:

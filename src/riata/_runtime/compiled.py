@@ -5,13 +5,18 @@ and Dask. They use plain loops and scratch space owned by the caller, which keep
 compilation short.
 """
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import binding, ir
-from numba.core import cgutils, types
+from numba.core import cgutils, event, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import get_cython_function_address, intrinsic
+
+from riata._runtime import kernel_cache, lanes
+from riata._runtime.progress import compilation
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,12 +37,43 @@ for _library, _routines in (("blas", "dgemm dgemv dsyrk dtrsm dtrsv"), ("lapack"
         binding.add_symbol(f"riata_{_name}", _address)
 
 
+class _Stopwatch(event.Listener):  # type: ignore[misc]
+    """Tells the progress display when Numba compiles one of Riata's functions."""
+
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("riata."):
+            compilation.start()
+
+    def on_end(self, ended: Any) -> None:
+        if ended.data["dispatcher"].py_func.__module__.startswith("riata."):
+            compilation.stop()
+
+
+event.register("numba:compile", _Stopwatch())
+
+# A child that is forked while another thread compiles would wait for that thread for ever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
+
+# Files are hashed as they are imported, since an upgrade may replace them while a program runs.
+for _module in (__name__, kernel_cache.__name__, lanes.__name__):
+    kernel_cache.source_hash(_module)
+
+
+def _compiled(function: Function, **changes: Any) -> Any:
+    kernel_cache.source_hash(function.__module__)
+    return numba.njit(**_OPTIONS | changes)(function)
+
+
 def kernel(function: Function, **changes: Any) -> Function:
     """Compile a function on its first call, and keep the machine code on disk."""
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS | changes)(function))
-    except RuntimeError:  # Neither the install nor the user's cache folder can be written.
-        return cast(Function, numba.njit(**_OPTIONS | changes)(function))
+    dispatcher = _compiled(function, **changes)
+    dispatcher._cache = kernel_cache.KernelCache(dispatcher)
+    return cast(Function, dispatcher)
 
 
 def ordered_kernel(function: Function) -> Function:
@@ -47,7 +83,7 @@ def ordered_kernel(function: Function) -> Function:
 
 def subkernel(function: Function) -> Function:
     """Compile a function that only kernels call. It needs no Python entry point."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, _compiled(function, no_cpython_wrapper=True))
 
 
 def _fortran(_context: Any, routine: Any, flags: Any, arguments: Any) -> Any:

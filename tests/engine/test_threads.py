@@ -5,13 +5,15 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import riata
-from riata._runtime.threads import parallel_map
+from riata._runtime import threads
+from riata._runtime.threads import parallel_map, serial_blas
 from tests.oracle import correlated
 
 
@@ -42,6 +44,72 @@ def test_a_limit_of_one_thread_is_respected():
     with threadpool_limits(1):
         used = parallel_map(lambda _: threading.get_ident(), range(200))
     assert set(used) == {threading.get_ident()}
+
+
+def blas_limits():
+    return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+
+def test_the_last_fit_to_end_restores_the_limit_whatever_its_thread():
+    with threadpool_limits(3), ThreadPoolExecutor(1) as other, ExitStack() as later:
+        with serial_blas():
+            assert other.submit(later.enter_context, serial_blas()).result() == 3
+        assert blas_limits() == {1}
+        other.submit(later.close).result()
+        assert blas_limits() == {3}
+
+
+def test_a_fit_on_another_thread_holds_blas_under_the_users_limit():
+    def limits_in_a_fit():
+        with serial_blas() as count:
+            return count, blas_limits()
+
+    with threadpool_limits(3), ThreadPoolExecutor(1) as other:
+        assert other.submit(limits_in_a_fit).result() == (3, {1})
+
+
+def test_a_thread_that_has_fitted_does_not_keep_the_limit_from_the_user():
+    with threadpool_limits(None):  # On leaving, this thread gives up any control that it had.
+        pass
+    with ThreadPoolExecutor(1) as other:
+        other.submit(threads.thread_count).result()
+        with threadpool_limits(3):
+            assert (blas_limits(), threads.thread_count()) == ({3}, 3)
+
+
+def test_a_limit_set_during_a_fit_outlasts_it():
+    with threadpool_limits(2):
+        with serial_blas():
+            threadpool_limits(3)
+        assert blas_limits() == {3}
+
+
+class PerThreadBlas(threading.local):
+    """A library such as MKL, where each thread has its own limit."""
+
+    limit = 2
+
+    def get_num_threads(self):
+        return self.limit
+
+    def set_num_threads(self, limit):
+        self.limit = limit
+
+
+def test_a_limit_for_each_thread_is_held_and_restored_on_each(monkeypatch):
+    blas, both = PerThreadBlas(), threading.Barrier(2, timeout=60)
+    monkeypatch.setattr(threads, "_blas_libraries", lambda per_thread: [blas] if per_thread else [])
+
+    def limit_once_both_run(_):
+        both.wait()
+        return blas.limit
+
+    assert parallel_map(limit_once_both_run, range(2)) == [1, 1]
+    with ThreadPoolExecutor(1) as other, ExitStack() as later:
+        with serial_blas():
+            other.submit(later.enter_context, serial_blas()).result()
+        assert blas.limit == 2
+        other.submit(later.close).result()
 
 
 def test_a_failing_task_raises_its_own_error():

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from riata._distributed import connected, is_dask
+from riata._distributed.health import TABLE_PACKAGES, check_cluster
 from riata._model.file import load_model, save_model
 from riata._model.opening import Codes, Names, opened, roles_of
 from riata._model.options import FitOptions, OptionError
@@ -12,6 +13,7 @@ from riata._model.outputs import PathLike, write_text
 from riata._model.passes import Table
 from riata._model.predicting import predict_all, predict_lazily, predict_pandas
 from riata._model.results import TableModel
+from riata._runtime.forks import check_polars_works
 from riata._runtime.progress import Progress
 from riata._tables import ReadOptions
 
@@ -44,7 +46,9 @@ class Model:
         and `upper`: a pandas frame for a pandas frame, and otherwise a polars one. For a Dask
         frame the result is a Dask series or frame, and nothing is computed yet.
         """
+        check_polars_works()
         if is_dask(data):
+            check_cluster(TABLE_PACKAGES)
             return predict_lazily(self._fitted, data, interval)
         pandas = sys.modules.get("pandas")
         if interval is not None and pandas and isinstance(data, pandas.DataFrame):
@@ -81,6 +85,7 @@ class Model:
         """Return one SELECT that predicts from `table`, for "sqlite", "postgres" or "duckdb"."""
         from riata._export import to_sql
 
+        check_polars_works()
         return to_sql(self._fitted, table, dialect)
 
     def __repr__(self) -> str:
@@ -153,6 +158,7 @@ def fit(
     )
     if workers is not None and (scheduler is not None or workers < 1):
         raise OptionError("Give either --workers, with a number from 1 up, or --scheduler.")
+    check_polars_works()
     source = opened(data, ReadOptions(sep, decimal, encoding, sheet, no_header, header_row))
     roles = roles_of(
         source, target, features, exclude, categorical, weight, group, time, missing, keep_case
@@ -163,6 +169,7 @@ def fit(
         if on_cluster:
             stack.enter_context(connected(workers, scheduler))
         shown = Progress(sys.stderr if progress else None)
+        stack.enter_context(shown.announcing_compilation())
         table = Table.surveyed(source, roles, on_cluster or is_dask(data), shown)
         # The solvers are slow to import. Neither prediction nor an error should wait for them.
         from riata._model.fitting import fit_table

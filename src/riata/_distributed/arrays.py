@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riata._design import Moments
+from riata._distributed.health import check_cluster, watched
 from riata._distributed.tree import is_dask, merge_all
 
 Labeller = Callable[[NDArray[np.int64]], NDArray[np.integer[Any]]]
@@ -59,6 +60,7 @@ def lazy_predictions(X: Any, predict: Callable[[Any], NDArray[Any]], shape: tupl
 
     `shape` is that of one row's prediction: () for a single number.
     """
+    check_cluster()
     X = X if hasattr(X, "chunks") else X.to_dask_array()
     X = _whole_rows(X)
     return X.map_blocks(
@@ -88,8 +90,8 @@ def _as_array(values: Any) -> Any:
     if not is_dask(values):
         return dask.array.from_array(np.asarray(values))
     if not hasattr(values, "chunks"):
-        return values.to_dask_array(lengths=True)
-    return values.copy().compute_chunk_sizes() if np.isnan(values.shape).any() else values
+        return watched(lambda: values.to_dask_array(lengths=True))
+    return watched(values.copy().compute_chunk_sizes) if np.isnan(values.shape).any() else values
 
 
 def blocks_of(values: Any, name: str, lengths: tuple[int, ...]) -> list[Any]:

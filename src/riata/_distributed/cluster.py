@@ -1,75 +1,60 @@
 """A connection to a Dask cluster: a new local one, or one that is already running."""
 
 import logging
-import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from importlib.util import find_spec
 from typing import Any
+
+from riata._distributed.health import ClusterError, own_client
+from riata._distributed.local_cluster import local_cluster
 
 # Long enough for a busy scheduler to answer, short enough that a wrong address fails promptly.
 CONNECT_SECONDS = 5
-# A cluster that starts workers on demand needs a while. One that has none must not hang us.
-FIRST_WORKER_SECONDS = 60
-
-
-class ClusterError(ConnectionError):
-    """The Dask cluster cannot be started, reached or kept alive."""
 
 
 @contextmanager
 def connected(workers: int | None = None, scheduler: str | None = None) -> Iterator[Any]:
     """Run Dask work in this block on `workers` local processes, or on a running scheduler."""
-    try:
-        import distributed
-    except ImportError as error:
+    if find_spec("distributed") is None:
         raise ClusterError(
             '--workers and --scheduler need Dask. In Riata\'s checkout, run: pip install ".[dask]"'
-        ) from error
-
+        )
     with ExitStack() as stack:
         if scheduler is None:
-            cluster = stack.enter_context(_local_cluster(workers or 1))
-            client = stack.enter_context(distributed.Client(cluster))
-        else:
-            client = stack.enter_context(_client_of(scheduler))
-            try:
-                client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
-            except TimeoutError as error:
-                raise ClusterError(
-                    f"The Dask scheduler at {scheduler} has no workers. "
-                    f"Start some with: dask worker {scheduler}"
-                ) from error
-        try:
-            yield client
-        except distributed.KilledWorker as error:
-            raise ClusterError(
-                "Dask workers died again and again on the same piece of the data, most likely "
-                "for lack of memory. Give each worker more, or use fewer --folds."
-            ) from error
+            scheduler = stack.enter_context(local_cluster(workers or 1))
+        stack.enter_context(_without_logs())
+        client = _client_of(scheduler)
+        stack.callback(_close, client)
+        stack.callback(own_client.reset, own_client.set(client))
+        yield client
 
 
-def _local_cluster(workers: int) -> Any:
-    from distributed import LocalCluster
+@contextmanager
+def _without_logs() -> Iterator[None]:
+    """Hide the tracebacks that a client logs when it loses its scheduler. Riata says it once."""
+    from distributed.client import logger
 
-    # Each worker runs one task at a time, on its share of the cores.
-    threads = str(max(1, (os.cpu_count() or 1) // workers))
-    return LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        silence_logs=logging.CRITICAL,
-        env={"POLARS_MAX_THREADS": threads},
-    )
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _client_of(address: str) -> Any:
     from distributed import Client
 
     try:
-        return Client(address, timeout=CONNECT_SECONDS)
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ClusterError(
             f"Cannot reach a Dask scheduler at {address}. Check that one is running there, "
             "or use --workers N for a cluster on this machine."
         ) from error
+
+
+def _close(client: Any) -> None:
+    with suppress(OSError):  # The scheduler is lost. That must not hide a result, or its own error.
+        client.close()

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from riata._distributed.tree import is_dask
+from riata._distributed.health import TABLE_PACKAGES, watched
+from riata._distributed.tree import is_dask, merge_all
+from riata._runtime.progress import Advance
 from riata._tables import FramePiece, Source, to_polars
 
 FRAME_NAME = "the Dask frame"
@@ -15,7 +17,8 @@ def source_of(frame: Any) -> Source:
 
     if not hasattr(frame, "columns"):
         raise TypeError("A table needs named columns: pass a Dask DataFrame, not an array.")
-    pieces = tuple(dask.delayed(_piece)(partition) for partition in frame.to_delayed())
+    partitions = watched(frame.to_delayed)  # A frame that is to be sorted computes its bounds.
+    pieces = tuple(dask.delayed(_piece)(partition) for partition in partitions)
     return Source(FRAME_NAME, tuple(to_polars(frame._meta).columns), pieces)
 
 
@@ -23,8 +26,8 @@ def _piece(partition: Any) -> FramePiece:
     return FramePiece(to_polars(partition), FRAME_NAME)
 
 
-def piece_tasks(function: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
-    """Return a delayed call of `function` for each piece, like `map`."""
+def merge_pieces(function: Callable[..., Any], *arguments: Sequence[Any], on_done: Advance) -> Any:
+    """Return the sum of `function` over the pieces, whose arguments are given as to `map`."""
     import dask
 
     def opaque(value: Any) -> Any:
@@ -32,7 +35,8 @@ def piece_tasks(function: Callable[..., Any], *arguments: Sequence[Any]) -> list
         return value if is_dask(value) else dask.delayed(value, traverse=False)
 
     call = opaque(function)
-    return [dask.delayed(_called)(call, *map(opaque, row)) for row in zip(*arguments, strict=True)]
+    tasks = [dask.delayed(_called)(call, *map(opaque, row)) for row in zip(*arguments, strict=True)]
+    return merge_all(tasks, on_done, TABLE_PACKAGES)
 
 
 def _called(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from riata._distributed import merge_all
-from riata._distributed.frames import piece_tasks
+from riata._distributed.frames import merge_pieces
 from riata._runtime.progress import Advance, Progress
 from riata._tables import (
     Outcome,
@@ -56,7 +55,7 @@ class Table:
             if on_dask:
                 roles = roles.resolved(source)
                 profile = partial(profile_piece, roles=roles, decimal=source.decimal)
-                merged = merge_all(piece_tasks(profile, source.pieces), advance)
+                merged = merge_pieces(profile, source.pieces, on_done=advance)
                 survey = conclude(merged, source, roles)
             else:
                 survey = survey_source(source, roles, advance)
@@ -69,7 +68,7 @@ class Table:
         total: _Running[Result] = _Running()
         with self.progress.stage(label, survey.rows_used) as advance:
             if self.on_dask:
-                total = merge_all(piece_tasks(of_piece, pieces, survey.first_rows), advance)
+                total = merge_pieces(of_piece, pieces, survey.first_rows, on_done=advance)
             else:
                 for piece, first_row in zip(pieces, survey.first_rows, strict=True):
                     total += of_piece(piece, first_row, advance)

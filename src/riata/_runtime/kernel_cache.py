@@ -24,7 +24,7 @@ from typing import Any
 import llvmlite
 import numba
 from numba.core import caching, compiler, config, serialize
-from numba.core.types import BaseTuple
+from numba.core.types.containers import BaseTuple
 from numba.misc.appdirs import AppDirs
 
 CHECKSUM_BYTES = hashlib.sha256().digest_size

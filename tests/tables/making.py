@@ -89,6 +89,12 @@ def write_workbook(path, **sheets):
     return path
 
 
+def cells_of(data, **options):
+    """Return the columns that a fit would be given, as they come from the file."""
+    source = open_source(data, ReadOptions(**options))
+    return pl.concat(source.batches(source.columns), how="vertical_relaxed")
+
+
 class Read:
     """A table after both passes."""
 

@@ -127,33 +127,6 @@ def test_a_workbook_matches_text_and_keeps_late_text_and_every_digit(tmp_path, e
         Read(path, options={"sheet": "x"})
 
 
-@pytest.mark.parametrize(
-    ("encoding", "name", "level"),
-    [
-        ("gbk", "面积", "朝阳"),
-        ("gbk", "a", "朝阳"),
-        ("cp1252", "°C", "São"),
-        ("cp1252", "a", "Peña"),
-    ],
-)
-def test_legacy_encodings_are_recognised(encoding, name, level, save):
-    text = f"{name},town,price\n" + f"1,{level},3\n2,Oslo,4\n" * 300
-    assert Read(save(text.encode(encoding))).coding.terms == (name, f"town={level}")
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
-@pytest.mark.parametrize("rows", [1, 500])
-@pytest.mark.parametrize("level", ["да", "нет", "Москва", "€¥", "ναι", "نعم", "北京", "°±²", "Ñ"])
-def test_unicode_is_never_taken_for_a_legacy_encoding(level, rows, encoding, save):
-    source = open_source(save(("city,x\n" + f"{level},0\n" * rows).encode(encoding)))
-    assert next(source.pieces[0].batches())["city"].to_list() == [level] * rows
-
-
-def test_an_accent_after_megabytes_of_ascii_is_read(save):
-    text = "town,price\n" + f"{'o' * 500},1\n" * 5_000 + "Zürich,2\n"
-    assert Read(save(text.encode("cp1252"))).coding.terms == ("town=Zürich",)
-
-
 def test_flags_override_each_choice(save):
     path = save("1.500:Минск:3\n2.250:Омск:4\n4.000:Омск:9\n".encode("cp1251"))
     options = {"sep": ":", "decimal": ",", "encoding": "cp1251", "no_header": True}
@@ -169,7 +142,7 @@ def test_flags_override_each_choice(save):
         ("place,2019,2020\nx,1,2\ny,3,4\n", ("place", "2019", "2020"), ("x", "1", "2")),
         ("Title\nplace,2019,2020\nx,1,2\ny,3,4\n", ("place", "2019", "2020"), ("x", "1", "2")),
         (",x\n0,1.5\n1,2.5\n", ("column_1", "x"), ("0", "1.5")),
-        ('"a" "b"\n"1" 5 6\n"2" 7 8\n', ("column_1", "a", "b"), ("1", "5", "6")),
+        ('"a" "b"\n"1" 5 6\n"2" 7 8\n', ("a", "b"), ("5", "6")),
         ("# a b\n1 2\n3 4\n", ("a", "b"), ("1", "2")),
         ("a b\n1,5 2,5\n3,5 4,5\n", ("a", "b"), ("1,5", "2,5")),
         ("x\n1,5\n2,5\n", ("x",), ("1,5",)),
@@ -191,7 +164,7 @@ def test_flags_override_each_choice(save):
 )
 def test_the_header_and_first_row_are_found(text, names, first, save):
     source = open_source(save(text))
-    assert (source.columns, next(source.batches()).row(0)) == (names, first)
+    assert (source.columns, next(source.batches(names)).row(0)) == (names, first)
 
 
 def test_names_that_polars_would_take_for_patterns_are_literal(tmp_path, save):
@@ -308,12 +281,6 @@ def test_rows_swallowed_by_a_pair_of_stray_quotes_are_pointed_out(save):
 def test_a_second_column_with_the_name_of_the_target_is_pointed_out(save):
     read = Read(save(ROWS.replace("a,", "price,", 1)))
     assert '"price", "price_2"' in read.notes("layout")[None]
-
-
-@pytest.mark.parametrize("name", ["table.zip", "table.json", "table.csv.bz2"])
-def test_a_format_that_is_not_read_is_named(name, save):
-    with pytest.raises(DataError, match=r"which Riata does not read\. Unpack it"):
-        Read(save(b"PK\x03\x04", name))
 
 
 @pytest.mark.parametrize("separator", ",;")

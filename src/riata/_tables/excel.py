@@ -1,68 +1,106 @@
 """One sheet of an Excel or OpenDocument workbook."""
 
+import datetime
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from .layout import HEAD_ROWS, blank_rows, find_layout, without_tail
-from .messages import DataError, Names, Note, listed, quoted
+from .excel_formulas import Place, unsaved_formulas
+from .layout import HEAD_ROWS, Layout, find_layout, without_tail
+from .messages import DataError, Names, Note, counted, listed, quoted
+from .numbers import AMBIGUOUS
 from .pieces import FramePiece, Opened, ReadOptions, first_line
 
 if TYPE_CHECKING:
-    import fastexcel
+    from python_calamine import CalamineSheet, CalamineWorkbook
+
+# Each cell is text, a number, a truth value, a date or a time. An empty one, or an error, is "".
+Rows = list[list[Any]]
+Merge = tuple[range, range]
+
+_SAVE_AGAIN = "Open the workbook in Excel or LibreOffice, and save it."
+_LARGEST_EXACT_WHOLE = 2**53
+
+
+@dataclass(frozen=True, eq=False)
+class SheetPiece(FramePiece):
+    """A sheet's rows. The `uncalculated` columns hold only formulas that have no saved value."""
+
+    uncalculated: tuple[str, ...] = ()
+
+    def batches(
+        self, columns: Sequence[str] | None = None, notes: list[Note] | None = None
+    ) -> Iterator[pl.DataFrame]:
+        if lost := [name for name in columns or () if name in self.uncalculated]:
+            raise DataError(
+                f"In {self.name}, the formulas of {listed(lost)} have no saved values."
+                f" {_SAVE_AGAIN}"
+            )
+        return super().batches(columns, notes)
 
 
 def open_excel(path: Path, name: str, options: ReadOptions) -> Opened:
-    """Read the chosen sheet, or else the first that holds a table."""
-    import fastexcel
+    """Read the chosen sheet, or else the first visible one that holds a table."""
+    from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = fastexcel.read_excel(path.read_bytes())
-        sheet, text, notes = _choose_sheet(book, name, options.sheet)
-        numbers = book.load_sheet(sheet, header_row=None, dtypes="float").to_polars()
-    except fastexcel.FastExcelError as error:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        sheet, notes = _choose_sheet(book, name, options.sheet)
+        rows: Rows = sheet.to_python()
+    except CalamineError as error:
         raise DataError(
             f"{name} is not a workbook, or is truncated or locked by a password"
             f" ({first_line(error)}). Save it again as .xlsx or CSV."
         ) from None
-    layout = find_layout(text.head(HEAD_ROWS).fill_null("").rows(), name, options.no_header)
+    top, left = sheet.start or (0, 0)
+    merges = [
+        (range(first[0] - top, min(last[0] - top + 1, len(rows))), range(j, last[1] - left + 1))
+        for first, last in sheet.merged_cell_ranges or ()
+        if 0 <= first[0] - top < len(rows) and 0 <= (j := first[1] - left) < sheet.width
+    ]
+    unsaved = [(i - top, j - left) for i, j in unsaved_formulas(path, sheet.name)]
+    unsaved = _blank_out(rows, unsaved, name, notes)
+    layout = _layout(rows, merges, top, name, options)
     notes += layout.notes
-
-    cells = pl.DataFrame(
-        [
-            _full_precision(words, values).alias(column)
-            for column, words, values in zip(layout.names, text, numbers, strict=True)
-        ]
-    ).slice(layout.start)
-    cells = cells.filter(~blank_rows(cells))
-    (cells,) = without_tail([cells], name, notes)
-    piece = FramePiece(cells, name)
+    cells = _table(rows, [m for m in merges if m[0].start >= layout.start], layout, name, notes)
+    with_formulas = sorted({j for i, j in unsaved if i >= layout.start})
+    uncalculated = [cells.columns[j] for j in with_formulas if cells[:, j].is_null().all()]
     return Opened(
-        name, layout.names, (piece,), cells.height, tuple(notes), None, layout.header_is_data
+        name,
+        layout.names,
+        (SheetPiece(cells, name, tuple(uncalculated)),),
+        cells.height,
+        tuple(notes),
+        header_is_data=layout.header_is_data,
+        rows_by_name=layout.rows_by_name,
     )
 
 
 def _choose_sheet(
-    book: "fastexcel.ExcelReader", name: str, wanted: str | int | None
-) -> tuple[str, pl.DataFrame, list[Note]]:
-    def load(sheet: str) -> pl.DataFrame:
-        return book.load_sheet(sheet, header_row=None, dtypes="string").to_polars()
+    book: "CalamineWorkbook", name: str, wanted: str | int | None
+) -> tuple["CalamineSheet", list[Note]]:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
-    sheets = book.sheet_names
     if wanted is not None:
-        sheet = _find_sheet(str(wanted), sheets, name)
-        return sheet, load(sheet), []
-    filled = {sheet: cells for sheet in sheets if not (cells := load(sheet)).is_empty()}
+        return book.get_sheet_by_name(_find_sheet(str(wanted), book.sheet_names, name)), []
+    tabs = [tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]
+    hidden = {tab.name for tab in tabs if tab.visible != SheetVisibleEnum.Visible}
+    filled = [sheet for tab in tabs if (sheet := book.get_sheet_by_name(tab.name)).height]
     if not filled:
         raise DataError(f"{name} is empty.")
-    tables = [sheet for sheet, cells in filled.items() if min(cells.shape) > 1]
-    sheet = (tables or list(filled))[0]
-    notes = []
-    if others := [other for other in filled if other != sheet]:
-        message = f"Read the sheet {quoted(sheet)} of {name}. --sheet picks {listed(others)}."
-        notes.append(Note("layout", None, message))
-    return sheet, filled[sheet], notes
+    chosen = min(filled, key=lambda s: (min(s.height, s.width) < 2, s.name in hidden))
+    others = [sheet.name for sheet in filled if sheet is not chosen]
+    if not others and chosen.name not in hidden:
+        return chosen, []
+    kind = "hidden sheet" if chosen.name in hidden else "sheet"
+    message = f"Read the {kind} {quoted(chosen.name)} of {name}."
+    if others:
+        message += f" --sheet picks {listed(others)}."
+    return chosen, [Note("layout", None, message)]
 
 
 def _find_sheet(wanted: str, sheets: list[str], name: str) -> str:
@@ -76,14 +114,106 @@ def _find_sheet(wanted: str, sheets: list[str], name: str) -> str:
     )
 
 
-def _full_precision(words: pl.Series, values: pl.Series) -> pl.Series:
-    """Return a column's text with each number in full: fastexcel writes only nine decimals.
+def _blank_out(rows: Rows, unsaved: list[Place], name: str, notes: list[Note]) -> list[Place]:
+    """Empty the cells of formulas that have no saved value. Return those among the rows."""
+    if unsaved:
+        message = (
+            f"{name} has {counted(len(unsaved), 'formula')} with no saved value, taken as missing."
+            f" {_SAVE_AGAIN}"
+        )
+        if len(rows) < 2:
+            raise DataError(message)
+        notes.append(Note("layout", None, message))
+    inside = [(i, j) for i, j in unsaved if 0 <= i < len(rows) and 0 <= j < len(rows[i])]
+    for i, j in inside:
+        rows[i][j] = ""
+    return inside
 
-    A fraction of three digits gains a zero, so that it cannot pass for a group of thousands.
-    """
-    word, value = pl.col("word"), pl.col("value")
-    rounded = word.cast(pl.Float64, strict=False)
-    exact = pl.when(rounded != value).then(value.cast(pl.String)).otherwise(word)
-    unambiguous = exact.str.replace(r"^(-?[1-9][0-9]{0,2}\.[0-9]{3})$", "${1}0")
-    frame = pl.DataFrame({"word": words, "value": values})
-    return frame.select(pl.when(value.is_null()).then(word).otherwise(unambiguous)).to_series()
+
+def _layout(rows: Rows, merges: list[Merge], top: int, name: str, options: ReadOptions) -> Layout:
+    """Find the header. `top` empty rows of the sheet lie above `rows`."""
+    first = max((options.header_row or 1) - 1 - top, 0)
+    head = [list(map(_text, row)) for row in rows[: first + HEAD_ROWS]]
+    # A name may be merged down into the header's row. A title filled across would pass for names.
+    for down, across in merges:
+        for row in head[down.start : down.stop]:
+            row[across.start] = head[down.start][across.start]
+    return find_layout(
+        head, range(top + 1, top + 1 + len(head)), name, options.no_header, options.header_row
+    )
+
+
+def _table(
+    rows: Rows, merges: list[Merge], layout: Layout, name: str, notes: list[Note]
+) -> pl.DataFrame:
+    """Return the rows under the header, without empty rows and totals, and with merges filled."""
+    body = [row for row in rows[layout.start :] if not _is_blank(row)]
+    (cells,) = without_tail([_frame(body, layout.names)], name, notes)
+    # A merged cell that is alone in its rows is a heading or a footnote.
+    merges = [merge for merge in merges if _has_neighbours(rows, merge)]
+    for down, across in merges:
+        value = rows[down.start][across.start]
+        for row in rows[down.start : down.stop]:
+            row[across.start : across.stop] = [value] * len(row[across.start : across.stop])
+    if merges:
+        message = f"Filled {counted(len(merges), 'merged range')} of {name} with the value shown."
+        notes.append(Note("layout", None, message))
+    if merges or cells.height < len(body):
+        return _frame(body[: cells.height], layout.names)
+    return cells
+
+
+def _is_blank(cells: Sequence[Any]) -> bool:
+    return all(isinstance(cell, str) and not cell.strip() for cell in cells)
+
+
+def _has_neighbours(rows: Rows, merge: Merge) -> bool:
+    down, across = merge
+    return not all(_is_blank(rows[i][: across.start] + rows[i][across.stop :]) for i in down)
+
+
+def _frame(rows: Rows, names: Sequence[str]) -> pl.DataFrame:
+    return pl.DataFrame([_column([row[j] for row in rows]).alias(n) for j, n in enumerate(names)])
+
+
+def _column(cells: list[Any]) -> pl.Series:
+    """Return number cells as numbers, which say nothing of the decimal mark that text uses."""
+    filled = [None if cell == "" else cell for cell in cells]
+    kinds = set(map(type, filled)) - {type(None)}
+    if kinds and kinds <= {float, int}:
+        numbers = pl.Series(filled, dtype=pl.Float64)
+        is_whole = ((numbers == numbers.floor()) & (numbers.abs() < _LARGEST_EXACT_WHOLE)).all()
+        return numbers.cast(pl.Int64) if is_whole else numbers
+    text = pl.Series([_text(cell) or None for cell in cells], dtype=pl.String)
+    if float not in kinds:
+        return text
+    # A number with three decimals gains a zero, so that they cannot pass for thousands.
+    is_number = pl.Series([type(cell) is float for cell in cells])
+    return (text + "0").zip_with(is_number & text.str.contains(AMBIGUOUS), text)
+
+
+def _text(cell: Any) -> str:
+    match cell:
+        case str():
+            return cell
+        case bool():
+            return str(cell).lower()
+        case datetime.datetime():
+            return cell.isoformat(" ", "milliseconds" if cell.microsecond else "seconds")
+        case datetime.date():
+            return f"{cell} 00:00:00"
+        case datetime.time():
+            moment = datetime.datetime.combine(datetime.date.min, cell, tzinfo=None)
+            return _clock_text(moment - datetime.datetime.min)
+        case datetime.timedelta():
+            return _clock_text(cell)
+    return repr(cell).removesuffix(".0")
+
+
+def _clock_text(duration: datetime.timedelta) -> str:
+    """Return H:MM:SS, as a sheet shows a duration and saves it to CSV."""
+    total = round(duration.total_seconds(), 3)
+    minutes, seconds = divmod(abs(total), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    sign = "-" if total < 0 else ""
+    return f"{sign}{hours}:{minutes:02}:{seconds:06.3f}".removesuffix(".000")

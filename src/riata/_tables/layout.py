@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -14,6 +14,8 @@ from .messages import DataError, Note, counted, listed, quoted
 # Rows looked at to tell the header from titles, and how far down the header may be.
 HEAD_ROWS = 120
 _MOST_ROWS_ABOVE = 50
+# A header may have a few rows, so the one wanted may lie this far below the one found.
+_MOST_HEADER_ROWS = 4
 
 _NUMBER_LIKE = re.compile(r"[^\w]{0,3}\d[\d.,:/' \N{NO-BREAK SPACE}-]*([eE][+-]?\d+)?[^\w]{0,3}")
 _TOTAL = re.compile(
@@ -30,6 +32,7 @@ class Layout:
     """The columns' names, and the index of the first row that holds data.
 
     Only the first `named` columns have a name in the header; a row may leave out the rest.
+    `rows_by_name` gives the row of each word near the header, where the true one may be.
     """
 
     names: tuple[str, ...]
@@ -37,6 +40,8 @@ class Layout:
     start: int
     notes: tuple[Note, ...] = ()
     header_is_data: bool = False
+    rows_by_name: Mapping[str, int] = field(default_factory=dict)
+    has_row_names: bool = False
 
 
 def looks_like_number(cell: str) -> bool:
@@ -50,10 +55,24 @@ def usual_width(rows: Iterable[Row]) -> int:
 
 
 def find_layout(
-    rows: Sequence[Row], place: str, no_header: bool, row_names: bool = False
+    rows: Sequence[Row],
+    numbers: Sequence[int],
+    place: str,
+    no_header: bool = False,
+    header_row: int | None = None,
+    row_names: bool = False,
 ) -> Layout:
-    """Find the header among the first rows. With `row_names` it may lack the first name, as R's."""
-    if not any(_has_text(row) for row in rows):
+    """Find the header among the first rows, whose `numbers` are those that the user sees.
+
+    With `row_names` it may lack the first name, as R's does.
+    """
+    filled = [number for number, row in zip(numbers, rows, strict=True) if _has_text(row)]
+    if header_row is not None and header_row not in filled:
+        raise DataError(
+            f"{place} has nothing in row {header_row}. --header-row counts from 1, and counts"
+            " empty rows too."
+        )
+    if not filled:
         raise DataError(f"{place} is empty.")
     width = usual_width(rows)
     if no_header:
@@ -64,17 +83,27 @@ def find_layout(
 
     body = [row for row in rows if len(row) == width and _has_text(row)]
     numeric = _numeric_columns(body[len(body) // 2 :][:10])
-    at = _header_index(rows[:_MOST_ROWS_ABOVE], body, numeric)
-    header, notes, start = list(rows[at]), _skipped(rows[:at], place), at + 1
+    if header_row is None:
+        at = _header_index(rows[:_MOST_ROWS_ABOVE], body, numeric)
+        notes = _skipped(rows[:at], place)
+    else:
+        at, notes = numbers.index(header_row), ()
+    header, start = list(rows[at]), at + 1
     below = [row for row in rows[start:] if _has_text(row)]
     if header[0] == "#" and len(header) == width + 1:
         header = header[1:]
     named = max(i + 1 for i, name in enumerate(header) if name.strip())
+    has_row_names = False
     if below and len(header) < width:
         if not any(_has_text(row[len(header) :]) for row in below):
             header += [""] * (width - len(header))
         elif row_names and len(header) == width - 1:
-            header, named = ["", *header], width
+            header, named, has_row_names = ["", *header], width, True
+            message = (
+                f"The header of {place} is one name short, so the first cell of each row was taken"
+                " as the row's name, as R writes it, and is no feature."
+            )
+            notes += (Note("layout", None, message),)
     if len(below) > 1 and _is_units_row(rows[start], numeric):
         units = quoted(" ".join(_filled(rows[start])))
         notes += (Note("layout", None, f"Skipped the units under the header of {place}: {units}."),)
@@ -84,7 +113,14 @@ def find_layout(
     names = column_names(header)
     if not is_data:
         notes += _repeated(header, names, place)
-    return Layout(names, named, start, notes, is_data)
+    rows_by_name = {
+        word: numbers[i]
+        for i, row in enumerate(rows[: at + _MOST_HEADER_ROWS])
+        if i != at and not any(map(looks_like_number, row))
+        for word in _filled(row)
+    }
+    is_data = is_data and header_row is None
+    return Layout(names, named, start, notes, is_data, rows_by_name, has_row_names)
 
 
 def _repeated(header: Row, names: Sequence[str], place: str) -> tuple[Note, ...]:
@@ -163,7 +199,13 @@ def _header_index(rows: Sequence[Row], body: Sequence[Row], numeric: Sequence[in
         return first_data
     gap = max((i for i in range(candidates[-1]) if not _has_text(rows[i])), default=-1)
     candidates = [i for i in candidates if i > gap]
-    return max(candidates, key=lambda i: (i in words, len(_filled(rows[i][1:]))))
+    return max(candidates, key=lambda i: (i in words, _fullness(rows[i])))
+
+
+def _fullness(row: Row) -> int:
+    """Count a row's names, but for an index's. Repeated ones name groups of columns."""
+    names = _filled(row)
+    return len(_filled(row[1:])) - (len(names) - len(set(names)))
 
 
 def _is_units_row(row: Row, numeric: Sequence[int]) -> bool:

@@ -1,11 +1,9 @@
-"""Parts of a table that can be read alone, and those whose columns already have types."""
+"""Parts of a table that can be read alone, and those that are frames in memory."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol
-from urllib.parse import unquote
 
 import polars as pl
 
@@ -14,8 +12,8 @@ from .messages import DataError, Note
 
 # Cells in a batch: enough to hide the cost of each call, few enough to be small beside memory.
 BATCH_CELLS = 4_000_000
-# Cells in a piece of a Parquet file: this bounds how far polars reads ahead, and lets a cluster
-# share one file out.
+# Cells in a piece of a Parquet or Feather file: this bounds how far polars reads ahead, and lets
+# a cluster share one file out.
 PIECE_CELLS = 64_000_000
 
 
@@ -51,10 +49,17 @@ class Opened:
     notes: tuple[Note, ...] = ()
     separator: str | None = None
     header_is_data: bool = False
+    rows_by_name: Mapping[str, int] = field(default_factory=dict)
+    row_names: str | None = None
 
 
 def batch_rows(width: int) -> int:
     return max(BATCH_CELLS // max(width, 1), 64)
+
+
+def piece_rows(width: int) -> int:
+    """Return a power of two: row groups often are one, and one that is split is decoded twice."""
+    return 1 << int(math.log2(max(PIECE_CELLS / max(width, 1), 1)))
 
 
 def selected(frame: pl.DataFrame, columns: Sequence[str] | None) -> pl.DataFrame:
@@ -64,6 +69,12 @@ def selected(frame: pl.DataFrame, columns: Sequence[str] | None) -> pl.DataFrame
 def first_line(error: BaseException) -> str:
     """Return what a library's error says, short enough to quote."""
     return str(error).strip().partition("\n")[0][:160].rstrip(".")
+
+
+def damaged(name: str, error: BaseException) -> DataError:
+    return DataError(
+        f"{name} is truncated or damaged ({first_line(error)}). Write or copy it again."
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,82 +89,6 @@ class FramePiece:
     ) -> Iterator[pl.DataFrame]:
         frame = selected(self.frame, columns)
         yield from frame.iter_slices(batch_rows(frame.width))
-
-
-@dataclass(frozen=True)
-class ParquetPiece:
-    """A range of a Parquet file's rows. `constants` are the columns named by its folders."""
-
-    path: Path
-    name: str
-    columns: tuple[str, ...]
-    start: int
-    rows: int
-    constants: tuple[tuple[str, str | None], ...] = ()
-
-    def batches(
-        self, columns: Sequence[str] | None = None, notes: list[Note] | None = None
-    ) -> Iterator[pl.DataFrame]:
-        wanted = [*self.columns, *dict(self.constants)] if columns is None else columns
-        position = {name: j for j, name in enumerate(self.columns)}
-        stored = [name for name in wanted if name in position] or [self.columns[0]]
-        query = _scan(self.path).select(pl.nth(position[name]).alias(name) for name in stored)
-        constants = [pl.lit(value, pl.String).alias(name) for name, value in self.constants]
-        try:
-            rows = query.slice(self.start, self.rows)
-            for frame in _evened(rows.collect_batches(), batch_rows(len(stored))):
-                yield selected(frame.with_columns(constants), wanted) if constants else frame
-        except _PARQUET_ERRORS as error:
-            raise _damaged(self.name, error) from None
-
-
-def _evened(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
-    """Join small row groups and cut large ones. The others pass whole, which saves a copy."""
-    held: list[pl.DataFrame] = []
-    count = 0
-    for frame in frames:
-        held.append(frame)
-        if 2 * (count := count + frame.height) >= rows:
-            joined = pl.concat(held, rechunk=len(held) > 1)
-            held, count = [], 0
-            yield from joined.iter_slices(2 * rows)
-    if held:
-        yield pl.concat(held, rechunk=True)
-
-
-_PARQUET_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
-
-
-def _scan(path: Path) -> pl.LazyFrame:
-    return pl.scan_parquet(path, glob=False, hive_partitioning=False)
-
-
-def _damaged(name: str, error: BaseException) -> DataError:
-    return DataError(
-        f"{name} is truncated or damaged ({first_line(error)}). Write or copy it again."
-    )
-
-
-def open_parquet(path: Path, name: str, folders: Sequence[str] = ()) -> Opened:
-    """Open a Parquet file. Each of its `folders` such as year=2020 adds a column."""
-    try:
-        columns = column_names(_scan(path).collect_schema().names())
-        rows = _scan(path).select(pl.len()).collect().item()
-    except _PARQUET_ERRORS as error:
-        raise _damaged(name, error) from None
-    pairs = (folder.split("=", 1) for folder in folders if "=" in folder)
-    constants = tuple(
-        (key, None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value))
-        for key, value in pairs
-        if key not in columns
-    )
-    # Row groups are often a power of two long, and one that is split is decoded twice.
-    step = 2 ** int(math.log2(max(PIECE_CELLS / max(len(columns), 1), 1)))
-    pieces = tuple(
-        ParquetPiece(path, name, columns, start, min(step, rows - start), constants)
-        for start in range(0, rows, step)
-    )
-    return Opened(name, (*columns, *dict(constants)), pieces, rows)
 
 
 def to_polars(data: Any) -> pl.DataFrame:

@@ -1,55 +1,56 @@
 """A table, wherever it is kept, as pieces that can be read in batches any number of times."""
 
-import atexit
 import codecs
-import glob
 import io
 import os
 import re
-import shutil
 import sys
-import tempfile
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import polars as pl
 
-from .excel import open_excel
+from .compression import errors_named, temporary_copy
+from .file_names import FoundFile, Keys, find_files, folder_keys
+from .formats import open_file
 from .messages import DataError, Names, Note, listed, quoted
 from .numbers import COMMA, POINT
-from .pieces import FramePiece, Opened, Piece, ReadOptions, open_parquet, to_polars
-from .text_files import open_text
+from .pieces import FramePiece, Opened, Piece, ReadOptions, to_polars
 
-_PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
-_EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
-_OTHER_SUFFIXES = (
-    *(".zip", ".7z", ".bz2", ".xz", ".zst", ".json", ".jsonl", ".ndjson", ".feather", ".arrow"),
-    *(".pkl", ".npy", ".npz", ".dta", ".sav", ".rds", ".sqlite", ".db"),
-)
-# In a folder, .txt is data only when nothing else is: it is more often a read-me.
-_FOLDER_SUFFIXES = (
-    (*_PARQUET_SUFFIXES, ".csv", ".tsv", ".csv.gz", ".tsv.gz"),
-    (".txt", ".txt.gz", ".dat", ".data", *_EXCEL_SUFFIXES),
-)
+# What pandas and Dask call an index that has no name, when they store it.
+_STORED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
+# No header lies lower than the last row of a spreadsheet.
+_LAST_ROW = 2**20
 
 
 @dataclass(frozen=True)
 class Source:
-    """A table's columns and pieces. Cells from text files and workbooks are raw text."""
+    """A table's columns and pieces. Cells from text files are raw text.
+
+    The `spare` columns are found and read by name, but are not among `columns`, from which
+    features are taken: a stored index, R's row names, or a folder such as run=3 above every file.
+    """
 
     name: str
     columns: tuple[str, ...]
     pieces: tuple[Piece, ...]
     estimated_rows: int | None = None
     notes: tuple[Note, ...] = ()
-    paths: tuple[Path, ...] = ()
+    found: tuple[FoundFile, ...] = ()
     options: ReadOptions = ReadOptions()  # noqa: RUF009 (it is frozen)
     separator: str | None = None
     header_is_data: bool = False
+    rows_by_name: Mapping[str, int] = field(default_factory=dict)
+    spare: tuple[str, ...] = ()
     files: tuple["Source", ...] = ()
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(file.path for file in self.found)
 
     def by_file(self) -> Iterator["Source"]:
         """Yield each file as a table with these columns; a lone file or frame yields itself."""
@@ -68,14 +69,17 @@ class Source:
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.columns)
+        return Names(self.columns + self.spare)
 
     def find(self, name: str) -> str:
         """Return the column of this name, whatever its case and spacing, or raise."""
         if (found := self.names.find(name)) is not None:
             return found
         nearest = self.names.nearest(name)
-        if self.header_is_data:
+        if word := Names(list(self.rows_by_name)).find(name):
+            row = self.rows_by_name[word]
+            advice = f"Row {row} has that name. If it is the header, pass --header-row {row}."
+        elif self.header_is_data:
             advice = "Its first row looks like data: if it has no header, pass --no-header."
         elif len(self.columns) == 1 and self.separator and name in self.columns[0]:
             advice = f"It was read as one column, {quoted(self.columns[0])}. Is --sep needed?"
@@ -87,19 +91,25 @@ class Source:
 
 
 @dataclass(frozen=True)
-class _Renamed:
-    """A piece whose file spells the table's column names in its own way."""
+class _Conformed:
+    """A piece whose file spells the table's names in its own way, or leaves some to `constants`."""
 
     piece: Piece
     own_names: dict[str, str]
+    constants: Keys
 
     def batches(
         self, columns: Sequence[str] | None = None, notes: list[Note] | None = None
     ) -> Iterator[pl.DataFrame]:
-        names = list(self.own_names if columns is None else columns)
-        for frame in self.piece.batches([self.own_names[name] for name in names], notes):
-            frame.columns = names
-            yield frame
+        names = [*self.own_names, *self.constants] if columns is None else list(columns)
+        # One stored column is read in any case, to count the rows.
+        stored = [name for name in names if name in self.own_names] or [*self.own_names][:1]
+        own = [self.own_names[name] for name in stored]
+        constants = [pl.lit(value, pl.String).alias(key) for key, value in self.constants.items()]
+        for frame in self.piece.batches(None if columns is None else own, notes):
+            renamed = frame[own]
+            renamed.columns = stored
+            yield renamed.with_columns(constants)[names]
 
 
 def open_source(data: Any, options: ReadOptions | None = None) -> Source:
@@ -113,7 +123,8 @@ def open_source(data: Any, options: ReadOptions | None = None) -> Source:
             raise DataError("The data is a single column or row. Pass a data frame.")
         frame = to_polars(data)
         piece = FramePiece(frame)
-        return Source(piece.name, tuple(frame.columns), (piece,), frame.height, options=options)
+        columns, spare = _without_index(frame.columns)
+        return Source(piece.name, columns, (piece,), frame.height, options=options, spare=spare)
     if isinstance(data, io.StringIO):
         data = io.BytesIO(data.read().encode())
     if isinstance(data, io.IOBase):
@@ -130,15 +141,22 @@ def open_source(data: Any, options: ReadOptions | None = None) -> Source:
     if len(names) == 1 and (Path(names[0]).is_fifo() or Path(names[0]).is_char_device()):
         with Path(names[0]).open("rb") as pipe:
             return _spooled(pipe, names[0], options)
-    files = {path: folders for name in names for path, folders in _expand(name)}
-    opened = {path: _open_file(path, str(path), keys, options) for path, keys in files.items()}
+    notes: list[Note] = []
+    found = {file.path: file for name in names for file in find_files(name, notes)}
+    opened = {file: open_file(path, str(path), options) for path, file in found.items()}
     label = names[0] if len(names) == 1 else f"{names[0]} (with {len(names) - 1} more)"
-    return _joined(opened, label, options)
+    source = _joined(opened, label, options)
+    return replace(source, notes=(*notes, *source.notes))
 
 
 def _check(options: ReadOptions) -> None:
     if options.decimal not in (None, POINT, COMMA):
         raise DataError(f'--decimal takes "." or ",", not {quoted(str(options.decimal))}.')
+    if (row := options.header_row) is not None:
+        if isinstance(row, bool) or not isinstance(row, Integral) or not 1 <= row <= _LAST_ROW:
+            raise DataError(f"--header-row takes a row's number, from 1, not {quoted(str(row))}.")
+        if options.no_header:
+            raise DataError("--header-row and --no-header contradict each other. Give only one.")
     if options.encoding:
         try:
             io.TextIOWrapper(io.BytesIO(), encoding=codecs.lookup(options.encoding).name)
@@ -150,76 +168,51 @@ def _check(options: ReadOptions) -> None:
 
 
 def _spooled(stream: BinaryIO | Any, name: str, options: ReadOptions) -> Source:
-    """Copy a stream, which can be read only once, to a file that goes when the process ends."""
-    folder = tempfile.mkdtemp(prefix="riata-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    path = Path(folder, "input")
-    with path.open("wb") as copy:
-        shutil.copyfileobj(stream, copy)
-    return _joined({path: _open_file(path, name, (), options)}, name, options)
+    """Open a copy of a stream, since a table is read more than once."""
+    with errors_named(name):
+        path = temporary_copy(stream)
+    return _joined({FoundFile(path): open_file(path, name, options)}, name, options)
 
 
 def without_header(source: Source) -> Source:
     """Open a source's files again, taking their first rows as data."""
-    options, alone = replace(source.options, no_header=True), len(source.paths) == 1
-    files = {p: _open_file(p, source.name if alone else str(p), (), options) for p in source.paths}
-    return _joined(files, source.name, options)
+    options = replace(source.options, no_header=True)
+    opened = {
+        found: open_file(found.path, file.name, options)
+        for found, file in zip(source.found, source.by_file(), strict=True)
+    }
+    return _joined(opened, source.name, options)
 
 
-def _expand(name: str) -> list[tuple[Path, tuple[str, ...]]]:
-    """Return the files that a name stands for, each with the folders between the two."""
-    root = Path(name).expanduser()
-    if root.is_file():
-        return [(root, ())]
-    if root.is_dir():
-        visible = [
-            path
-            for path in root.rglob("*")
-            if not any(part.startswith((".", "_", "~$")) for part in path.relative_to(root).parts)
-            and path.is_file()
-        ]
-        for suffixes in _FOLDER_SUFFIXES:
-            if paths := [path for path in visible if path.name.lower().endswith(suffixes)]:
-                return [(path, path.relative_to(root).parts[:-1]) for path in _in_order(paths)]
-        raise DataError(f"The folder {name} holds no CSV, Parquet or Excel files.")
-    matches = [Path(match) for match in glob.glob(str(root), recursive=True)]  # noqa: PTH207
-    if paths := [path for path in matches if path.is_file()]:
-        fixed = next(i for i, part in enumerate(root.parts) if re.search(r"[*?[]", part))
-        return [(path, path.parts[fixed:-1]) for path in _in_order(paths)]
-    raise DataError(f"No file matches {name}." if "*" in name else f"{name} does not exist.")
+def _without_index(
+    names: Sequence[str], row_names: str | None = None
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the names of the columns proper, and those of a stored index or of R's row names."""
+    index = tuple(name for name in names if name == row_names or _STORED_INDEX.fullmatch(name))
+    return tuple(name for name in names if name not in index), index
 
 
-def _in_order(paths: list[Path]) -> list[Path]:
-    """Sort part-2 before part-10, which is the order in which they were written."""
-    return sorted(
-        paths, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)), path)
-    )
-
-
-def _open_file(path: Path, name: str, folders: Sequence[str], options: ReadOptions) -> Opened:
-    try:
-        with path.open("rb") as file:
-            start = file.read(4)
-    except OSError as error:
-        raise DataError(f"{name} cannot be read: {error.strerror}.") from None
-    if not start:
-        raise DataError(f"{name} is empty.")
-    if start == b"PAR1" or path.suffix.lower() in _PARQUET_SUFFIXES:
-        return open_parquet(path.absolute(), name, folders)
-    if path.suffix.lower() in _OTHER_SUFFIXES:
-        raise DataError(
-            f"{name} is a {path.suffix} file, which Riata does not read. Unpack it, or save the"
-            " table as CSV, Parquet or Excel."
-        )
-    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        return open_excel(path, name, options)
-    return open_text(path.absolute(), name, options)
-
-
-def _joined(opened: dict[Path, Opened], name: str, options: ReadOptions) -> Source:
+def _joined(opened: dict[FoundFile, Opened], name: str, options: ReadOptions) -> Source:
     """Put files end to end. They must have the same columns, in any order."""
     first = next(iter(opened.values()))
-    files = tuple(_in_columns_of(first, file, path, options) for path, file in opened.items())
+    columns, spare = _all_columns(opened)
+    no_keys: Keys = {key: None for found in opened for key in found.keys}
+    files = tuple(
+        Source(
+            file.name,
+            columns,
+            _conformed(file, no_keys | found.keys, columns, spare, first.name),
+            file.estimated_rows,
+            file.notes,
+            (found,),
+            options,
+            file.separator,
+            file.header_is_data,
+            file.rows_by_name,
+            spare,
+        )
+        for found, file in opened.items()
+    )
     if len(files) == 1:
         return files[0]
     estimates = [file.estimated_rows for file in files]
@@ -229,40 +222,47 @@ def _joined(opened: dict[Path, Opened], name: str, options: ReadOptions) -> Sour
         pieces=tuple(piece for file in files for piece in file.pieces),
         estimated_rows=None if None in estimates else sum(rows or 0 for rows in estimates),
         notes=tuple(note for file in files for note in file.notes),
-        paths=tuple(opened),
+        found=tuple(opened),
         files=files,
     )
 
 
-def _in_columns_of(first: Opened, file: Opened, path: Path, options: ReadOptions) -> Source:
-    """Return one file as a table whose columns are named and ordered as the first file's."""
-    pieces = file.pieces
-    if file.columns != first.columns:
-        own_names = _matched_names(file, first)
-        pieces = tuple(_Renamed(piece, own_names) for piece in pieces)
-    return Source(
-        file.name,
-        first.columns,
-        pieces,
-        file.estimated_rows,
-        file.notes,
-        (path,),
-        options,
-        file.separator,
-        file.header_is_data,
-    )
+def _all_columns(opened: dict[FoundFile, Opened]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the first file's columns followed by the folders', and the spare columns.
+
+    A folder in a name that the user gave counts if it tells files apart, as after a shell's glob.
+    """
+    parted = [_without_index(file.columns, file.row_names) for file in opened.values()]
+    stored, index = parted[0][0], {name: None for _, names in parted for name in names}
+    each_files_keys, names = [found.keys for found in opened], Names(stored)
+    keys = {key: None for keys in each_files_keys for key in keys if names.find(key) is None}
+    below = {key for found in opened for key in folder_keys(found.found_folders)}
+    telling = [k for k in keys if k in below or len({own.get(k) for own in each_files_keys}) > 1]
+    return (*stored, *telling), (*index, *(key for key in keys if key not in telling))
 
 
-def _matched_names(file: Opened, first: Opened) -> dict[str, str]:
-    names = Names(file.columns)
-    own_names = {column: names.find(column) or "" for column in first.columns}
-    lacking = [column for column, own in own_names.items() if not own]
+def _conformed(
+    file: Opened, keys: Keys, columns: tuple[str, ...], spare: tuple[str, ...], first: str
+) -> tuple[Piece, ...]:
+    """Return a file's pieces with the table's columns, whose names are those of `first`."""
+    if file.columns == columns + spare:
+        return file.pieces
+    names, wanted = Names(file.columns), {*columns, *spare}
+    own_names = {
+        name: own
+        for name in columns + spare
+        if (own := names.find(name)) and (own == name or own not in wanted)
+    }
+    key_names = Names(list(keys))
+    key_of = {name: key_names.find(name) for name in columns + spare if name not in own_names}
+    constants = {name: keys[key] if key else None for name, key in key_of.items()}
+    lacking = [name for name, key in key_of.items() if not key and name not in spare]
     extra = sorted(set(file.columns) - set(own_names.values()))
     if lacking or extra:
-        differences = [f"lacks {listed(lacking)}"] * bool(lacking)
-        differences += [f"adds {listed(extra)}"] * bool(extra)
+        differences = [f"lacks {listed(lacking)}"] if lacking else []
+        differences += [f"adds {listed(extra)}"] if extra else []
         raise DataError(
-            f"The columns of {file.name} differ from those of {first.name}: it"
+            f"The columns of {file.name} differ from those of {first}: it"
             f" {' and '.join(differences)}. Mend that file, or leave it out."
         )
-    return own_names
+    return tuple(_Conformed(piece, own_names, constants) for piece in file.pieces)

@@ -1,31 +1,19 @@
 """Opening a text file: its encoding, separator and header, found from its beginning."""
 
 import csv
-import gzip
 import itertools
-import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
 
+from .compression import binary_stream, compression_of
+from .encoding import find_encoding, not_text
 from .layout import HEAD_ROWS, Layout, find_layout, looks_like_number, usual_width
-from .messages import DataError, Note, quoted
+from .messages import DataError, quoted
 from .pieces import Opened, ReadOptions
-from .text_rows import SPACES, TextPiece, binary_stream, errors_named, row_reader, text_stream
+from .text_rows import SPACES, TextPiece, row_reader, text_stream
 
 _HEAD_BYTES = 1_000_000
-_MOST_ASCII_STRETCHES = 32
-# An encoding is likely only if the bytes have its shape: Chinese characters are pairs of high
-# bytes, and Western accents do not come four in a row.
-_ENCODING_SIGNS = {
-    "utf_8": b"",
-    "utf_16": b"^(\xff\xfe|\xfe\xff)",
-    "utf_16_le": b"^[^\0]\0",
-    "utf_16_be": b"^\0",
-    "cp1252": b"(?s)^(?!.*[\x80-\xff]{4})",
-    "gb18030": b"[\x81-\xfe]{2}",
-}
 # Text has no use for these, and pictures and archives are full of them.
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]|\x1a\n\0")
 # On a tie the earlier wins: commas and spaces also occur inside cells, and tabs seldom do.
@@ -41,48 +29,81 @@ _SEPARATOR_NAMES = {
 
 def open_text(path: Path, name: str, options: ReadOptions) -> Opened:
     """Find a text file's encoding, separator and header from its beginning."""
-    with errors_named(name), binary_stream(path) as binary:
+    with binary_stream(path, name) as binary:
         head = binary.read(_HEAD_BYTES)
-        is_plain = not isinstance(binary, gzip.GzipFile)
-        encoding = options.encoding or _encoding(head, binary, name)
+        binary.seek(0)
+        encoding, notes = (
+            (options.encoding, ()) if options.encoding else find_encoding(binary, name)
+        )
+    above = (options.header_row or 1) - 1
     with text_stream(path, name, encoding) as stream:
-        lines = list(itertools.islice(stream, HEAD_ROWS))
+        first = stream.readline()
+        lines = list(itertools.islice(itertools.chain([first], stream), above, above + HEAD_ROWS))
     if _CONTROL.search("".join(lines[:3])) and not options.sep:
-        raise _not_text(name)
+        raise not_text(name)
 
-    declared = re.fullmatch(r'"?sep=(.)"?[,;\s]*', lines[0]) if lines else None
-    if declared:
+    declared = re.fullmatch(r'"?sep=(.)"?[,;\s]*', first)
+    if declared and not above:
         lines[0] = "\n"
     separator = _checked(options.sep or (declared[1] if declared else _find_separator(lines)))
     reader = row_reader(lines, separator)
     try:
         rows, ends = zip(([], 0), *((row, reader.line_num) for row in reader), strict=True)
     except csv.Error:
-        raise _not_text(name) from None
-    row_names = len(lines) > 2 and all(line.startswith('"') for line in lines)
-    layout = find_layout(rows[1:], name, options.no_header, row_names)
+        raise not_text(name) from None
+    numbers = [above + end + 1 for end in ends[:-1]]
+    row_names = _may_have_row_names(lines, rows[1:], separator)
+    layout = find_layout(rows[1:], numbers, name, options.no_header, options.header_row, row_names)
     if not options.no_header:
-        _check_quotes(lines[: ends[layout.start]], layout, name)
+        _check_quotes(lines[: ends[layout.start]], above + 1, layout, name)
 
-    notes = layout.notes
-    if not options.encoding and not encoding.startswith("utf"):
-        message = f"Read {name} as {encoding}. If its text looks wrong, pass --encoding."
-        notes = (Note("encoding", None, message), *notes)
-    piece = TextPiece(path, name, encoding, separator, layout, ends[layout.start])
-    size = path.stat().st_size if is_plain else len(head) if len(head) < _HEAD_BYTES else None
-    breaks = max(head.count(b"\n"), head.count(b"\r"))
-    rows_estimate = None if size is None else round(breaks * size / len(head))
+    piece = TextPiece(path, name, encoding, separator, layout, above + ends[layout.start])
     return Opened(
-        name, layout.names, (piece,), rows_estimate, notes, separator, layout.header_is_data
+        name,
+        layout.names,
+        (piece,),
+        _estimated_rows(path, head),
+        notes + layout.notes,
+        separator,
+        layout.header_is_data,
+        layout.rows_by_name,
+        layout.names[0] if layout.has_row_names else None,
     )
 
 
-def _check_quotes(lines: Sequence[str], layout: Layout, name: str) -> None:
+def _estimated_rows(path: Path, head: bytes) -> int | None:
+    breaks = max(head.count(b"\n"), head.count(b"\r"))
+    if len(head) < _HEAD_BYTES:
+        return breaks
+    return None if compression_of(path) else round(breaks * path.stat().st_size / len(head))
+
+
+def _may_have_row_names(
+    lines: Sequence[str], rows: Sequence[Sequence[str]], separator: str
+) -> bool:
+    """Say whether the first cells are like R's row names: quoted, rising counts, or all different.
+
+    With commas, an extra cell is more often a decimal comma, so only 1, 2, 3 and so on will do.
+    """
+    if len(lines) > 2 and all(line.startswith('"') for line in lines):
+        return True
+    width = usual_width(rows)
+    firsts = [row[0] for row in rows if row and len(row) == width]
+    if separator == ",":
+        return len(firsts) > 2 and firsts == [str(i + 1) for i in range(len(firsts))]
+    if len(set(firsts)) < max(len(firsts), 2):
+        return False
+    if all(map(str.isdecimal, firsts)):
+        return firsts == sorted(firsts, key=lambda count: (len(count), count))
+    return not any(map(looks_like_number, firsts))
+
+
+def _check_quotes(lines: Sequence[str], first: int, layout: Layout, name: str) -> None:
     """Refuse a header whose unclosed quote has swallowed the rows below it."""
     if any(column.count("\n") > 3 for column in layout.names) or (
         any("\n" in column for column in layout.names) and "".join(lines).count('"') % 2
     ):
-        line = next(i for i, text in enumerate(lines, start=1) if text.count('"') % 2)
+        line = next(i for i, text in enumerate(lines, start=first) if text.count('"') % 2)
         raise DataError(f"{name}, line {line}: a quote in the header is not closed. Close it.")
 
 
@@ -130,28 +151,3 @@ def _is_spaced_table(regular: Sequence[Sequence[str]], rows: Sequence[Sequence[s
     has_numbers = any(re.fullmatch(r"[-+]?[0-9.,]+([eE].*)?", cell) for cell in regular[-1])
     has_header = len(rows[0]) > 1 or not any(map(looks_like_number, regular[0]))
     return has_numbers and has_header and 2 * len(regular) > len(rows)
-
-
-def _encoding(head: bytes, binary: BinaryIO | gzip.GzipFile, name: str) -> str:
-    """Name the encoding from the first stretch of the file that is not plain ASCII."""
-    sample = head + binary.readline(_HEAD_BYTES)
-    for _ in range(_MOST_ASCII_STRETCHES):
-        if not sample.isascii() or b"\0" in sample:
-            break
-        if not (sample := binary.read(_HEAD_BYTES) + binary.readline(_HEAD_BYTES)):
-            return "utf_8"
-    import charset_normalizer
-
-    likely = [encoding for encoding, sign in _ENCODING_SIGNS.items() if re.search(sign, sample)]
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=likely, threshold=math.inf)
-    # Cells are not prose, so its scores mislead. Bytes are seldom valid Unicode by chance.
-    best = min(matches, key=lambda match: not match.encoding.startswith("utf"), default=None)
-    if best is None:
-        raise _not_text(name)
-    return best.encoding
-
-
-def _not_text(name: str) -> DataError:
-    return DataError(
-        f"{name} is not a table in text, Excel or Parquet form. If it is text, pass --encoding."
-    )

@@ -1,11 +1,9 @@
-"""The rows of delimited text, plain or gzipped, read in blocks with every cell as text."""
+"""The rows of delimited text, plain or compressed, read in blocks with every cell as text."""
 
 import codecs
 import csv
-import gzip
 import io
 import itertools
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +12,7 @@ from typing import Any
 
 import polars as pl
 
+from .compression import binary_stream
 from .layout import Layout, looks_like_number, without_tail
 from .messages import DataError, Note, counted, quoted
 from .pieces import first_line, selected
@@ -160,31 +159,14 @@ def row_reader(lines: Iterable[str], separator: str, strict: bool = False) -> An
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def binary_stream(path: Path) -> io.BufferedReader | gzip.GzipFile:
-    with path.open("rb") as file:
-        is_gzipped = file.read(2) == b"\x1f\x8b"
-    return gzip.GzipFile(path) if is_gzipped else path.open("rb")
-
-
 @contextmanager
 def text_stream(path: Path, name: str, encoding: str) -> Iterator[io.TextIOWrapper]:
-    with errors_named(name), binary_stream(path) as binary:
-        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-        yield io.TextIOWrapper(binary, encoding=codec)
-
-
-@contextmanager
-def errors_named(name: str) -> Iterator[None]:
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     try:
-        yield
+        with binary_stream(path, name) as binary:
+            yield io.TextIOWrapper(binary, encoding=codec)
     except UnicodeError as error:
         raise DataError(
             f"{name} is not all in one known encoding ({first_line(error)}). Pass --encoding,"
             " such as --encoding cp1252 or --encoding gbk."
         ) from None
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise DataError(
-            f"{name} is truncated or damaged ({first_line(error)}). Write or copy it again."
-        ) from None
-    except OSError as error:
-        raise DataError(f"{name} cannot be read: {error.strerror}.") from None

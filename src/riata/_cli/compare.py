@@ -55,6 +55,8 @@ def compare(
     comparison = _compare.compare(
         X, y, sample_weight=weights, random_state=seed, feature_names=survey.coding.terms, **choices
     )
+    text, encoding = comparison.to_json() if as_json else str(comparison), sys.stdout.encoding
+    click.echo(text.encode(encoding or "utf-8", "backslashreplace").decode(encoding or "utf-8"))
     if plot is not None:
         from matplotlib.figure import Figure
 
@@ -63,8 +65,6 @@ def compare(
         with replacing(plot) as file:
             figure.savefig(file, format=_format_of(plot))
         click.echo(f"Drew the curves in {plot}", err=True)
-    text, encoding = comparison.to_json() if as_json else str(comparison), sys.stdout.encoding
-    click.echo(text.encode(encoding or "utf-8", "backslashreplace").decode(encoding or "utf-8"))
 
 
 def _format_of(path: str) -> str:

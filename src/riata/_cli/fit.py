@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from riata._cli.options import column_options, json_option, output_option, reading_options
-from riata._cli.show import print_model
+from riata._cli.show import deliver
 from riata._model.options import PENALTIES, RULES, SOLVERS, TRANSFORMS
 from riata._model.outputs import PathLike, check_output
 
@@ -65,10 +65,4 @@ def fit(
             check_output(path, in_use)
             in_use.append(path)
     model = api.fit(source, progress=True, **flags)
-    if output is not None:
-        model.save(output)
-        click.echo(f"Saved the model to {output}", err=True)
-    if report is not None:
-        model.report(report)
-        click.echo(f"Wrote the report to {report}", err=True)
-    print_model(model._fitted, as_json)
+    deliver(model, as_json, output, report)

@@ -29,15 +29,19 @@ def plain_messages() -> Iterator[None]:
             raise _BadUsage(str(error)) from error
         except BrokenPipeError:
             raise  # The reader has left, as `head` does. Click exits quietly.
-        except OSError as error:
-            named = error.filename and f"{error.filename}: {error.strerror}."
-            raise click.ClickException(named or str(error)) from error
-        except (ValueError, ArithmeticError) as error:
-            raise click.ClickException(str(error)) from error
+        except (OSError, ValueError, ArithmeticError) as error:
+            raise click.ClickException(error_text(error)) from error
         except MemoryError as error:
             raise click.ClickException(
                 "This machine ran out of memory. Use fewer --folds or fewer --features."
             ) from error
+
+
+def error_text(error: Exception) -> str:
+    """Return an error as a sentence, which for one of the system's names the file."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return str(error)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

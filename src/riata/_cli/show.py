@@ -5,21 +5,41 @@ from typing import TYPE_CHECKING
 
 import click
 
+from riata._cli.messages import error_text
 from riata._cli.options import json_option, model_argument, output_option
 from riata._model.outputs import check_output
 
 if TYPE_CHECKING:
-    from riata._model.results import TableModel
+    from riata._api.model import Model
 
 
-def print_model(model: "TableModel", as_json: bool) -> None:
-    """Print the summary, or its JSON form, to standard output."""
+def deliver(model: "Model", as_json: bool, output: str | None, report: str | None) -> None:
+    """Write a model's files and print its summary. A write that fails stops none of the others."""
+    failures = []
+    for path, write, what in ((output, model.save, "model"), (report, model.report, "report")):
+        if path is None:
+            continue
+        try:
+            write(path)
+        except (OSError, ValueError) as error:
+            failures.append(f"The {what} was not written. {error_text(error)}")
+        else:
+            done = "Saved the model" if what == "model" else "Wrote the report"
+            click.echo(f"{done} to {path}", err=True)
+    try:
+        _print_model(model, as_json)
+    finally:
+        if failures:
+            raise click.ClickException(" ".join(failures))
+
+
+def _print_model(model: "Model", as_json: bool) -> None:
     if as_json:
-        click.echo(json.dumps(model.overview(), indent=2, allow_nan=False))
+        click.echo(json.dumps(model.to_dict(), indent=2, allow_nan=False))
     else:
         from riata._report.summary import print_summary
 
-        print_summary(model)
+        print_summary(model._fitted)
 
 
 @click.command()
@@ -33,5 +53,4 @@ def show(model: str, report: str | None, as_json: bool) -> None:
     loaded = load(model)
     if report is not None:
         check_output(report, [model])
-        loaded.report(report)
-    print_model(loaded._fitted, as_json)
+    deliver(loaded, as_json, None, report)

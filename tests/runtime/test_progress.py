@@ -42,6 +42,10 @@ def test_work_that_is_short_but_for_compiling_shows_only_that(clock):
     assert lines_of(clock, [0.01] * 10, compiling=12) == [progress.COMPILING]
 
 
+def test_a_stage_that_is_already_over_shows_nothing(clock):
+    assert lines_of(clock, [2]) == []
+
+
 def test_a_slow_start_gives_no_wild_estimate(clock):
     lines = lines_of(clock, [10] + [1] * 59)
     estimates = {
@@ -54,7 +58,7 @@ def test_a_slow_start_gives_no_wild_estimate(clock):
 
 
 def test_paths_are_counted_with_no_estimate(clock):
-    assert lines_of(clock, [1, 1, 90], "paths")[1:] == [
-        "Working: 200 of 300 paths in 0:00:02",
-        "Working: 300 of 300 paths in 0:01:32",
+    assert lines_of(clock, [1, 1, 90, 1], "paths")[1:] == [
+        "Working: 200 of 400 paths in 0:00:02",
+        "Working: 300 of 400 paths in 0:01:32",
     ]

@@ -21,7 +21,7 @@ UNEVEN_UNITS = ("paths",)
 # The time left is shown while the rate is within this factor of what it was at half the time. After
 # a slow start, as when workers import and compile, the first estimate is then a third too long.
 STEADY_FACTOR = 1.5
-COMPILING = "Compiling the solvers. This takes 10 to 20 seconds, on the first run only."
+COMPILING = "Compiling the solvers, which can take 20 seconds. Later runs load them from disk."
 
 
 class _Compilation:
@@ -90,7 +90,7 @@ class _Stage:
             seconds = compilation.working_time() - self._start
             if seconds >= self._marks[-1][0] + TERMINAL_SECONDS:
                 self._marks.append((seconds, self._done))
-            if seconds < self._due or seconds <= 0:
+            if seconds < self._due or seconds <= 0 or self._done == self._total:
                 return
             self._due = seconds + (TERMINAL_SECONDS if self._terminal else LOG_SECONDS)
             total = self._total if self._unit in UNEVEN_UNITS or self._is_steady(seconds) else None

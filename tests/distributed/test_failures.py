@@ -4,7 +4,6 @@ import logging
 import os
 import subprocess
 import sys
-import threading
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -54,7 +53,7 @@ def cluster(monkeypatch):
     """A scheduler in this process, with no worker yet."""
     monkeypatch.setattr(health, "POLL_SECONDS", 0.02)
     monkeypatch.setattr(health, "QUIET_SECONDS", 0)
-    monkeypatch.setattr(health, "NO_WORKER_SECONDS", 0.1)
+    monkeypatch.setattr(health, "NO_WORKER_SECONDS", 0)
     with distributed.LocalCluster(
         n_workers=0,
         processes=False,
@@ -132,7 +131,13 @@ def test_losing_the_last_worker_ends_the_fit(cluster):
 
 def test_workers_on_order_are_waited_for(cluster, monkeypatch):
     monkeypatch.setattr(type(cluster), "requested", {"a job in the queue"})
-    threading.Timer(0.5, cluster.scale, [1]).start()
+    check = health.Watch._check_patience
+
+    def check_and_then_start_one(watch, n_workers):
+        check(watch, n_workers)
+        cluster.scale(1)
+
+    monkeypatch.setattr(health.Watch, "_check_patience", check_and_then_start_one)
     with distributed.Client(cluster), pytest.warns(UserWarning, match="until they start"):
         fitted = riata.Ridge(alpha=0).fit(da.from_array(X), y)
     np.testing.assert_allclose(fitted.coef_, 1)

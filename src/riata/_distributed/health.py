@@ -138,15 +138,15 @@ class Watch:
         # The user's own cluster object may have asked a job queue for some, which can take hours.
         on_their_way = bool(getattr(self._client.cluster, "requested", None))
         problem = f"The Dask scheduler at {self._address} has no workers."
+        if waited >= QUIET_SECONDS and not self._warned:
+            self._warned = True
+            until = "until they start" if on_their_way else f"up to {NO_WORKER_SECONDS} seconds"
+            warnings.warn(f"{problem} Waiting {until}.", UserWarning, stacklevel=2)
         if waited >= NO_WORKER_SECONDS and not on_their_way:
             raise ClusterError(
                 f"{problem} Any that it had have died, as they do if they lack memory or this "
                 f"version of Riata. Start some with: dask worker {self._address}"
             )
-        if waited >= QUIET_SECONDS and not self._warned:
-            self._warned = True
-            until = "until they start" if on_their_way else f"up to {NO_WORKER_SECONDS} seconds"
-            warnings.warn(f"{problem} Waiting {until}.", UserWarning, stacklevel=2)
 
     @contextmanager
     def _reaching_scheduler(self) -> Iterator[None]:

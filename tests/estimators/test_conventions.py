@@ -1,15 +1,16 @@
 """The estimators work inside scikit-learn's tools."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import config_context, linear_model
+from sklearn import config_context, get_config, linear_model
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import NotFittedError, UnsetMetadataPassedError
 from sklearn.feature_selection import SelectFromModel
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
@@ -20,6 +21,7 @@ from sklearn.utils.estimator_checks import (
     parametrize_with_checks,
 )
 
+import riata
 from riata import ElasticNet, ElasticNetCV, Lasso, LassoCV, LassoIC, Ridge, RidgeCV
 from tests.oracle import correlated
 
@@ -128,6 +130,66 @@ def test_weights_are_routed_to_a_scorer_only_if_it_asks(cv, wanted):
             for kind in (RidgeCV, linear_model.RidgeCV)
         )
     assert ours.best_score_ == pytest.approx(theirs.best_score_)
+
+
+def routed_scores(model):
+    """Return a weighted cross-validation's scores under routing, or the kind of its refusal."""
+    with config_context(enable_metadata_routing=True):
+        try:
+            options = {"params": {"sample_weight": 1.0 + GROUPS}, "error_score": "raise"}
+            return cross_validate(make_pipeline(model), X, y, **options)["test_score"].tolist()
+        except UnsetMetadataPassedError:
+            return "refused"
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *((name, {"alpha": 0.1, "tol": 1e-13}) for name in ("Lasso", "Ridge", "ElasticNet")),
+        *((name, {"alphas": [1, 0.1], "tol": 1e-13}) for name in ("LassoCV", "ElasticNetCV")),
+        ("RidgeCV", {}),
+        ("RidgeCV", {"cv": 3}),
+        ("RidgeCV", {"cv": 3, "scoring": "r2"}),
+        ("RidgeCV", {"cv": 3, "scoring": "neg_mean_absolute_error"}),
+    ],
+    ids=str,
+)
+def test_weights_are_routed_unasked_exactly_when_scikit_learn_routes_its_own(name, options):
+    ours, theirs = (routed_scores(getattr(each, name)(**options)) for each in (riata, linear_model))
+    assert (ours == "refused") == ("enable_metadata_auto_requests" not in get_config())
+    assert ours == pytest.approx(theirs)
+
+
+def test_a_model_that_declines_the_weights_is_fitted_without_them():
+    with config_context(enable_metadata_routing=True):
+        model = Lasso(0.1).set_fit_request(sample_weight=False)
+        scaler = StandardScaler(with_mean=False, with_std=False).set_fit_request(sample_weight=True)
+        make_pipeline(scaler, model).fit(X, y, sample_weight=1.0 + GROUPS)
+    assert_allclose(model.coef_, Lasso(0.1).fit(X, y).coef_)
+
+
+@pytest.mark.parametrize("kind", [LassoCV, partial(ElasticNetCV, l1_ratio=[0.3, 0.9])])
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        ({"n_alphas": "deprecated", "alphas": "warn"}, 100),
+        ({"n_alphas": "deprecated", "alphas": 7}, 7),
+        ({"n_alphas": "deprecated", "alphas": np.array([1.0, 0.1])}, [1.0, 0.1]),
+        ({"n_alphas": 7, "alphas": "warn"}, 7),
+    ],
+)
+def test_the_placeholders_of_scikit_learn_1_7_mean_not_given(kind, given, meant):
+    assert_array_equal(kind(**given).fit(X, y).alphas_, kind(alphas=meant).fit(X, y).alphas_)
+    assert_array_equal(Lasso.path(X, y, **given)[0], Lasso.path(X, y, alphas=meant)[0])
+
+
+@pytest.mark.parametrize("name", ["Lasso", "Ridge", "ElasticNet", "LassoCV", "RidgeCV"])
+def test_the_parameters_of_the_installed_scikit_learn_carry_over(name):
+    theirs = getattr(linear_model, name)()
+    if hasattr(theirs, "tol"):
+        theirs.set_params(tol=1e-13, max_iter=100_000)
+    ours = getattr(riata, name)(**theirs.get_params())
+    assert_allclose(ours.fit(X, y).coef_, theirs.fit(X, y).coef_, atol=1e-8)
 
 
 def test_unknown_metadata_is_refused():

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import r2_score
 from sklearn.model_selection import (
     KFold,
     LeaveOneOut,
@@ -77,6 +78,34 @@ def test_frames_keep_their_column_names():
     assert_allclose(found.predict(lazy[columns]).compute(), expected.predict(table[columns]))
     with pytest.raises(ValueError, match="'h' is where 'a' was"):
         found.predict(lazy[columns[::-1]])
+
+
+@pytest.mark.parametrize("targets", ["y", ["y"], ["y", "square"], ["y", "same"]], ids=str)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_filtered_frame_is_fitted_and_scored_as_in_memory(targets, weighted):
+    columns = list("abcdefgh")
+    table = pd.DataFrame(X, columns=columns).assign(y=y + 1e6, square=y**2, same=3.0, w=WEIGHTS)
+    lazy = dd.from_pandas(table, npartitions=4)
+    # The first partition is left with no rows.
+    lazy, table = (each[(each.a > -0.5) & (each.index > 60)] for each in (lazy, table))
+    model = Ridge().fit(lazy[columns], lazy[targets])
+    predicted = Ridge().fit(table[columns], table[targets]).predict(table[columns])
+    expected = r2_score(table[targets], predicted, sample_weight=table.w if weighted else None)
+    for features, rest in ((lazy, lazy), (lazy, table), (table, lazy)):
+        found = model.score(features[columns], rest[targets], rest.w if weighted else None)
+        assert found == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_filtered_array_is_scored_and_a_mismatch_is_named():
+    model, lazy, target = Lasso(0.1).fit(X, y), da.from_array(X, (50, 8)), da.from_array(y, 50)
+    expected = r2_score(y[y > 0], model.predict(X[y > 0]))
+    assert model.score(lazy[target > 0], target[target > 0]) == pytest.approx(expected)
+    with pytest.raises(ValueError, match="rows but y has 203"):
+        model.score(lazy[target > 0], target)
+    with pytest.raises(ValueError, match="y has 8 targets, but the fit had 1"):
+        model.score(lazy, lazy)
+    with pytest.raises(ValueError, match="no rows to score"):
+        model.score(lazy[target > 1e9], target[target > 1e9])
 
 
 def test_prediction_computes_nothing_until_asked():

@@ -55,10 +55,13 @@ def test_arguments_come_in_the_same_order_with_the_same_defaults(name):
     ours, theirs = (
         inspect.signature(getattr(module, name)).parameters for module in (riata, linear_model)
     )
+    assert set(theirs) <= set(ours)
+    if "n_alphas" in theirs:  # Before 1.9, whose order and default are the ones that Riata has.
+        theirs = {key: each for key, each in theirs.items() if key != "n_alphas"}
+        theirs["alphas"] = theirs["alphas"].replace(default=100)
     for mine, other in zip(ours.values(), theirs.values(), strict=False):
         assert (mine.name, mine.kind) == (other.name, other.kind)
         assert mine.name in ("tol", "max_iter") or mine.default == other.default
-    assert set(theirs) <= set(ours)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -117,7 +120,10 @@ def test_sparse_coef_is_the_same_matrix():
 @pytest.mark.parametrize("options", [{"alphas": 8}, {"alphas": [0.1, 1, 0.01], "positive": True}])
 def test_path_methods_give_the_same_paths(name, options):
     alphas, coefs, gaps, counts = getattr(riata, name).path(X, y, return_n_iter=True, **options)
-    expected = getattr(linear_model, name).path(X, y, **options, **TIGHT)
+    path = getattr(linear_model, name).path
+    if options == {"alphas": 8} and inspect.signature(path).parameters["alphas"].default is None:
+        options = {"n_alphas": 8}  # Its only spelling before 1.9.
+    expected = path(X, y, **options, **TIGHT)
     assert_allclose(alphas, expected[0], 1e-12)
     assert_allclose(coefs, expected[1], atol=1e-9)
     assert gaps.shape == expected[2].shape == np.shape(counts)

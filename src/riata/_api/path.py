@@ -139,6 +139,9 @@ def from_glmnet(
     glmnet divides y by its standard deviation (ddof 0), which leaves the L1 strength at
     lambda * mix but makes the L2 strength lambda * (1 - mix) / sd(y). It also standardises X by
     default, so use the result as `ElasticNet(standardize=True, **from_glmnet(...))`.
+
+    This holds for a fit with an intercept. Without one glmnet scales both X and y in other ways,
+    for which docs/objective.md has the conversion.
     """
     if not (isinstance(lambda_, Real) and 0 <= lambda_ < np.inf):
         raise ValueError(f"lambda_ must be a finite number, 0 or more, not {lambda_!r}.")

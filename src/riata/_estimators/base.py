@@ -9,12 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import metadata_routing
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from riata._api.arrays import Names, Predictor, column_names, name_differences, without_frame
 from riata._api.moments import Moments
 from riata._api.path import Bounds, check_flags
 from riata._distributed import is_dask
+from riata._estimators.frame_header import readable_header
+from riata._estimators.r_squared import r_squared_on_dask
 from riata._objective import Penalty
 from riata._path import Fits, Settings, warn_unconverged
 from riata._path.settings import EXACT_SOLVERS
@@ -36,6 +39,8 @@ CHOICES = {
     "rule": ("min", "1se"),
     "selection": ("cyclic", "random"),
 }
+# The fields of `Fits` that have an entry for each fit.
+PER_FIT = ("alphas", "values", "intercepts", "gaps", "relative_gaps", "converged", "n_iter")
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -65,7 +70,14 @@ def exact_only(settings: Settings, user: str) -> Settings:
     return settings
 
 
-class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class _NoAutoRequest:
+    """Before scikit-learn 1.10, an estimator is routed `sample_weight` only if the user says so."""
+
+
+_AutoRequest: Any = getattr(metadata_routing, "AutoRequestMixin", _NoAutoRequest)
+
+
+class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """A linear model, y = X @ coef_ + intercept_."""
 
     fit_intercept: bool
@@ -88,6 +100,12 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """Return a prediction for each row of X. If X is on Dask, so is the result, uncomputed."""
         check_is_fitted(self)
         return Predictor(self.coef_.T, self.intercept_)(self._checked_X(X, reset=False))
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return R squared, averaged over the targets. Rows on Dask stay on the workers."""
+        if any(map(is_dask, (X, y, sample_weight))):
+            return r_squared_on_dask(self.predict(X), y, sample_weight)
+        return float(super().score(X, y, sample_weight))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
@@ -146,6 +164,12 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             self.n_features_in_ = X.shape[1]
             self._forget("feature_names_in_")
             return X
+        if (
+            _is_plain(X)
+            and self._names is None
+            and X.shape[1] == getattr(self, "n_features_in_", 0)
+        ):
+            return X
         values, header = without_frame(X), X
         if is_dask(X):
             header = X._meta if hasattr(X, "columns") else np.empty((0, X.shape[-1]))
@@ -159,7 +183,7 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 input_name="X",
             )
         try:
-            validate_data(self, header, reset=reset, skip_check_array=True)
+            validate_data(self, readable_header(header), reset=reset, skip_check_array=True)
         except ValueError as error:  # scikit-learn does not name columns that are out of order.
             differences = "" if reset else name_differences(self._names, column_names(X))
             raise ValueError(f"{error}{differences}") from None
@@ -178,15 +202,17 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _store_point(self, path: Fits, index: int, *others: Fits) -> None:
         """Keep one point of a path. `others` are the further fits that its choice rests on."""
-        names = ("alphas", "values", "intercepts", "gaps", "relative_gaps", "converged", "n_iter")
-        point = replace(path, **{name: getattr(path, name)[[index]] for name in names})
+        point = replace(path, **{name: getattr(path, name)[[index]] for name in PER_FIT})
         self._store(point, path, *others)
 
     def _store(self, fits: Fits, *others: Fits, flat_y: bool = True) -> None:
-        """Keep a fit that has one row for each target, in scikit-learn's shapes.
+        """Keep a fit, and warn if it, or any of the `others` that chose it, has not converged."""
+        self._set_attributes(fits, flat_y)
+        self.converged_ &= all(each.converged.all() for each in others)
+        warn_unconverged(fits, *others)
 
-        If it has not converged, or any of the `others` that chose its alpha has not, say so.
-        """
+    def _set_attributes(self, fits: Fits, flat_y: bool) -> None:
+        """Describe a fit that has one row for each target, in scikit-learn's shapes."""
         one = len(fits.alphas) == 1
         self.coef_ = fits.coefs[0] if one else fits.coefs
         self.intercept_ = fits.intercepts[0] if one and flat_y else fits.intercepts
@@ -195,12 +221,11 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.dual_gap_ = fits.gaps[0] if one else fits.gaps
         counts = np.maximum(fits.n_iter, 1).tolist()
         self.n_iter_ = counts[0] if one else counts
-        self.converged_ = all(each.converged.all() for each in (fits, *others))
+        self.converged_ = bool(fits.converged.all())
         self.solver_ = fits.solver
         self._forget("loss_history_")
         if fits.losses:
             self.loss_history_ = fits.losses[0] if one else list(fits.losses)
-        warn_unconverged(fits, *others)
 
 
 def _is_plain(X: Any) -> bool:

@@ -45,7 +45,7 @@ class ElasticNetCV(PathSearch):
         bounds: Bounds = None,
         solver: str = "auto",
         rule: str = "min",
-        n_alphas: int | None = None,
+        n_alphas: int | str | None = None,
     ) -> None:
         self.l1_ratio = l1_ratio
         self.eps = eps
@@ -111,7 +111,7 @@ class LassoCV(PathSearch):
         rule: str = "min",
         relax: bool = False,
         adaptive: bool = False,
-        n_alphas: int | None = None,
+        n_alphas: int | str | None = None,
     ) -> None:
         self.eps = eps
         self.alphas = alphas

@@ -12,13 +12,20 @@ from riata._objective import DEFAULT_TOL
 # These steer scikit-learn's coordinate descent, and have no bearing on the optimum.
 WITHOUT_EFFECT = {
     *("precompute", "Xy", "copy_X", "coef_init", "verbose", "check_input"),
-    *("max_iter", "random_state", "selection", "do_screening"),
+    *("max_iter", "random_state", "selection", "do_screening", "early_stopping"),
 }
 DEFAULT_COUNT = 100
 
 
-def alphas_or_count(alphas: ArrayLike | None, n_alphas: int | None) -> ArrayLike:
-    """Read `alphas` with `n_alphas`, which was scikit-learn's name for their count before 1.9."""
+def alphas_or_count(alphas: ArrayLike | None, n_alphas: int | str | None) -> ArrayLike:
+    """Read `alphas` with `n_alphas`, which was scikit-learn's name for their count before 1.9.
+
+    While it changes over, its defaults are the words "warn" and "deprecated", meaning "not given".
+    """
+    if isinstance(alphas, str) and alphas == "warn":
+        alphas = None
+    if isinstance(n_alphas, str) and n_alphas == "deprecated":
+        n_alphas = None
     if n_alphas is not None and not isinstance(n_alphas, Integral):
         raise ValueError(f"n_alphas must be a whole number or None, not {n_alphas!r}.")
     if n_alphas is not None and (alphas is None or isinstance(alphas, Integral)):
@@ -32,7 +39,7 @@ def enet_path(
     *,
     l1_ratio: float = 0.5,
     eps: float = 1e-3,
-    n_alphas: int | None = None,
+    n_alphas: int | str | None = None,
     alphas: ArrayLike | None = None,
     return_n_iter: bool = False,
     positive: bool = False,

@@ -33,7 +33,7 @@ Search = tuple[list[Floats], list[Curve], Callable[[int], Fits]]
 class PathSearch(CrossValidated, ABC):
     eps: float
     alphas: ArrayLike | None
-    n_alphas: int | None
+    n_alphas: int | str | None
     path_: Path
 
     @abstractmethod
@@ -84,7 +84,7 @@ class PathSearch(CrossValidated, ABC):
 
     @property
     def _lays_out_grid(self) -> bool:
-        return self.alphas is None or isinstance(self.alphas, Integral)
+        return isinstance(alphas_or_count(self.alphas, self.n_alphas), Integral)
 
     def _candidates(self, design: Design, settings: list[Settings]) -> list[Candidate]:
         alphas = alphas_or_count(self.alphas, self.n_alphas)

@@ -1,7 +1,6 @@
 """`RidgeCV`."""
 
 from dataclasses import dataclass, replace
-from inspect import Parameter, signature
 from typing import Any, Self
 
 import numpy as np
@@ -17,14 +16,16 @@ from riata._design import Design, Moments, Rows, as_moments, design_of, suits_mo
 from riata._distributed import is_dask
 from riata._estimators import ridge_scores
 from riata._estimators.base import all_or_nothing, exact_only
-from riata._estimators.cross_validated import CrossValidated, routing_enabled
+from riata._estimators.cross_validated import CrossValidated
+from riata._estimators.ridge import Ridge
 from riata._estimators.ridge_on_dask import leave_one_out_on_dask
-from riata._estimators.ridge_scores import MOMENT_SCORINGS, Score, Scores
+from riata._estimators.ridge_scorer import RidgeScorer, models_along
+from riata._estimators.ridge_scores import MOMENT_SCORINGS, Scores
 from riata._estimators.splitting import Splitting, is_loo
 from riata._inference.ridge_loo import ridge_leave_one_out
 from riata._objective import checked_alphas
-from riata._path import Settings, solve_once, solve_path, warn_unconverged
-from riata._runtime.arrays import Floats, Indices
+from riata._path import Fits, Settings, solve_once, solve_path, warn_unconverged
+from riata._runtime.arrays import Floats
 from riata._selection import folds_of
 
 # Through the columns, this many paths cost little. Solved at once, they can go back to the rows.
@@ -78,6 +79,7 @@ class RidgeCV(CrossValidated):
         **params: Any,
     ) -> Self:
         """Choose alpha and fit all the rows at it. With `groups`, folds replace leave-one-out."""
+        as_given = X, y
         X, targets = self._checked(X, y)
         self._forget("cv_results_")
         penalty = self._penalty(0.0, against_sum=True)
@@ -93,7 +95,7 @@ class RidgeCV(CrossValidated):
                 self.cv_results_ = results[:, 0] if targets.ndim == 1 else results
         else:
             splitting = Splitting.of(self.cv, to_split)
-            design, scores = self._by_folds(data, settings, alphas, splitting, to_score)
+            design, scores = self._by_folds(data, as_given, settings, alphas, splitting, to_score)
 
         choices = 0 if len(scores.scores) == 1 else slice(None)
         least, simplest = scores.indices("min"), scores.indices("1se")
@@ -174,8 +176,9 @@ class RidgeCV(CrossValidated):
         if not scored:
             weights = 1.0 if rows.weights is None else rows.weights
             return design, scores, weights * found.residuals**2
-        predictions, score = rows.y.T - found.residuals, self._scorer(rows, to_score)
-        values = ridge_scores.prediction_scores(predictions, rows.y, score, self.alpha_per_target)
+        predictions = rows.y.T - found.residuals
+        scorer = RidgeScorer.of(self.scoring, rows, to_score)
+        values = scorer.of_predictions(predictions, self.alpha_per_target)
         return (
             design,
             replace(scores, scores=values),
@@ -185,6 +188,7 @@ class RidgeCV(CrossValidated):
     def _by_folds(
         self,
         data: tuple[Any, ...],
+        as_given: tuple[Any, Any],
         settings: Settings,
         alphas: Floats,
         splitting: Splitting,
@@ -193,40 +197,33 @@ class RidgeCV(CrossValidated):
         for name in ("store_cv_results", "alpha_per_target"):
             if getattr(self, name):
                 raise ValueError(f"{name}=True needs leave-one-out: cv=None, and no groups.")
-        X, y, sample_weight = data
-        # Under routing, a named scorer may have been told to ignore the weights.
-        as_weighted = self.scoring is None or sample_weight is None or not routing_enabled()
-        if self.scoring in MOMENT_SCORINGS and as_weighted:
+        X, y, _ = data
+        # A scorer that is given by name takes the weights, or else routing has refused them.
+        if self.scoring in MOMENT_SCORINGS:
             folds = self._folds(splitting, *data)
             return folds.whole(), ridge_scores.fold_scores(folds, settings, alphas, self.scoring)
         if is_dask(X):
             raise ValueError(f"On Dask, scoring must be one of {MOMENT_SCORINGS}.")
         rows = rows_of(*data)
-        splits, score = list(splitting.splits(X, y)), self._scorer(rows, to_score)
-        folds, tests = folds_of(rows, splits, self.fit_intercept), [test for _, test in splits]
-        scores = ridge_scores.scorer_fold_scores(folds, tests, rows, settings, alphas, score)
-        return folds.whole(), scores
+        splits = list(splitting.splits(X, y))
+        scorer, template = RidgeScorer.of(self.scoring, rows, to_score), self._unfitted_ridge()
+        if isinstance(self.scoring, str):  # It sees only predictions, and arrays are quicker.
+            as_given = None, None
+        elif self._names is not None:
+            template.feature_names_in_ = self.feature_names_in_
 
-    def _scorer(self, rows: Rows, metadata: dict[str, Any]) -> Score:
-        if not (isinstance(self.scoring, str) or callable(self.scoring)):
-            raise ValueError(f"scoring must be None, a name or a callable; not {self.scoring!r}.")
-        scorer = get_scorer(self.scoring)
-        if rows.weights is not None and not routing_enabled() and _takes_weights(scorer):
-            metadata = {"sample_weight": rows.weights}
+        def score_fold(fold: int, paths: list[Fits]) -> Floats:
+            return scorer.of_fold(*as_given, splits[fold][1], models_along(template, paths))
 
-        def score(model: Any, X: Any, y: Floats, chosen: Indices | slice) -> float:
-            own = {
-                name: np.asarray(value)[chosen] if np.shape(value)[:1] == (len(rows.y),) else value
-                for name, value in metadata.items()
-            }
-            return float(scorer(model, X, y, **own))
+        folds = folds_of(rows, splits, self.fit_intercept)
+        return folds.whole(), ridge_scores.scorer_fold_scores(folds, settings, alphas, score_fold)
 
-        return score
-
-
-def _takes_weights(scorer: Any) -> bool:
-    parameters = signature(getattr(scorer, "_score_func", scorer)).parameters.values()
-    return any(p.name == "sample_weight" or p.kind is Parameter.VAR_KEYWORD for p in parameters)
+    def _unfitted_ridge(self) -> Ridge:
+        """Return the `Ridge` that each fold fits, but for its alpha."""
+        shared = ("fit_intercept", "standardize", "penalty_factor", "bounds", "solver")
+        ridge = Ridge(**{name: getattr(self, name) for name in shared})
+        ridge.n_features_in_ = self.n_features_in_
+        return ridge
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
 
-from riata._api.arrays import Predictor
 from riata._design import Moments, Rows
-from riata._design.base import spread_of
 from riata._estimators.cross_validated import ErrorCurve
+from riata._estimators.r_squared import r_squared
 from riata._inference.ridge_loo import LeaveOneOut
 from riata._path import Fits, Settings
 from riata._runtime.arrays import Floats, Indices
@@ -19,9 +16,6 @@ from riata._selection.curve import chosen_index
 
 # These scorers are functions of a fold's moments, so they need no further pass over the rows.
 MOMENT_SCORINGS = (None, "r2", "neg_mean_squared_error", "neg_root_mean_squared_error")
-
-# score(estimator, X, y, rows): `rows` says which of the fit's rows X and y are.
-Score = Callable[[Any, Any, Floats, Indices | slice], float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,33 +44,12 @@ class Scores:
         return [ErrorCurve(alphas, *pair) for pair in pairs]
 
 
-class _Fixed(RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """What a scorer is handed: a regressor that predicts by a given function."""
-
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.function = function
-
-    def predict(self, X: Any) -> Any:
-        return self.function(X)
-
-
 def leave_one_out_scores(found: LeaveOneOut, per_target: bool, mean_weight: float) -> Scores:
     """Score by the mean over the rows of weight times squared error, negated."""
     errors, spreads = found.errors.T, found.standard_errors.T
     if not per_target:
         errors, spreads = errors.mean(axis=0)[None], spreads.mean(axis=0)[None]
     return Scores(errors[..., None], -errors * mean_weight, errors, spreads)
-
-
-def prediction_scores(predictions: Floats, y: Floats, score: Score, per_target: bool) -> Floats:
-    """Score leave-one-out predictions (alphas x targets x rows) of y (rows x targets)."""
-    choices: list[int | slice] = [slice(None)]
-    if per_target or y.shape[1] == 1:
-        choices = list(range(y.shape[1]))
-    echo = _Fixed(np.asarray)
-    return np.array(
-        [[score(echo, at[i].T, y[:, i], slice(None)) for at in predictions] for i in choices]
-    )
 
 
 def fold_scores(folds: Folds, settings: Settings, alphas: Floats, scoring: str | None) -> Scores:
@@ -94,19 +67,17 @@ def fold_scores(folds: Folds, settings: Settings, alphas: Floats, scoring: str |
     r2 = np.full_like(errors, np.nan)
     for fold, moments in enumerate(held_out):
         if folds.is_usable(fold):
-            y_means, variances = moments.means[moments.n_columns :], moments.y_squares
-            _, scales, constant = spread_of(y_means, variances / moments.total_weight, True)
-            error = errors[..., fold]
-            r2[..., fold] = np.where(
-                constant[:, None], error == 0, 1 - error / scales[:, None] ** 2
-            )
+            r2[..., fold] = r_squared(errors[..., fold].T, moments).T
     return _gathered(curves, r2.mean(axis=0))
 
 
 def scorer_fold_scores(
-    folds: Folds, tests: list[Indices], rows: Rows, settings: Settings, alphas: Floats, score: Score
+    folds: Folds,
+    settings: Settings,
+    alphas: Floats,
+    score_fold: Callable[[int, list[Fits]], Floats],
 ) -> Scores:
-    """Score each fold's held-out rows, `tests`, by a scorer."""
+    """Score by a function of a fold and each target's path, which gives a score for each alpha."""
     paths: dict[int, list[Fits]] = {}
     curves = cross_validate(
         folds,
@@ -114,16 +85,8 @@ def scorer_fold_scores(
         lambda _, fold, fits: paths.setdefault(fold, []).append(fits),
     )
     scores = np.full((len(alphas), len(folds)), np.nan)
-    targets = 0 if rows.y.shape[1] == 1 else slice(None)
-    for fold, fits in paths.items():
-        test = tests[fold]
-        X, y = rows.X[test], rows.y[test][:, targets]
-        coefs = np.stack([each.coefs for each in fits], axis=-1)[..., targets]
-        intercepts = np.stack([each.intercepts for each in fits], axis=-1)[..., targets]
-        for place in range(len(alphas)):
-            model = _Fixed(Predictor(coefs[place], intercepts[place]))
-            model.coef_, model.intercept_ = coefs[place].T, intercepts[place]
-            scores[place, fold] = score(model, X, y, test)
+    for fold in sorted(paths):
+        scores[:, fold] = score_fold(fold, paths[fold])
     return _gathered(curves, scores)
 
 

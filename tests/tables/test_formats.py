@@ -156,3 +156,10 @@ def test_true_nanoseconds_keep_their_time_and_zone(tmp_path):
     times = pd.date_range("2020-01-01", periods=3, freq="7h", tz="Asia/Tokyo", unit="ns")
     pd.DataFrame({"t": times}).to_parquet(tmp_path / "a.parquet")
     assert [t.hour for t in cells_of(tmp_path / "a.parquet")["t"]] == [0, 7, 14]
+
+
+def test_an_spss_date_out_of_all_range_is_a_one_line_error(tmp_path):
+    path = tmp_path / "a.sav"
+    pyreadstat.write_sav(pd.DataFrame({"sold": [1e300]}), path, variable_format={"sold": "DATE11"})
+    with pytest.raises(DataError, match="cannot be read as an SPSS file"):
+        cells_of(path)

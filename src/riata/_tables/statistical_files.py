@@ -54,11 +54,12 @@ class StatisticalPiece:
             ) from None
         if self.encoding and function != "read_por":
             arguments["encoding"] = self.encoding
+        faults = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, pl.exceptions.PolarsError)
         try:
             frame, metadata = getattr(pyreadstat, function)(
                 self.path, output_format="polars", **arguments
             )
-        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        except (*faults, UnicodeError, OverflowError) as error:
             raise DataError(
                 f"{self.name} cannot be read as {program} file ({first_line(error)}). Save it"
                 " again or, if its text is at fault, pass --encoding."

@@ -102,6 +102,10 @@ def test_times_of_day_and_ratios_stay_categories_unless_named_as_lengths(cells):
     assert with_column(cells * 5, "Duration").column("Duration").unit == "min"
 
 
+def test_one_ratio_among_words_is_no_cause_for_a_note():
+    assert not with_column(["none", "neat", "1:10"] * 5).notes("units")
+
+
 def test_a_column_in_one_unit_keeps_it_and_lengths_can_be_levels():
     for unit in ("m", "days", "h"):
         read = with_column([f"{m} {unit}" for m in MINUTES])

@@ -1,17 +1,15 @@
 """Deciding from the profile what each column is: numbers, categories, dates, or nothing to use."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from .cells import by_rule, level_key, trimmed
-from .checks import LEAK_ROWS, explains
 from .codings import CategoricalCoding, DateCoding, NumericCoding
 from .dates import DATE_STYLES, DAY_FIRST, MONTH_AND_SHORT_YEAR, MONTH_FIRST, TERSE, year_of
-from .durations import CLOCK, LENGTH, UNIT
+from .durations import CLOCK, HOURS_FIRST, LENGTH, UNIT
+from .leaks import LEAK_ROWS, explains
 from .messages import DataError, Note, counted, listed, quoted
 from .numbers import COMMA, NUMBER_STYLES, POINT
 from .profile import MOST_LEVELS, Profile
@@ -29,9 +27,10 @@ from .remarks import (
 )
 from .roles import Roles, names_a_code, names_a_duration, names_an_identifier, names_an_index
 from .source import Source
+from .spellings import Spellings
 from .styles import agreed_style, choose_decimal, choose_order, duration_style, may_be_times_of_day
 from .tally import MOST_EXAMPLES, Tally
-from .values import read_values, with_keys
+from .values import read_values
 
 # A column is numbers (or dates) when this share of the cells that say anything are.
 _MOSTLY = 0.8
@@ -62,6 +61,10 @@ class Meanings:
     source: Source
     roles: Roles
 
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self.profile, self.roles)
+
     def tally(self, name: str) -> Tally:
         """Return a column's tally, with its cells as minutes if it holds lengths of time."""
         written, style = self.profile.tallies.get(name, Tally()), self._durations.get(name)
@@ -85,7 +88,7 @@ class Meanings:
         tally = self.profile.tallies[name]
         if not duration_style(tally) or LENGTH in tally.durations or names_a_duration(name):
             return False
-        levels = self.levels(name)
+        levels = self.spellings.levels(name)
         if not levels or _too_varied(levels, sum(levels.values())):
             return False
         may_be_ratios = CLOCK not in tally.durations and len(levels) <= _FEW_NUMBERS
@@ -100,50 +103,6 @@ class Meanings:
     def decimal(self) -> str | None:
         numeric = (self.tally(name) for name, kind in self.kinds.items() if kind == "numbers")
         return agreed_style(numeric, POINT, COMMA)
-
-    @cached_property
-    def _spellings(self) -> dict[str, pl.DataFrame]:
-        """Each counted column's spellings by level key, the commonest of a level first."""
-        names, levels, roles = self.profile.names, self.profile.levels, self.roles
-        groups = by_rule(
-            range(len(names)), lambda j: (roles.missing_in(names[j]), names[j] in roles.keep_case)
-        )
-        spellings = pl.concat(
-            with_keys(levels.filter(pl.col("column").is_in(alike)), missing, keep_case)
-            for (missing, keep_case), alike in groups.items()
-        ).drop_nulls("key")
-        label = (
-            pl.when(pl.col("key").str.contains("^(true|false|-?[0-9]+)$"))
-            .then("key")
-            .otherwise("cell")
-        )
-        cased = level_key(pl.col("cell"), keep_case=True)
-        ordered = spellings.select("column", "key", "count", cell=trimmed(label), cased=cased).sort(
-            "key", "count", "cell", "cased", descending=[False, True, False, False]
-        )
-        parts = ordered.partition_by("column", as_dict=True, include_key=False)
-        return {names[j]: part for (j,), part in parts.items()}
-
-    def levels(self, name: str) -> dict[str, int]:
-        """Return a column's levels with their rows, or nothing if they were not counted."""
-        labels: dict[str, str] = {}
-        levels = Counter[str]()
-        if name in self._spellings:
-            for key, cell, count in self._spellings[name]["key", "cell", "count"].iter_rows():
-                levels[labels.setdefault(key, cell)] += count
-        return levels
-
-    def _merged_by_case(self, name: str) -> list[list[str]]:
-        """Return the spellings of each level that is written in more than one case."""
-        cases: dict[str, set[str]] = {}
-        for key, cased in self._spellings[name]["key", "cased"].iter_rows():
-            cases.setdefault(key, set()).add(cased)
-        return [sorted(spellings) for spellings in cases.values() if len(spellings) > 1]
-
-    @cached_property
-    def _zero_padded(self) -> set[str]:
-        padded = self.profile.levels.filter(pl.col("cell").str.contains("^ *0[0-9]+ *$"))
-        return {self.profile.names[j] for j in padded["column"].unique()}
 
     def numeric(self, name: str, any_unit: bool = False) -> tuple[NumericCoding, list[Note]]:
         """Code a column as numbers. With `any_unit` a unit counts even if few cells have it."""
@@ -180,7 +139,7 @@ class Meanings:
     def feature(self, name: str) -> Decision:
         """Return the coding of a column that may be a feature, and what to say about it."""
         tally, kind = self.tally(name), self.kinds[name]
-        if not (tally.forms or tally.strays or len(self.levels(name)) > 1):
+        if not (tally.forms or tally.strays or len(self.spellings.levels(name)) > 1):
             return ignored(name, "constant", "has no values")
         if kind == "text" or name in self.roles.categorical:
             return self._categorical(name)
@@ -216,7 +175,7 @@ class Meanings:
             return "text"
         if not others:
             return "numbers"
-        if 0 < len(self.levels(name)) <= _FEW_NUMBERS + MOST_EXAMPLES:
+        if 0 < len(self.spellings.levels(name)) <= _FEW_NUMBERS + MOST_EXAMPLES:
             is_slip = others <= max(1, 0.02 * numbers) and numbers > 2
             return "numbers" if is_slip else "text"
         # One or two words that recur among many numbers say "no value" in some other way.
@@ -243,13 +202,13 @@ class Meanings:
         if name in self.profile.stored_as_categories:
             return "has a categorical type"
         is_named = names_a_code(name) or names_an_identifier(name)
-        if not (is_named or name in self._zero_padded) or self.tally(name).symbols:
+        if not (is_named or name in self.spellings.zero_padded) or self.tally(name).symbols:
             return None
-        levels = self.levels(name)
+        levels = self.spellings.levels(name)
         digits = [level for level in levels if level[-1].isdigit()]
         if not digits or not all(level.isdigit() for level in digits):
             return None
-        if name in self._zero_padded and len({len(level) for level in digits}) == 1:
+        if name in self.spellings.zero_padded and len({len(level) for level in digits}) == 1:
             return "is written with leading zeros"
         return "is named like a code" if is_named else None
 
@@ -261,7 +220,7 @@ class Meanings:
             rows + self.profile.rows_dropped
         )
         is_named = names_an_identifier(name) or names_a_code(name)
-        is_long = coding.low >= 1e14 or name in self._zero_padded
+        is_long = coding.low >= 1e14 or name in self.spellings.zero_padded
         counts_rows &= coding.high - coding.low >= rows - 1
         if coding.missing_rows or not (counts_rows or is_named or is_long):
             return None
@@ -295,7 +254,7 @@ class Meanings:
         return explains(x, y, rest)
 
     def _categorical(self, name: str) -> Decision:
-        levels, rows = self.levels(name), self.profile.rows_used
+        levels, rows = self.spellings.levels(name), self.profile.rows_used
         if not levels:
             if name in self.roles.categorical:
                 raise DataError(
@@ -304,7 +263,7 @@ class Meanings:
                 )
             return ignored(name, "identifier", "has too many different values to be categories")
         present = sum(levels.values())
-        merged = case_notes(name, self._merged_by_case(name))
+        merged = case_notes(name, self.spellings.merged_by_case(name))
         if len(levels) == 1 and present == rows:
             constant, said = ignored(name, "constant", "is the same in every row")
             return constant, merged + said
@@ -324,8 +283,9 @@ class Meanings:
         counts = tuple(levels[level] for level in ordered)
         codes, keep_case = self.roles.own_missing(name), name in self.roles.keep_case
         coding = CategoricalCoding(name, ordered, counts, rows - present, codes, keep_case)
-        if name not in self.roles.categorical and self._are_clock_levels(name):
-            return coding, clock_notes(name) + level_notes(coding, ())
+        are_times = 2 * tally.lengths(HOURS_FIRST).count > present
+        if are_times and name not in self.roles.categorical and self._are_clock_levels(name):
+            return coding, merged + clock_notes(name) + level_notes(coding, ())
         return coding, merged + level_notes(coding, tally.stray_texts if is_mixed else ())
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from . import checks
+from . import checks, leaks
 from .codings import (
     CategoricalCoding,
     Coding,
@@ -209,7 +209,7 @@ def _checked(
         for name, kind in meanings.kinds.items()
         if kind == "numbers" and name in ignored and not meanings.roles.left_out(name)
     ]
-    few = rows.head(checks.LEAK_ROWS)
+    few = rows.head(leaks.LEAK_ROWS)
     names = [column.name for column in numeric + identifiers]
     numbers = dict(zip(names, read_values(few, numeric + identifiers, coding.missing), strict=True))
     cells = read_levels(few, categorical, coding.missing)
@@ -218,7 +218,7 @@ def _checked(
     sampled = read_values(rows, suspects, coding.missing)
     y = sampled[0]
 
-    notes = checks.leakage_notes(y[: few.height], numbers, levels, used)
+    notes = leaks.leakage_notes(y[: few.height], numbers, levels, used)
     suspected = dict(zip(suspects, sampled, strict=True))
     notes += checks.sentinel_notes(suspected, copies, [outcome.target, *numeric])
     for column in numeric:

@@ -1,7 +1,7 @@
 """Mergeable counts of what a column's cells are, before it is known what the column means."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -125,6 +125,8 @@ class Tally:
 
     def in_unit(self, unit: str | None) -> "Tally":
         """Return this tally without the numbers that carry some other unit."""
+        if not self.units:
+            return self
         forms = {form: summary for form, summary in self.forms.items() if form.unit in ("", unit)}
         return replace(self, forms=forms)
 
@@ -213,11 +215,16 @@ def tally_text(read: pl.DataFrame, missing: tuple[str, ...] = ()) -> dict[int, T
         column: Tally({}, markers, strays, tuple(texts), tuple(units), tuple(signs), percents)
         for column, markers, strays, texts, units, signs, percents in remarks.collect().iter_rows()
     }
+    forms = defaultdict[int, dict[Form, Summary]](dict)
     for column, written, reading, unit, in_month, *figures in summaries.collect().iter_rows():
         months = tuple(figures[0] * (m == in_month) for m in range(1, 13))
         form = Form(written, ("only", "value", "other")[reading], unit or "")
-        summary = replace(Summary(*figures), months=months)
-        tallies[column] = tallies.get(column, Tally()) + Tally({form: summary})
+        summary, found = replace(Summary(*figures), months=months), forms[column]
+        found[form] = found[form] + summary if form in found else summary
+    for column, found in forms.items():
+        tallies[column] = (
+            replace(tallies[column], forms=found) if column in tallies else Tally(found)
+        )
     if any(tally.strays or tally.units for tally in tallies.values()):
         worded = read.filter(~pl.col("absent"), is_stray | pl.col("unit").is_not_null())
         for column, tally in _tally_durations(worded.select("column", "cell", "count"), missing):

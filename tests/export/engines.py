@@ -10,6 +10,7 @@ from datetime import date
 import duckdb
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 import pytest
 
 POSTGRES_TYPES = {
@@ -22,6 +23,7 @@ POSTGRES_TYPES = {
     pl.Date: "date",
     pl.Datetime: "timestamp",
     pl.Decimal: "numeric",
+    pl.Duration: "interval",
 }
 ERRORS = (sqlite3.Error, duckdb.Error, subprocess.CalledProcessError)
 
@@ -58,11 +60,13 @@ def run_postgres(frame, table, query):
     columns = ", ".join(
         f"{quote(name)} {POSTGRES_TYPES[dtype.base_type()]}" for name, dtype in frame.schema.items()
     )
+    frame = frame.with_columns(cs.duration().dt.to_string("iso"))
+    # A short row may be stored before a long one that came first, so the rows are numbered.
     script = (
-        f"CREATE TEMPORARY TABLE {table} ({columns});\n"
-        f"COPY {table} FROM STDIN (FORMAT csv);\n"
+        f"CREATE TEMPORARY TABLE {table} ({columns}, loaded serial);\n"
+        f"COPY {table} ({', '.join(map(quote, frame.columns))}) FROM STDIN (FORMAT csv);\n"
         f"{frame.write_csv(include_header=False, quote_style='non_numeric')}\\.\n"
-        f"SELECT prediction FROM ({query}) AS predicted;"
+        f"SELECT prediction FROM ({query} ORDER BY t.loaded) AS predicted;"
     )
     printed = subprocess.run(
         ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-P", "null=nan", server],

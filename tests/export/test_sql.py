@@ -1,5 +1,5 @@
 import unicodedata
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
 from importlib.resources import files
@@ -12,6 +12,7 @@ import sqlglot
 
 import riata
 from tests.export.engines import ENGINES, ERRORS, predict_in, quote
+from tests.export.models import assert_agrees, fitted, of_dates, of_levels, of_numbers
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -38,30 +39,6 @@ FOREIGN = [
     *("Zürich", "ÉVRY", "Москва", "Съешь ещё этих мягких французских булок да выпей же чаю"),
     *("ΟΔΟΣ", "Σάμος", "İzmir", "Isparta", "ırmak", "Straße", "ǅemal", "北京", "서울", "é[*]?^"),
 ]
-
-
-@pytest.fixture(params=ENGINES)
-def dialect(request):
-    return request.param
-
-
-def fitted(columns, **options):
-    """Return a ridge fit to random numbers, in which every term has a coefficient of its own."""
-    frame = pl.DataFrame(columns)
-    y = np.random.default_rng(0).lognormal(3, 0.5, frame.height)
-    options = {"penalty": "ridge", "alpha": 1.0, "features": frame.columns} | options
-    return riata.fit(frame.with_columns(y=y), "y", **options)
-
-
-def of_levels(levels, **options):
-    return fitted({"level": list(levels) * 4}, categorical="level", **options)
-
-
-def assert_agrees(dialect, model, columns):
-    frame = pl.DataFrame(columns)
-    found = predict_in(dialect, model, frame)
-    np.testing.assert_allclose(found, model.predict(frame), rtol=1e-9, equal_nan=False)
-    return found
 
 
 @cache
@@ -193,12 +170,6 @@ def test_a_boolean_column_stands_for_its_two_words(dialect, words):
     assert len(set(found)) == 3
 
 
-@cache
-def of_numbers(gaps, **options):
-    values = [*np.random.default_rng(2).normal(5, 3, 40), *[None, -200.0] * gaps]
-    return fitted({"size": values}, missing="-200", **options)
-
-
 @pytest.mark.parametrize("gaps", [0, 3])
 @pytest.mark.parametrize(
     "cells",
@@ -216,22 +187,15 @@ def test_numbers_of_every_type_agree_with_gaps_and_sentinels(dialect, cells, gap
     assert_agrees(dialect, of_numbers(gaps), {"size": cells})
 
 
-@pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
 def test_text_without_a_digit_is_a_missing_number(dialect):
     assert_agrees(dialect, of_numbers(3), {"size": ["4", "", "?", "NA", "n/a", "nan", "inf"]})
 
 
 @pytest.mark.parametrize("transform", ["none", "log"])
 def test_a_number_that_the_database_cannot_read_never_gives_a_wrong_prediction(dialect, transform):
-    model, frame = (
-        of_numbers(3, transform=transform),
-        pl.DataFrame({"size": ["$1,200", "4,5", "4"]}),
-    )
-    if dialect == "postgres":
-        with pytest.raises(ERRORS):
-            predict_in(dialect, model, frame)
-    else:
-        assert np.isnan(predict_in(dialect, model, frame)).tolist() == [True, True, False]
+    model = of_numbers(3, transform=transform)
+    frame = pl.DataFrame({"size": ["$1,200", "4,5", "4"]})
+    assert np.isnan(predict_in(dialect, model, frame)).tolist() == [True, True, False]
 
 
 def test_log_predictions_are_held_to_the_training_range(dialect):
@@ -242,12 +206,6 @@ def test_log_predictions_are_held_to_the_training_range(dialect):
 def test_a_column_far_from_zero_keeps_its_digits(dialect):
     columns = {"far": 1e6 + np.random.default_rng(3).normal(size=40), "tiny": np.arange(40) * 1e-30}
     assert_agrees(dialect, fitted(columns), columns)
-
-
-@cache
-def of_dates(first_year, **options):
-    days = [date(first_year, 1, 1) + timedelta(days=11 * k) for k in range(80)]
-    return fitted({"sold": [*days, None, None]}, **options)
 
 
 @pytest.mark.parametrize("first_year", [1965, 2019])

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import riata
 from riata._tables import DataError, text_rows
 from tests.tables.making import with_column
 
@@ -109,3 +110,30 @@ def test_a_percentage_that_lost_its_sign_is_reported(cell, warns):
     read = with_column([f"{rate}%" for rate in range(0, 300, 10)])
     _, notes = read.predict(pl.DataFrame({"x": [cell], "z": 0}))
     assert list(notes) == ([("units", "x")] if warns else [])
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("code", ["12/31/9999", "x=12/31/9999"])
+def test_a_code_for_missing_shows_no_style_and_gives_no_warning(code, save):
+    cells = [day.strftime("%d/%m/%Y") for day in DAYS]
+    model = riata.fit(
+        {"x": [*cells, None], "y": np.arange(37.0) % 5}, "y", missing=code, alpha=1e-3
+    )
+    found = model.predict(save(text(["03/04/2020", "12/31/9999"])))
+    np.testing.assert_array_equal(found, model.predict({"x": [date(2020, 4, 3), None]}))
+
+
+def test_odd_cells_among_lengths_of_time_are_reported():
+    read = with_column([f"{k}:30:00" for k in range(1, 30)], missing=("0:00:00",))
+    cells = ["2h 30m", "150", "ages", "0 min", "900:00:00"]
+    X, notes = read.predict(pl.DataFrame({"x": cells, "z": 0}))
+    assert X[:2, 0].tolist() == [150, 150]
+    assert '1 row ("150"), read as minutes' in notes["minutes", "x"]
+    assert 'a length of time such as 2:55:00 in 1 row ("ages")' in notes["unreadable", "x"]
+    assert "90 to 1770 minutes" in notes["range", "x"]
+
+
+def test_a_cell_in_a_second_unit_is_reported_with_the_first():
+    read = with_column([f"{10 + k / 10} kmpl" for k in range(200)] + ["17.3 km/kg"])
+    _, notes = read.predict(pl.DataFrame({"x": ["17.3 km/kg"], "z": 0}))
+    assert 'a number in "kmpl" in 1 row ("17.3 km/kg")' in notes["unreadable", "x"]

@@ -8,7 +8,7 @@ import polars as pl
 from sqlglot import exp
 
 from riata._export.dialects import Dialect, Sql
-from riata._export.keys import by_key, lookup, lowered
+from riata._export.keys import by_exact_key, by_key, lookup, lowered
 from riata._export.syntax import case, cell, double
 from riata._tables.cells import level_key, missing_codes
 from riata._tables.codings import CategoricalCoding
@@ -29,15 +29,17 @@ def category_part(
     """
     column = cell(coding.name)
     levels = dict.fromkeys(coding.levels, 0.0) | dict(zip(coding.coded_levels, coefs, strict=True))
-    keys, values = _amounts(levels)
-    missing_keys, missing_values = missing_codes(missing)
+    keys, values = _amounts(levels, coding.keep_case)
+    missing_keys, missing_values = missing_codes(missing, coding.keep_case)
     texts = _nonzero(keys | dict.fromkeys(["", *missing_keys], absent))
     numbers = _nonzero(values | dict.fromkeys(missing_values, absent))
 
     tries = _as_boolean(column, keys, dialect)
     if absent and values and dialect.is_nan:
         tries.append(case([(dialect.fill(dialect.is_nan, x=column), double(absent))]))
-    if texts:
+    if texts and coding.keep_case:
+        tries.append(by_exact_key(column, texts, dialect))
+    elif texts:
         tries += by_key(column, texts, levels, dialect)
     if numbers:
         key = dialect.fill("REPLACE(x, ',', '.')", x=lowered(column, dialect))
@@ -46,9 +48,12 @@ def category_part(
     return exp.Coalesce(this=first, expressions=others) if others else first
 
 
-def _amounts(levels: dict[str, float]) -> tuple[dict[str, float], dict[float, float]]:
+def _amounts(
+    levels: dict[str, float], keep_case: bool
+) -> tuple[dict[str, float], dict[float, float]]:
     """Return the levels' coefficients by key, and by value where only one level has that value."""
-    keys = pl.select(level_key(pl.lit(pl.Series(list(levels), dtype=pl.String)))).to_series()
+    spelled = pl.lit(pl.Series(list(levels), dtype=pl.String))
+    keys = pl.select(level_key(spelled, keep_case)).to_series()
     values = level_values(keys).to_list()
     amounts = list(levels.values())
     sharing = Counter(values)
@@ -68,10 +73,16 @@ def _nonzero(amounts: dict[Any, float]) -> dict[Any, float]:
 
 def _as_boolean(column: Sql, amounts: dict[str, float], dialect: Dialect) -> list[Sql]:
     """Return the amount for a cell stored as a boolean, if the levels are words for one."""
-    for yes, no in BOOLEAN_WORDS:
-        if amounts.keys() == {yes, no}:
-            words = {"true": yes, "1": yes, "false": no, "0": no}
-            stored = {spelling: amounts[word] for spelling, word in words.items()}
-            amount = lookup(dialect.fill("CAST(x AS TEXT)", x=column), stored, dialect)
-            return [case([(dialect.fill(dialect.is_boolean, x=column), amount)])]
+    yes, no = "true", "false"
+    by_word = {key.lower(): key for key in amounts}
+    for words in BOOLEAN_WORDS:
+        if len(amounts) == 2 and by_word.keys() == set(words):
+            yes, no = (by_word[word] for word in words)
+    # SQLite stores booleans as 1 and 0, which go to levels of those names if there are any.
+    spellings = {"true": yes, "false": no} | {
+        digit: word for digit, word in (("1", yes), ("0", no)) if digit not in amounts
+    }
+    if stored := {cell: amounts[word] for cell, word in spellings.items() if word in amounts}:
+        amount = lookup(dialect.fill("CAST(x AS TEXT)", x=column), stored, dialect)
+        return [case([(dialect.fill(dialect.is_boolean, x=column), amount)])]
     return []

@@ -24,23 +24,30 @@ class Dialect:
     """
 
     name: str
-    # True if x holds something other than a number. None if the database itself refuses that.
-    not_a_number: str | None
-    # x as a double. Its value where `not_a_number` holds does not matter.
+    # True if x is a finite number, or plain text for one. Only then is `number` x as a double.
+    is_number: str
     number: str
+    # The boolean x as 1 or 0. None if a boolean passes `is_number`.
+    boolean_number: str | None
     # The text `key` as a double if it is a plain number, and else NULL.
     key_number: str
     # The text x in composed form. None if the database can neither do that nor `TRANSLATE`.
     composed: str | None
     # The text x with at least its ASCII letters in lower case, whatever the locale.
     lower: str
-    has_digit: str
-    # True if the text x begins as 2020-03-04 does.
+    # True if the text x has a character of the class `letters`, such as 0-9.
+    has_one_of: str
+    # True if the lower-case text x looks like 2020-03-04, alone or with a clock that is valid.
     is_iso_date: str
-    # The whole seconds since 1970, and the month, of ISO text x.
-    seconds: str
+    # Of text x that looks like 2020-03-04: whether the calendar has that day and, only if it does,
+    # its seconds since 1970 and the month of the day that is `later` days on.
+    is_day: str
+    midnight: str
     month: str
-    # True if x is stored as a boolean, and if it is a floating-point NaN.
+    # True if the text x is a length of time such as 2:55 or 102:55:00.5.
+    is_clock: str
+    # True if x is stored as text, as a boolean, and if it is a floating-point NaN.
+    is_text: str
     is_boolean: str
     is_nan: str | None
     # The entry of the array `amounts` at the place of `key` in `keys`. None without arrays.
@@ -66,19 +73,61 @@ class Dialect:
 _NAN = "CAST('NaN' AS DOUBLE PRECISION)"
 _CLAMP_THROUGH_NAN = f"NULLIF(-GREATEST(-GREATEST(COALESCE(x, {_NAN}), low), -(high)), {_NAN})"
 
+_ISO_DATE = (
+    "^[0-9]{4}-[0-9]{2}-[0-9]{2}"
+    "([ t]([01]?[0-9]|2[0-4]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?"
+    "( ?([ap]m|z|utc|gmt|[-+][0-9]{2}(:?[0-9]{2})?))?)?$"
+)
+# SQLite has no regular expressions, so there the clock and what follows it are checked apart.
+_DAY_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
+_AFTER_CLOCK = "LTRIM(SUBSTRING(x, 12), '0123456789:.')"
+_TIME = f"REPLACE(SUBSTRING(x, 12), {_AFTER_CLOCK}, '')"
+_ZONE = f"LTRIM({_AFTER_CLOCK})"
+_IS_ISO_DATE_BY_GLOBS = (
+    f"x GLOB '{_DAY_GLOB}' OR (x GLOB '{_DAY_GLOB}[ t]*' AND x NOT LIKE '%  %' AND LENGTH(x) <= 40"
+    f" AND TIME(CASE INSTR(x, ':') WHEN 13 THEN '0' WHEN 14 THEN '' END || {_TIME}) IS NOT NULL"
+    f" AND ({_ZONE} IN ('', 'am', 'pm', 'z', 'utc', 'gmt') OR {_ZONE} GLOB '[-+][0-9][0-9]'"
+    f" OR {_ZONE} GLOB '[-+][0-9][0-9][0-9][0-9]' OR {_ZONE} GLOB '[-+][0-9][0-9]:[0-9][0-9]'))"
+)
+_CLOCK = "^[0-9]+:[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?$"
+_AFTER_HOURS = "LTRIM(x, '0123456789')"
+_IS_CLOCK_BY_GLOBS = (
+    f"x GLOB '[0-9]*[0-9]' AND ({_AFTER_HOURS} GLOB ':[0-5][0-9]'"
+    f" OR {_AFTER_HOURS} GLOB ':[0-5][0-9]:[0-5][0-9]'"
+    f" OR RTRIM({_AFTER_HOURS}, '0123456789') GLOB ':[0-5][0-9]:[0-5][0-9].')"
+)
+# PostgreSQL has no cast that may fail, so a pattern must first show that one will succeed.
+_CALENDAR_DAY = (
+    "^....-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
+    "|^(..(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00)-02-29"
+)
+_DOUBLE = (
+    "^ *[-+]?(([0-9]+[.]?|[0-9]*[.][0-9]+)([eE][-+]?[0-9][0-9]?)?"
+    "|[1-9]([.][0-9]+)?[eE][-+]?([0-2][0-9][0-9]|300)) *$"
+)
+
 SQLITE = Dialect(
     "sqlite",
     # Any column may hold text, which CAST would take as 0. Comparing it with its own cast turns
     # text into a number only if all of it is one. The cast of a huge integer is inexact.
-    not_a_number="x <> CAST(x AS REAL) AND TYPEOF(x) <> 'integer'",
+    is_number=(
+        "(TYPEOF(x) = 'integer' OR x = CAST(x AS REAL)) AND ABS(CAST(x AS REAL)) < 9e999"
+        " AND NOT (TYPEOF(x) = 'text' AND x GLOB '*[^ -~]*')"
+    ),
     number="CAST(x AS REAL)",
+    boolean_number=None,
     key_number="CASE WHEN key = CAST(key AS REAL) THEN CAST(key AS REAL) END",
     composed=None,
     lower="LOWER(x)",
-    has_digit="x GLOB '*[0-9]*'",
-    is_iso_date="x GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*'",
-    seconds="CAST(STRFTIME('%s', x) AS REAL)",
-    month="CAST(STRFTIME('%m', x) AS INTEGER)",
+    has_one_of="x GLOB ('*[' || letters || ']*')",
+    is_iso_date=_IS_ISO_DATE_BY_GLOBS,
+    # Any arithmetic turns 2020-02-30 into 2020-03-01.
+    is_day="COALESCE(DATE(x, '+0 days'), '') = x",
+    midnight="CAST(STRFTIME('%s', x) AS REAL)",
+    # Its calendar ends with the year 9999.
+    month="COALESCE(CAST(STRFTIME('%m', x, later || ' days') AS INTEGER), 1)",
+    is_clock=_IS_CLOCK_BY_GLOBS,
+    is_text="TYPEOF(x) = 'text'",
     is_boolean="TYPEOF(x) = 'integer'",
     is_nan=None,
     lookup=None,
@@ -87,18 +136,26 @@ SQLITE = Dialect(
     ignores_case=True,
 )
 
+_DUCKDB_TEXT = "(TYPEOF(x) = 'VARCHAR' OR TYPEOF(x) LIKE 'ENUM%')"
 DUCKDB = Dialect(
     "duckdb",
-    not_a_number="TRY_CAST(x AS DOUBLE) IS NULL AND x IS NOT NULL",
+    # Its cast takes more text than `predict` does: 1_2 as 12, and +-2 as -2.
+    is_number=(
+        f"CASE WHEN {_DUCKDB_TEXT} THEN REGEXP_MATCHES(CAST(x AS TEXT), '{_DOUBLE}')"
+        " ELSE TRUE END AND ISFINITE(TRY_CAST(x AS DOUBLE))"
+    ),
     number="TRY_CAST(x AS DOUBLE)",
-    # DuckDB alone would read the level 1_2 as the number 12.
+    boolean_number=None,
     key_number="TRY_CAST(REPLACE(key, '_', '?') AS DOUBLE)",
     composed="NFC_NORMALIZE(x)",
     lower="LOWER(x)",
-    has_digit="REGEXP_MATCHES(x, '[0-9]')",
-    is_iso_date="REGEXP_MATCHES(x, '^[0-9]{4}-[0-9]{2}-[0-9]{2}')",
-    seconds="CAST(EXTRACT(EPOCH FROM TRY_CAST(x AS TIMESTAMP)) AS DOUBLE)",
-    month="EXTRACT(MONTH FROM TRY_CAST(x AS TIMESTAMP))",
+    has_one_of="REGEXP_MATCHES(x, '[' || letters || ']')",
+    is_iso_date=f"REGEXP_MATCHES(x, '{_ISO_DATE}')",
+    is_day="TRY_CAST(x AS DATE) IS NOT NULL",
+    midnight="CAST(EXTRACT(EPOCH FROM TRY_CAST(x AS DATE)) AS DOUBLE)",
+    month="EXTRACT(MONTH FROM TRY_CAST(x AS DATE) + later)",
+    is_clock=f"REGEXP_MATCHES(x, '{_CLOCK}')",
+    is_text=_DUCKDB_TEXT,
     is_boolean="TYPEOF(x) = 'BOOLEAN'",
     is_nan="TYPEOF(x) IN ('DOUBLE', 'FLOAT') AND CAST(x AS TEXT) IN ('nan', '-nan')",
     lookup="LIST_EXTRACT(amounts, LIST_POSITION(keys, key))",
@@ -109,8 +166,13 @@ DUCKDB = Dialect(
 
 POSTGRES = Dialect(
     "postgres",
-    not_a_number=None,
-    number="CAST(x AS DOUBLE PRECISION)",
+    # A direct cast is refused for most types, whatever the cell, so every type goes through text.
+    is_number=f"CAST(x AS TEXT) ~ '{_DOUBLE}' AND LENGTH(CAST(x AS TEXT)) < 200",
+    number=(
+        "CASE WHEN PG_TYPEOF(x) = CAST('real' AS REGTYPE) THEN CAST(CAST(x AS TEXT) AS REAL)"
+        " ELSE CAST(CAST(x AS TEXT) AS DOUBLE PRECISION) END"
+    ),
+    boolean_number="CASE CAST(x AS TEXT) WHEN 'true' THEN 1 ELSE 0 END",
     # The pattern is bounded because a cast that overflows, as of the code 12E345, is an error.
     key_number=(
         "CASE WHEN key ~ '^[-+]?([0-9]{1,99}[.]?|[0-9]{0,99}[.][0-9]{1,99})(e[-+]?[0-9]{1,2})?$' "
@@ -118,11 +180,15 @@ POSTGRES = Dialect(
     ),
     composed="NORMALIZE(x)",
     lower='LOWER(x COLLATE "C")',
-    has_digit="x ~ '[0-9]'",
-    is_iso_date="x ~ '^[0-9]{4}-[0-9]{2}-[0-9]{2}'",
-    seconds="CAST(EXTRACT(EPOCH FROM CAST(x AS TIMESTAMP)) AS DOUBLE PRECISION)",
-    month="EXTRACT(MONTH FROM CAST(x AS TIMESTAMP))",
-    is_boolean="CAST(PG_TYPEOF(x) AS TEXT) = 'boolean'",
+    has_one_of="x ~ ('[' || letters || ']')",
+    is_iso_date=f"x ~ '{_ISO_DATE}'",
+    is_day=f"x ~ '{_CALENDAR_DAY}'",
+    midnight="CAST(EXTRACT(EPOCH FROM CAST(x AS DATE)) AS DOUBLE PRECISION)",
+    month="EXTRACT(MONTH FROM CAST(x AS DATE) + later)",
+    is_clock=f"x ~ '{_CLOCK}'",
+    # Unlike PG_TYPEOF, this sees through a domain to its type.
+    is_text="JSONB_TYPEOF(TO_JSONB(x)) = 'string'",
+    is_boolean="JSONB_TYPEOF(TO_JSONB(x)) = 'boolean'",
     is_nan=(
         "CAST(PG_TYPEOF(x) AS TEXT) IN ('double precision', 'real', 'numeric') "
         "AND CAST(x AS TEXT) = 'NaN'"

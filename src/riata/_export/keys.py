@@ -73,6 +73,17 @@ def by_key(
     return [lookup(dialect.fill(dialect.lower, x=spelling), folded, dialect)]
 
 
+def by_exact_key(cell: Sql, amounts: Mapping[str, float], dialect: Dialect) -> Sql:
+    """Return the amount for the cell's key, where the case of its letters counts."""
+    key = trimmed(cell, dialect)
+    if dialect.composed is None:
+        apart = {unicodedata.normalize("NFD", known): amount for known, amount in amounts.items()}
+        return lookup(key, apart | dict(amounts), dialect)
+    if not all(map(str.isascii, amounts)):
+        key = dialect.fill(dialect.composed, x=key)
+    return lookup(key, amounts, dialect)
+
+
 def lookup(key: Sql, amounts: Mapping[Any, float], dialect: Dialect) -> Sql:
     """Return the amount that belongs to `key`, or NULL if none does."""
     keys = [literal(known) for known in amounts]

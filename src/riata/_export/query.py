@@ -6,8 +6,9 @@ from sqlglot import ErrorLevel, exp
 
 from riata._export import syntax
 from riata._export.categories import category_part
+from riata._export.dates import date_part
 from riata._export.dialects import DIALECTS, Dialect, Sql
-from riata._export.measures import date_part, numeric_part
+from riata._export.numbers import numeric_part
 from riata._model.options import OptionError
 from riata._model.results import TableModel
 from riata._tables.codings import CategoricalCoding, DateCoding, NumericCoding, UsedCoding
@@ -47,10 +48,11 @@ def _prediction(model: TableModel, dialect: Dialect) -> Sql:
 def _part(model: TableModel, coding: UsedCoding, dialect: Dialect) -> Sql:
     coefs = list(model.solution.coefficients[model.coding.slices[coding.name]])
     absent = coefs.pop() if coding.missing_rows else 0.0
+    missing = model.coding.missing_in(coding.name)
     match coding:
         case NumericCoding():
-            return numeric_part(coding, coefs, absent, model.coding.missing, dialect)
+            return numeric_part(coding, coefs, absent, missing, dialect)
         case DateCoding():
-            return date_part(coding, coefs, absent, model.coding.missing, dialect)
+            return date_part(coding, coefs, absent, missing, dialect)
         case CategoricalCoding():
-            return category_part(coding, coefs, absent, model.coding.missing, dialect)
+            return category_part(coding, coefs, absent, missing, dialect)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from .cells import as_text, is_typed, read_cells, stacked
+from .cells import as_text, by_rule, is_typed, read_cells, stacked
 from .codings import DateCoding, NumericCoding, UsedCoding
 from .dates import DAY_FIRST, MONTH_FIRST
 from .messages import Note, listed, quoted
@@ -61,23 +61,28 @@ def styled_batches(
         unseen = frame
         if style is None:
             opening, unseen = frame.head(_OPENING_ROWS), frame.slice(_OPENING_ROWS)
-            tallies = _tallies(opening, [name for name in frame.columns if name not in categories])
+            valued = [name for name in frame.columns if name not in categories]
+            tallies = _tallies(opening, valued, reader)
             style = _style(file, reader, tallies)
             plain = _plain_patterns(reader, style)
         if plain and (style.assumed or _telling_columns(unseen, plain)):
-            style = _style(file, reader, _with_later_rows(file, tallies, opening.height, plain))
-            plain = {}
+            tallies = _with_later_rows(file, reader, tallies, opening.height, plain)
+            style, plain = _style(file, reader, tallies), {}
         yield frame, style
 
 
-def _tallies(frame: pl.DataFrame, names: Sequence[str]) -> dict[str, Tally]:
-    """Tally those of the named columns that are text."""
-    schema = frame.schema
-    if not (text := [name for name in names if not is_typed(schema[name])]):
-        return {}
-    cells = stacked(frame, text).group_by("column", "cell").len("count")
-    read = read_cells(cells["cell"], (), POINT).hstack(cells.drop("cell"))
-    return {text[j]: tally for j, tally in tally_text(read).items()}
+def _tallies(frame: pl.DataFrame, names: Sequence[str], reader: Reader) -> dict[str, Tally]:
+    """Tally those of the named columns that are text. A code such as 12/31/9999 shows no style."""
+    schema, coding = frame.schema, reader.coding
+    codes = {own: used.missing for own, used in zip(reader.columns, coding.used, strict=True)}
+    text = (name for name in names if not is_typed(schema[name]))
+    tallies: dict[str, Tally] = {}
+    for own_codes, alike in by_rule(text, lambda name: codes.get(name, ())).items():
+        cells = stacked(frame, alike).group_by("column", "cell").len("count")
+        read = read_cells(cells["cell"], coding.missing + own_codes, POINT)
+        found = tally_text(read.hstack(cells.drop("cell")))
+        tallies |= {alike[j]: tally for j, tally in found.items()}
+    return tallies
 
 
 def _plain_patterns(reader: Reader, style: FileStyle) -> dict[str, str]:
@@ -99,13 +104,17 @@ def _telling_columns(frame: pl.DataFrame, plain: Mapping[str, str]) -> list[str]
 
 
 def _with_later_rows(
-    file: Source, opening: Mapping[str, Tally], skipped: int, plain: Mapping[str, str]
+    file: Source,
+    reader: Reader,
+    opening: Mapping[str, Tally],
+    skipped: int,
+    plain: Mapping[str, str],
 ) -> dict[str, Tally]:
     """Add to the tallies of the first rows what the rest of the file can tell."""
     tallies = dict(opening)
     for frame in file.batches(list(plain)):
         later, skipped = frame.slice(skipped), max(skipped - frame.height, 0)
-        for name, tally in _tallies(later, _telling_columns(later, plain)).items():
+        for name, tally in _tallies(later, _telling_columns(later, plain), reader).items():
             tallies[name] = tallies.get(name, Tally()) + tally
     return tallies
 

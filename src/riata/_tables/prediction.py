@@ -12,6 +12,7 @@ from .cells import MARKERS, as_text, read_cells
 from .codings import CategoricalCoding, DateCoding, NumericCoding, TableCoding, UsedCoding
 from .dates import SERIAL_DAYS, SERIAL_EPOCH, day_text
 from .design import Matrix, build_design
+from .durations import read_durations
 from .messages import Note, counted, listed, quoted
 from .numbers import POINT
 from .tally import MOST_EXAMPLES
@@ -29,6 +30,7 @@ _MESSAGES = {
         "{column} has no percent sign in {rows} ({cells}), but had in training, where 40% was"
         " 0.4. If these are percentages, add the sign."
     ),
+    "minutes": "{column} is a bare number in {rows} ({cells}), read as minutes.",
     "range": "{column} is far outside its training range, {span}, in {rows} ({cells}).",
 }
 
@@ -55,13 +57,19 @@ class Findings:
         ]
 
 
-def far_outside(coding: NumericCoding | DateCoding, values: Floats) -> NDArray[np.bool_]:
-    """Mark values well beyond the training range or, as in a wrong unit, a tenth of its least."""
+def usual_range(coding: NumericCoding | DateCoding) -> tuple[float, float]:
+    """Return the training range with a margin, which stops at a tenth of its least value."""
     margin = FAR * (coding.high - coding.low)
     lowest = coding.low - margin
     if isinstance(coding, NumericCoding) and coding.low > coding.high / 100 > 0:
         lowest = max(lowest, coding.low / 10)
-    return (values < lowest) | (values > coding.high + margin)
+    return lowest, coding.high + margin
+
+
+def far_outside(coding: NumericCoding | DateCoding, values: Floats) -> NDArray[np.bool_]:
+    """Mark values well beyond the training range or, as in a wrong unit, far below it."""
+    lowest, highest = usual_range(coding)
+    return (values < lowest) | (values > highest)
 
 
 def _day_counts(column: pl.Series, missing: tuple[str, ...]) -> Floats:
@@ -70,6 +78,10 @@ def _day_counts(column: pl.Series, missing: tuple[str, ...]) -> Floats:
     days = read["value"].to_numpy()
     are_days = (days >= SERIAL_DAYS[0]) & (days <= SERIAL_DAYS[1])
     return np.where(are_days, np.round((days - SERIAL_EPOCH) * 86_400), np.nan)
+
+
+def _are_durations(column: pl.Series) -> NDArray[np.bool_]:
+    return read_durations(as_text(column))["minutes"].is_not_null().to_numpy()
 
 
 def _message(kind: str, coding: UsedCoding, rows: int, cells: tuple[str, ...]) -> str:
@@ -81,6 +93,10 @@ def _message(kind: str, coding: UsedCoding, rows: int, cells: tuple[str, ...]) -
         span = f"{day_text(coding.low)} to {day_text(coding.high)}"
     else:
         span = f"{coding.low:.10g} to {coding.high:.10g}"
+        if coding.duration:
+            what, span = "a length of time such as 2:55:00", f"{span} minutes"
+        elif coding.unit:
+            what = f"a number in {quoted(coding.unit)}"
     return _MESSAGES[kind].format(
         column=quoted(coding.name),
         rows=counted(rows, "row"),
@@ -109,7 +125,7 @@ class Reader:
         for position, coding in enumerate(used):
             raw, cells, surprises = frame.get_column(coding.name), columns[position], {}
             if isinstance(coding, DateCoding) and (undated := np.isnan(cells)).any():
-                days = _day_counts(raw, self.coding.missing)
+                days = _day_counts(raw, self.coding.missing_in(coding.name))
                 surprises["day-count"] = undated & np.isfinite(days)
                 cells = columns[position] = np.where(undated, days, cells)
             for kind, where in (surprises | self._surprises(coding, cells, raw)).items():
@@ -133,10 +149,21 @@ class Reader:
                 is_bare = ~as_text(raw).str.contains("[%％]").fill_null(True).to_numpy()
                 surprises["units"] = is_bare & ~absent & (surprises["range"] | (abs(cells) > 1))
                 surprises["range"] &= ~is_bare
+            if isinstance(coding, NumericCoding) and coding.duration and raw.dtype != pl.Duration:
+                surprises["minutes"] = ~absent & ~_are_durations(raw)
             if absent.any():
-                read = read_cells(as_text(raw.filter(absent)), self.coding.missing, POINT, False)
-                says_missing = read["absent"] | read["key"].is_in(MARKERS).fill_null(False)
                 unreadable = surprises["unreadable"] = absent.copy()
-                unreadable[absent] = ~says_missing.to_numpy()
+                unreadable[absent] = ~self._say_missing(coding, raw.filter(absent))
                 absent &= ~unreadable
         return surprises if coding.missing_rows else surprises | {"missing": absent}
+
+    def _say_missing(self, coding: NumericCoding | DateCoding, raw: pl.Series) -> NDArray[np.bool_]:
+        """Mark those of some cells without a value that are blanks, markers or codes."""
+        is_date = isinstance(coding, DateCoding)
+        decimal = coding.decimal if isinstance(coding, NumericCoding) else POINT
+        read = read_cells(as_text(raw), self.coding.missing_in(coding.name), decimal, is_date)
+        marked = (read["absent"] | read["key"].is_in(MARKERS).fill_null(False)).to_numpy()
+        if isinstance(coding, NumericCoding) and coding.duration:
+            # A length of time can lack a value only by being a code.
+            marked = marked | _are_durations(raw) | (raw.dtype == pl.Duration)
+        return marked

@@ -1,0 +1,80 @@
+"""What a date column adds to the prediction, in SQL.
+
+Every cell is read from its text, which for a date or a timestamp is ISO. The databases' own casts
+are trusted with the day alone: each drops, shifts or refuses some clock that `predict` reads.
+"""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from riata._export.dialects import Dialect, Sql
+from riata._export.keys import lookup
+from riata._export.missing import says_missing
+from riata._export.syntax import case, cell, double
+from riata._tables.cells import missing_codes, missing_dates
+from riata._tables.codings import SECONDS_PER_YEAR, DateCoding
+
+# The parts of x, as in "2020-03-04 6:30:05.5 pm". One that is not written is 0.
+DAY = "SUBSTRING(x, 1, 10)"
+WRITTEN_HOUR = "CAST('0' || RTRIM(SUBSTRING(x, 12, 2), ':') AS INTEGER)"
+HOUR = (
+    "CASE WHEN x LIKE '%am' THEN written % 12 WHEN x LIKE '%pm' THEN written % 12 + 12"
+    " ELSE written END"
+)
+COLON = "STRPOS(x || ':', ':')"
+MINUTE = "CAST('0' || SUBSTRING(x, colon + 1, 2) AS INTEGER)"
+SECOND = (
+    "CASE WHEN SUBSTRING(x, colon + 3, 1) = ':' THEN CAST(SUBSTRING(x, colon + 4, 2) AS INTEGER)"
+    " ELSE 0 END"
+)
+# 24:00 belongs to the next day, and so perhaps to the next month.
+DAYS_LATER = "CASE WHEN SUBSTRING(x, 12, 2) = '24' AND x NOT LIKE '%m' THEN 1 ELSE 0 END"
+# The databases disagree with each other about the first centuries.
+IS_ANCIENT = "x LIKE '0%'"
+
+
+def date_part(
+    coding: DateCoding,
+    coefs: Sequence[float],
+    absent: float,
+    missing: tuple[str, ...],
+    dialect: Dialect,
+) -> Sql:
+    """Return the trend and the month's coefficient, or the fill's trend and `absent`."""
+    column, (yearly, *monthly) = cell(coding.name), coefs
+    spelled = dialect.fill(dialect.lower, x=dialect.fill("TRIM(CAST(x AS TEXT))", x=column))
+    day, seconds = dialect.fill(DAY, x=spelled), _seconds(spelled, dialect)
+    slope = yearly / SECONDS_PER_YEAR
+    dated = dialect.fill(
+        "slope * (x - (low))", slope=double(slope), x=seconds, low=double(coding.low)
+    )
+    if months := {m: c for m, c in zip(coding.coded_months, monthly, strict=True) if c}:
+        month = dialect.fill(dialect.month, x=day, later=dialect.fill(DAYS_LATER, x=spelled))
+        season = lookup(month, months, dialect)
+        dated = dialect.fill("trend + COALESCE(season, 0)", trend=dated, season=season)
+    filled = double(slope * (coding.fill - coding.low) + absent)
+    is_impossible = exp.Not(this=exp.Paren(this=dialect.fill(dialect.is_day, x=day)))
+    branches = [(is_impossible, filled.copy()), (dialect.fill(IS_ANCIENT, x=spelled), exp.Null())]
+    if codes := missing_dates(missing):
+        is_code = exp.In(this=seconds.copy(), expressions=[double(code) for code in codes])
+        branches.append((is_code, filled.copy()))
+    return case(
+        [
+            (says_missing(column, missing_codes(missing)[0], dialect), filled),
+            (dialect.fill(dialect.is_iso_date, x=spelled), case(branches, dated)),
+        ]
+    )
+
+
+def _seconds(spelled: Sql, dialect: Dialect) -> Sql:
+    """Return whole seconds since 1970 on the wall clock, whatever the offset."""
+    colon = dialect.fill(COLON, x=spelled)
+    return dialect.fill(
+        "midnight + CASE LENGTH(x) WHEN 10 THEN 0 ELSE 3600 * hours + 60 * minutes + seconds END",
+        x=spelled,
+        midnight=dialect.fill(dialect.midnight, x=dialect.fill(DAY, x=spelled)),
+        hours=dialect.fill(HOUR, x=spelled, written=dialect.fill(WRITTEN_HOUR, x=spelled)),
+        minutes=dialect.fill(MINUTE, x=spelled, colon=colon),
+        seconds=dialect.fill(SECOND, x=spelled, colon=colon),
+    )

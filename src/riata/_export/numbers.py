@@ -1,0 +1,83 @@
+"""What a numeric column adds to the prediction, in SQL."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from riata._export.dialects import Dialect, Sql
+from riata._export.durations import duration_seconds
+from riata._export.missing import says_missing
+from riata._export.syntax import case, cell, double
+from riata._tables.cells import missing_codes, missing_minutes
+from riata._tables.codings import NumericCoding
+from riata._tables.numbers import COMMA
+from riata._tables.prediction import usual_range
+
+# PostgreSQL stops at an overflow. It takes no cell larger than this, and can add millions of them.
+LARGEST_PART = 1e301
+# The smallest number that text such as 1.234 means if its point separates thousands.
+THOUSAND = 1_000
+
+
+def numeric_part(
+    coding: NumericCoding,
+    coefs: Sequence[float],
+    absent: float,
+    missing: tuple[str, ...],
+    dialect: Dialect,
+) -> Sql:
+    """Return the coefficient times the value or, with `absent` added, times its fill."""
+    column, (slope,) = cell(coding.name), coefs
+    keys, codes = missing_codes(missing)
+    filled = double(slope * coding.fill + absent)
+
+    def part(value: Sql, slope: float = slope, codes: Sequence[float] = codes) -> Sql:
+        branches = []
+        if codes:
+            is_code = exp.In(this=value.copy(), expressions=[double(code) for code in codes])
+            branches.append((is_code, filled.copy()))
+        product: Sql = exp.Mul(this=double(slope), expression=value.copy())
+        if abs(slope) > 1:
+            largest = double(LARGEST_PART / abs(slope))
+            product = case([(dialect.fill("ABS(x) < largest", x=value, largest=largest), product)])
+        return case(branches, product) if branches else product
+
+    value = dialect.fill(dialect.number, x=column)
+    read = part(value)
+    if (in_doubt := _may_be_thousands(coding, column, value, dialect)) is not None:
+        read = case([(in_doubt, exp.Null())], read)
+    branches = [(dialect.fill(dialect.is_number, x=column), read)]
+    if dialect.boolean_number:
+        is_boolean = dialect.fill(dialect.is_boolean, x=column)
+        branches.append((is_boolean, part(dialect.fill(dialect.boolean_number, x=column))))
+    if coding.duration:
+        is_duration, seconds = duration_seconds(column, coding.duration, dialect)
+        # Codes are held in minutes, which were rounded.
+        lengths = [round(60 * code, 6) for code in missing_minutes(missing, coding.duration)]
+        branches.append((is_duration, part(seconds, slope / 60, lengths)))
+    return case([*branches, (says_missing(column, keys, dialect), filled)])
+
+
+def _may_be_thousands(
+    coding: NumericCoding, column: Sql, value: Sql, dialect: Dialect
+) -> Sql | None:
+    """Return whether the cell is text such as 1.234 that `predict` may read as 1234, if any is.
+
+    It takes the one reading that is in the training range, and otherwise the mark of training.
+    """
+    low, high = usual_range(coding)
+    if coding.decimal == COMMA:
+        doubt = "NOT x BETWEEN low AND high OR 1000 * x BETWEEN low AND high"
+    elif (high >= THOUSAND and low > 1) or (low <= -THOUSAND and high < -1):
+        doubt = "NOT x BETWEEN low AND high AND 1000 * x BETWEEN low AND high"
+    else:
+        return None
+    is_ambiguous = dialect.fill(
+        "text AND TRIM(CAST(x AS TEXT)) LIKE '%.___' AND LOWER(CAST(x AS TEXT)) NOT LIKE '%e%'"
+        " AND ABS(value) >= 1 AND ABS(value) < 1000",
+        text=dialect.fill(dialect.is_text, x=column),
+        x=column,
+        value=value,
+    )
+    in_doubt = dialect.fill(doubt, x=value, low=double(low), high=double(high))
+    return case([(is_ambiguous, in_doubt)])

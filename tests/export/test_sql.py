@@ -198,11 +198,6 @@ def test_a_number_that_the_database_cannot_read_never_gives_a_wrong_prediction(d
     assert np.isnan(predict_in(dialect, model, frame)).tolist() == [True, True, False]
 
 
-def test_log_predictions_are_held_to_the_training_range(dialect):
-    found = assert_agrees(dialect, of_numbers(0, transform="log"), {"size": [-1e30, 5.0, 1e30]})
-    assert 1 < found.min() < found[1] < found.max() < 100
-
-
 def test_a_column_far_from_zero_keeps_its_digits(dialect):
     columns = {"far": 1e6 + np.random.default_rng(3).normal(size=40), "tiny": np.arange(40) * 1e-30}
     assert_agrees(dialect, fitted(columns), columns)
@@ -230,7 +225,9 @@ def test_a_date_may_be_a_code_for_missing(dialect):
 
 
 @pytest.mark.parametrize("transform", ["none", "log"])
-@pytest.mark.parametrize("cells", [["03/04/2020", "4 Mar 2020"], [43894, 1583280000]])
+@pytest.mark.parametrize(
+    "cells", [["03/04/2020", "4 Mar 2020", "Jan-20", "2020Q1", "2020-03"], [43894, 1583280000]]
+)
 def test_a_date_that_is_not_iso_gives_null_rather_than_a_guess(dialect, cells, transform):
     model = of_dates(2019, transform=transform)
     assert np.isnan(predict_in(dialect, model, pl.DataFrame({"sold": cells}))).all()

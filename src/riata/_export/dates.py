@@ -46,9 +46,10 @@ def date_part(
     spelled = dialect.fill(dialect.lower, x=dialect.fill("TRIM(CAST(x AS TEXT))", x=column))
     day, seconds = dialect.fill(DAY, x=spelled), _seconds(spelled, dialect)
     slope = yearly / SECONDS_PER_YEAR
-    dated = dialect.fill(
-        "slope * (x - (low))", slope=double(slope), x=seconds, low=double(coding.low)
-    )
+    dated = double(0)
+    if slope:
+        low = double(coding.low)
+        dated = dialect.fill("slope * (x - (low))", slope=double(slope), x=seconds, low=low)
     if months := {m: c for m, c in zip(coding.coded_months, monthly, strict=True) if c}:
         month = dialect.fill(dialect.month, x=day, later=dialect.fill(DAYS_LATER, x=spelled))
         season = lookup(month, months, dialect)

@@ -54,6 +54,9 @@ class Dialect:
     lookup: str | None
     # x held between `low` and `high`, or NULL if x is.
     clamp: str
+    # The lesser and the greater of x and y, neither of which is NULL.
+    least: str
+    greatest: str
     # The database cuts a name to this many bytes, or ignores the case of its ASCII letters.
     longest_name: int | None
     ignores_case: bool
@@ -132,6 +135,8 @@ SQLITE = Dialect(
     is_nan=None,
     lookup=None,
     clamp="MIN(MAX(x, low), high)",
+    least="MIN(x, y)",
+    greatest="MAX(x, y)",
     longest_name=None,
     ignores_case=True,
 )
@@ -160,6 +165,8 @@ DUCKDB = Dialect(
     is_nan="TYPEOF(x) IN ('DOUBLE', 'FLOAT') AND CAST(x AS TEXT) IN ('nan', '-nan')",
     lookup="LIST_EXTRACT(amounts, LIST_POSITION(keys, key))",
     clamp=_CLAMP_THROUGH_NAN,
+    least="LEAST(x, y)",
+    greatest="GREATEST(x, y)",
     longest_name=None,
     ignores_case=True,
 )
@@ -195,6 +202,8 @@ POSTGRES = Dialect(
     ),
     lookup="(amounts)[ARRAY_POSITION(keys, key)]",
     clamp=_CLAMP_THROUGH_NAN,
+    least="LEAST(x, y)",
+    greatest="GREATEST(x, y)",
     longest_name=63,
     ignores_case=False,
 )

@@ -25,22 +25,23 @@ def numeric_part(
     absent: float,
     missing: tuple[str, ...],
     dialect: Dialect,
+    bounds: Sequence[float] | None = None,
 ) -> Sql:
-    """Return the coefficient times the value or, with `absent` added, times its fill."""
+    """Return the coefficient times the value or, with `absent` added, times its fill.
+
+    Either is first held between the `bounds`, if there are any.
+    """
     column, (slope,) = cell(coding.name), coefs
     keys, codes = missing_codes(missing)
-    filled = double(slope * coding.fill + absent)
+    fill = min(max(coding.fill, bounds[0]), bounds[1]) if bounds else coding.fill
+    filled = double(slope * fill + absent)
 
-    def part(value: Sql, slope: float = slope, codes: Sequence[float] = codes) -> Sql:
-        branches = []
-        if codes:
-            is_code = exp.In(this=value.copy(), expressions=[double(code) for code in codes])
-            branches.append((is_code, filled.copy()))
-        product: Sql = exp.Mul(this=double(slope), expression=value.copy())
-        if abs(slope) > 1:
-            largest = double(LARGEST_PART / abs(slope))
-            product = case([(dialect.fill("ABS(x) < largest", x=value, largest=largest), product)])
-        return case(branches, product) if branches else product
+    def part(value: Sql, codes: Sequence[float] = codes) -> Sql:
+        product = _product(slope, value, bounds, dialect)
+        if not codes:
+            return product
+        is_code = exp.In(this=value.copy(), expressions=[double(code) for code in codes])
+        return case([(is_code, filled.copy())], product)
 
     value = dialect.fill(dialect.number, x=column)
     read = part(value)
@@ -52,10 +53,22 @@ def numeric_part(
         branches.append((is_boolean, part(dialect.fill(dialect.boolean_number, x=column))))
     if coding.duration:
         is_duration, seconds = duration_seconds(column, coding.duration, dialect)
-        # Codes are held in minutes, which were rounded.
-        lengths = [round(60 * code, 6) for code in missing_minutes(missing, coding.duration)]
-        branches.append((is_duration, part(seconds, slope / 60, lengths)))
+        # Codes are held in minutes that were rounded, and must equal the query's own quotient.
+        lengths = [round(60 * code, 6) / 60 for code in missing_minutes(missing, coding.duration)]
+        branches.append((is_duration, part(dialect.fill("(x / 60)", x=seconds), lengths)))
     return case([*branches, (says_missing(column, keys, dialect), filled)])
+
+
+def _product(slope: float, value: Sql, bounds: Sequence[float] | None, dialect: Dialect) -> Sql:
+    """Return the slope times the value, or NULL if that might overflow."""
+    if bounds:
+        value = dialect.fill(dialect.greatest, x=value, y=double(bounds[0]))
+        value = dialect.fill(dialect.least, x=value, y=double(bounds[1]))
+    product = exp.Mul(this=double(slope), expression=value.copy())
+    if bounds or abs(slope) <= 1:
+        return product
+    largest = double(LARGEST_PART / abs(slope))
+    return case([(dialect.fill("ABS(x) < largest", x=value, largest=largest), product)])
 
 
 def _may_be_thousands(

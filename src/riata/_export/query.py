@@ -1,6 +1,7 @@
 """The whole SELECT: the intercept, plus one part for each column that the penalty kept."""
 
 import math
+from collections.abc import Sequence
 
 from sqlglot import ErrorLevel, exp
 
@@ -10,7 +11,9 @@ from riata._export.dates import date_part
 from riata._export.dialects import DIALECTS, Dialect, Sql
 from riata._export.numbers import numeric_part
 from riata._model.options import OptionError
-from riata._model.results import TableModel
+from riata._model.results import Limits, Numbers, TableModel
+from riata._model.transforms import LOG_RANGE
+from riata._model.wild_values import detrended_range
 from riata._tables.codings import CategoricalCoding, DateCoding, NumericCoding, UsedCoding
 from riata._tables.messages import listed, quoted
 
@@ -35,23 +38,67 @@ def _prediction(model: TableModel, dialect: Dialect) -> Sql:
     kept = [coding for coding in model.coding.used if any(coefs[slices[coding.name]])]
     syntax.check_distinct([coding.name for coding in kept], dialect)
     intercept = exp.cast(syntax.double(model.solution.intercept), "DOUBLE")
-    parts = [intercept, *(_part(model, coding, dialect) for coding in kept)]
-    # A line for each column reads far better than sqlglot's layout, with one for each bracket.
-    linear = syntax.chained(exp.Add, [exp.Var(this=_written(p, dialect) + "\n ") for p in parts])
-    if target.transform != "log":
-        return linear
+    if model.limits:
+        linear, ends = _limited(model, model.limits, kept, intercept, dialect), LOG_RANGE
+    else:
+        parts = (_part(model, coding, coefs[slices[coding.name]], dialect) for coding in kept)
+        linear = _sum([intercept, *parts], dialect)
+        if target.transform != "log":
+            return linear
+        ends = (math.log(target.low), math.log(target.high))
     # Held before EXP, which is an error in PostgreSQL when it overflows or underflows.
-    low, high = (syntax.double(math.log(bound)) for bound in (target.low, target.high))
+    low, high = map(syntax.double, ends)
     return exp.Exp(this=dialect.fill(dialect.clamp, x=linear, low=low, high=high))
 
 
-def _part(model: TableModel, coding: UsedCoding, dialect: Dialect) -> Sql:
-    coefs = list(model.solution.coefficients[model.coding.slices[coding.name]])
-    absent = coefs.pop() if coding.missing_rows else 0.0
+def _limited(
+    model: TableModel, limits: Limits, kept: Sequence[UsedCoding], intercept: Sql, dialect: Dialect
+) -> Sql:
+    """Return a log model's linear value, by the rule that `Limits` states."""
+    trends, full, tame = [], [intercept], [intercept]
+    for coding in kept:
+        coefs, term = model.solution.coefficients[model.coding.slices[coding.name]], coding.terms[0]
+        if term in limits.trends:
+            only_slope = (coefs[0], *(0.0 for _ in coefs[1:]))
+            trends.append(_part(model, coding, only_slope, dialect))
+            coefs = (0.0, *coefs[1:])
+        if term in limits.usual:
+            full.append(_part(model, coding, coefs, dialect, limits.utmost[term]))
+            tame.append(_part(model, coding, coefs, dialect, limits.usual[term]))
+        elif any(coefs):
+            full.append(part := _part(model, coding, coefs, dialect))
+            tame.append(part)
+    rest = _sum(full, dialect)
+    if limits.usual != limits.utmost:
+        by_term, anchor = model.coefficients, _sum(tame, dialect)
+        low, high = detrended_range(limits, [by_term[term] for term in limits.trends])
+        rest = dialect.fill(
+            dialect.clamp,
+            x=rest,
+            low=dialect.fill(dialect.least, x=anchor, y=syntax.double(low)),
+            high=dialect.fill(dialect.greatest, x=anchor, y=syntax.double(high)),
+        )
+    return exp.Add(this=_sum(trends, dialect), expression=rest) if trends else rest
+
+
+def _sum(parts: Sequence[Sql], dialect: Dialect) -> Sql:
+    # A line for each column reads far better than sqlglot's layout, with one for each bracket.
+    return syntax.chained(exp.Add, [exp.Var(this=_written(p, dialect) + "\n ") for p in parts])
+
+
+def _part(
+    model: TableModel,
+    coding: UsedCoding,
+    coefs: Numbers,
+    dialect: Dialect,
+    bounds: Numbers | None = None,
+) -> Sql:
+    """Return what a column adds, given its terms' coefficients. A number is held to `bounds`."""
+    coefs, absent = (coefs[:-1], coefs[-1]) if coding.missing_rows else (coefs, 0.0)
     missing = model.coding.missing_in(coding.name)
     match coding:
         case NumericCoding():
-            return numeric_part(coding, coefs, absent, missing, dialect)
+            return numeric_part(coding, coefs, absent, missing, dialect, bounds)
         case DateCoding():
             return date_part(coding, coefs, absent, missing, dialect)
         case CategoricalCoding():

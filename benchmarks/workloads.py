@@ -97,6 +97,18 @@ def lasso_problem(workload: Workload) -> Problem:
     return replace(problem, alphas=problem.alphas[:1] * np.sqrt(workload.eps))
 
 
+def one_hot_problem(rows: int, seed: int) -> Problem:
+    """Pose one lasso on three full sets of dummies, whose frequencies go as 1 / rank."""
+    rng = np.random.default_rng(seed)
+    blocks, y = [], rng.standard_normal(rows)
+    for count in (10, 100, 500):
+        shares = 1 / np.arange(1, count + 1)
+        levels = rng.choice(count, rows, p=shares / shares.sum())
+        y += rng.standard_normal(count)[levels]
+        blocks.append(sparse.csc_matrix((np.ones(rows), (np.arange(rows), levels)), (rows, count)))
+    return Problem(sparse.hstack(blocks, format="csc"), y, np.array([1e-4]))
+
+
 def ridge_problem(workload: Workload, count: int = 1) -> Problem:
     """Pose ridge at scikit-learn's default alpha, or at `count` alphas to choose among."""
     alphas = np.geomspace(1e-2, 1e6, count) if count > 1 else np.ones(1)

@@ -1,9 +1,10 @@
-"""`riata fit` as a whole process: start-up, a real table, and a column of many levels."""
+"""`riata fit` as a whole process: start-up, real tables, and a column of many levels."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -29,14 +30,28 @@ def start_up(session: Session) -> Iterator[Row]:
     yield Row("riata fit on Hitters, first run", cold.time(), reference, "cost", 6)
 
 
+def pipeline_time(session: Session, path: Path, target: str, separator: str) -> tuple[Entry, ...]:
+    if "scikit-learn" not in session.peers:
+        return ()
+    pipeline = run_best_of(program("baseline_pipeline", path, target, separator), session.repeats)
+    return (pipeline.time("scikit-learn (pipeline)"),)
+
+
 def ames(session: Session) -> Iterator[Row]:
     path = data_file("tables/AmesHousing.txt")
     riata = run_best_of([RIATA, "fit", path, "--target", "SalePrice"], session.repeats)
-    others = ()
-    if "scikit-learn" in session.peers:
-        pipeline = run_best_of(program("baseline_pipeline", path, "SalePrice"), session.repeats)
-        others = (pipeline.time("scikit-learn (pipeline)"),)
+    others = pipeline_time(session, path, "SalePrice", "\t")
     yield Row("riata fit on Ames, whole process", riata.time(), others, target=3)
+
+
+def cars(session: Session) -> Iterator[Row]:
+    """Time a table whose thousands of dummies are nested, and so dependent."""
+    path, label = data_file("tables/cars.csv"), "riata fit on used cars"
+    fit = [RIATA, "fit", path, "--target", "selling_price"]
+    riata = run_best_of(fit, session.repeats).time()
+    ridge = run_best_of([*fit, "--penalty", "ridge"], session.repeats).time("--penalty ridge")
+    yield Row(f"{label}, beside ridge alone", riata, (ridge,), "cost", 3)
+    yield Row(label, riata, pipeline_time(session, path, "selling_price", ","), target=1)
 
 
 def many_levels(session: Session) -> Iterator[Row]:
@@ -53,4 +68,4 @@ def many_levels(session: Session) -> Iterator[Row]:
     yield Row(label, fit.time())
 
 
-JOBS = {"start-up": start_up, "ames": ames, "many-levels": many_levels}
+JOBS = {"start-up": start_up, "ames": ames, "cars": cars, "many-levels": many_levels}

@@ -1,4 +1,4 @@
-"""Peak memory, the gain from threads, and the cost of ten times the data."""
+"""Peak memory, the gain from threads, and how the cost varies with the data."""
 
 from __future__ import annotations
 
@@ -83,11 +83,23 @@ def tenfold(shape: str, side: str, target: float | None, session: Session) -> It
     yield Row(f"{shape} path, ten times the {side}", riata, (base,), "cost", target)
 
 
+def one_hot_seeds(session: Session) -> Iterator[Row]:
+    """Look for a cliff: with dependent columns, rounding decides which fits are in doubt."""
+    rows, seeds = (2_000, 3) if session.tiny else (2_000_000, 21)
+    problems = (workloads.one_hot_problem(rows, seed) for seed in range(seeds))
+    times = sorted(
+        (time_riata(session, each, "lasso") for each in problems), key=lambda e: e.amount
+    )
+    median = replace(times[seeds // 2], name="the median seed")
+    yield Row(f"one-hot lasso, the slowest of {seeds} seeds", times[-1], (median,), "cost", 3)
+
+
 JOBS = {
     "tall-memory": partial(dense_memory, "tall"),
     "wide-memory": partial(dense_memory, "wide"),
     "sparse-memory": sparse_memory,
     "threads": threads,
+    "one-hot-seeds": one_hot_seeds,
     "tenfold-rows": partial(tenfold, "tall", "rows", 12),
     "tenfold-columns": partial(tenfold, "wide", "columns", None),
 }

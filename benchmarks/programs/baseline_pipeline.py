@@ -11,8 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 if __name__ == "__main__":
-    path, target = sys.argv[1:]
-    table = pd.read_csv(path, sep="\t")
+    path, target, separator = sys.argv[1:]
+    table = pd.read_csv(path, sep=separator)
     y = table.pop(target)
     numbers = table.select_dtypes("number").columns
     coding = make_column_transformer(

@@ -5,12 +5,15 @@ import sys
 import threading
 import time
 
+import polars as pl
 import pytest
 from numba.core.compiler_lock import global_compiler_lock
 
 import riata
 from riata._runtime import compiled, forks  # noqa: F401  (`compiled` prepares for forks.)
 from tests.model.test_streaming import awkward_sales
+
+FRAME = pl.DataFrame({"a": [1, 2], "b": [0.5, 0.0]})
 
 pytestmark = [
     pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork"),
@@ -34,6 +37,7 @@ def errors_of_each_entry():
         lambda: riata.fit("sales.csv", "price"),
         lambda: riata.load("model.json").predict("sales.csv"),
         lambda: riata.load("model.json").to_sql("sales"),
+        lambda: riata.Lasso().fit(FRAME, [1.0, 2.0]),
     ):
         with pytest.raises(RuntimeError) as caught:
             call()
@@ -52,7 +56,7 @@ def model(tmp_path, monkeypatch):
 
 def test_a_child_of_a_process_that_used_polars_is_told_to_spawn(model, monkeypatch):
     monkeypatch.setattr(forks, "TRIAL_SECONDS", 0.2)
-    assert ['"spawn"' in error for error in in_child(errors_of_each_entry)] == [True] * 3
+    assert ['"spawn"' in error for error in in_child(errors_of_each_entry)] == [True] * 4
 
 
 def test_a_child_works_if_its_parent_only_loaded_a_model(model, tmp_path):

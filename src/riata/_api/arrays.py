@@ -14,6 +14,7 @@ from riata._design.rows import BLOCK_VALUES, checked_matrix, refuse_bad_values
 from riata._distributed import is_dask
 from riata._distributed.arrays import by_rows, lazy_predictions, moments_of
 from riata._runtime.arrays import Floats, Matrix, slices
+from riata._runtime.forks import check_polars_works
 
 Names = tuple[str, ...] | None
 
@@ -71,6 +72,7 @@ def without_frame(X: Any, name: str = "X") -> Any:
         if types:
             column, kind = next(iter(types.items()))
             raise _not_numbers(name, column, kind)
+        check_polars_works()
         return X.to_numpy()
     if not _is_frame(X, "pandas"):
         return X

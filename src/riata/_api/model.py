@@ -169,7 +169,8 @@ def fit(
         if on_cluster:
             stack.enter_context(connected(workers, scheduler))
         shown = Progress(sys.stderr if progress else None)
-        stack.enter_context(shown.announcing_compilation())
+        if progress and sys.stderr.isatty():  # A log hears of it only in the long stages.
+            stack.enter_context(shown.announcing_compilation())
         table = Table.surveyed(source, roles, on_cluster or is_dask(data), shown)
         # The solvers are slow to import. Neither prediction nor an error should wait for them.
         from riata._model.fitting import fit_table

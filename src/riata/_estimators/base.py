@@ -40,7 +40,6 @@ CHOICES = {
     "selection": ("cyclic", "random"),
 }
 # The fields of `Fits` that have an entry for each fit.
-PER_FIT = ("alphas", "values", "intercepts", "gaps", "relative_gaps", "converged", "n_iter")
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -202,7 +201,7 @@ class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ign
 
     def _store_point(self, path: Fits, index: int, *others: Fits) -> None:
         """Keep one point of a path. `others` are the further fits that its choice rests on."""
-        point = replace(path, **{name: getattr(path, name)[[index]] for name in PER_FIT})
+        point = path.row(index)
         self._store(point, path, *others)
 
     def _store(self, fits: Fits, *others: Fits, flat_y: bool = True) -> None:

@@ -13,6 +13,7 @@ from riata._api.arrays import check_moments_fit
 from riata._design import Moments, Rows, suits_moments
 from riata._distributed import is_dask
 from riata._distributed.arrays import by_rows, fold_moments
+from riata._distributed.health import watched
 from riata._runtime.arrays import Indices
 from riata._runtime.threads import parallel_map
 from riata._selection import Folds, MomentFolds, folds_of
@@ -78,7 +79,9 @@ class Splitting:
         else:
             if isinstance(self.splitter, LeaveOneOut):
                 _check_size(n, p)
-            metadata = {k: v.compute() if is_dask(v) else v for k, v in self.metadata.items()}
+            metadata = {
+                k: watched(v.compute) if is_dask(v) else v for k, v in self.metadata.items()
+            }
             found = self.splitter.split(np.empty((n, 0)), None if is_dask(y) else y, **metadata)
             labels, n_parts, splits = _parts_of(iter(found), n, p)
         parts = fold_moments(X, y, sample_weight, labels, n_parts)

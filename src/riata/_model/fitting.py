@@ -24,7 +24,6 @@ from riata._tables import Note
 # Cross-validation scores the optimum. A descent that stops further from it than this share of
 # the null objective is another model, which those scores would flatter.
 NEAR_OPTIMUM = 1e-3
-PER_ALPHA = ("alphas", "values", "intercepts", "gaps", "relative_gaps", "converged", "n_iter")
 
 
 def fit_table(table: Table, options: FitOptions) -> TableModel:
@@ -114,7 +113,7 @@ def _final_fit(
     """Return the fit at the chosen alpha, by the solver that was asked for."""
     candidate = entry.candidate
     if options.solver == "auto":
-        return _one_row(path, index)
+        return path.row(index)
     settings = replace(
         candidate.settings, solver=options.configured_solver(), random_state=options.seed
     )
@@ -122,11 +121,6 @@ def _final_fit(
         rows = Rows.checked(evidence.X, evidence.Y[:, candidate.target], evidence.weights)
         return solve_once(design_of(rows), settings, float(candidate.alphas[index]))
     return solve_path(design, settings, candidate.alphas[[index]], candidate.target)
-
-
-def _one_row(fits: Fits, index: int) -> Fits:
-    per_row = {name: values for name, values in vars(fits).items() if name in PER_ALPHA}
-    return replace(fits, **{name: values[[index]] for name, values in per_row.items()})
 
 
 def _convergence_notes(solution: Solution) -> list[Note]:

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from riata.solvers._solutions import Solutions
 
 # These finish exactly whatever `tol` is, so a gap that is only rounding counts as met.
 FINISHING_SOLVERS = ("active-set", "normal")
+# The fields of `Fits` that have a row for each fit.
+PER_FIT = ("alphas", "values", "intercepts", "gaps", "relative_gaps", "converged", "n_iter")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,10 @@ class Fits:
         coefs = np.zeros((len(self.alphas), self.n_columns))
         coefs[:, self.columns] = self.values
         return coefs
+
+    def row(self, index: int) -> "Fits":
+        """Return one of the fits."""
+        return replace(self, **{name: getattr(self, name)[[index]] for name in PER_FIT})
 
     @classmethod
     def of(

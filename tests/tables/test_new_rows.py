@@ -77,8 +77,9 @@ class TestLateInALongFile:
         X, notes = amounts.predict(save(text([first] * LATE + ["5.868", "12,5"])))
         assert (X[:, 0].tolist(), notes) == ([5868] * (LATE + 1) + [12.5], {})
 
-    def test_change_of_date_order(self, dated, save):
-        _, notes = dated.predict(save(text(["20/04/2020"] * LATE + ["04/20/2020", "04/03/2020"])))
+    @pytest.mark.parametrize("first", ["20/04/2020", "04/20/2020"])
+    def test_change_of_date_order(self, first, dated, save):
+        _, notes = dated.predict(save(text([first] * LATE + ["20/04/2020", "04/20/2020"])))
         assert "mixes day-first and month-first" in notes["date-order", "x"]
 
     def test_change_of_decimal_mark(self, amounts, save):

@@ -22,13 +22,15 @@ from .tally import Tally, tally_text
 
 # Enough rows to show the style of nearly every file, and few enough to cost nothing.
 _OPENING_ROWS = 5_000
-# Cells that can tell nothing new: those with no digit, ISO dates, whole numbers, and bare numbers
-# with a decimal mark that their column has already shown.
-_PLAIN_DATE = "^(?:[^0-9]*$|[0-9]{4}-)"
-_PLAIN_NUMBER = {
-    None: "^(?:[^0-9]*|[-+0-9]+)$",
-    POINT: "^(?:[^0-9]*|[-+0-9.eE]+)$",
-    COMMA: "^(?:[^0-9]*|[-+0-9,eE]+)$",
+# The cells that can tell nothing new, by the kind of their column and the style that it has shown:
+# those with no digit, whole numbers, ISO dates, and those that fit that style.
+_PLAIN_CELLS = {
+    ("numeric", None): "^(?:[^0-9]*|[-+0-9]+)$",
+    ("numeric", POINT): "^(?:[^0-9]*|[-+0-9.eE]+)$",
+    ("numeric", COMMA): "^(?:[^0-9]*|[-+0-9,eE]+)$",
+    ("date", None): "^(?:[^0-9]*$|[0-9]{4}-)",
+    ("date", DAY_FIRST): "^(?:[^0-9]*$|[0-9]+[-/.](?:0?[1-9]|1[0-2])[-/.])",
+    ("date", MONTH_FIRST): "^(?:[^0-9]*$|(?:0?[1-9]|1[0-2])[-/.])",
 }
 _RIVAL_STYLES = {"numeric": (POINT, COMMA), "date": (DAY_FIRST, MONTH_FIRST)}
 
@@ -87,7 +89,7 @@ def _tallies(frame: pl.DataFrame, names: Sequence[str], reader: Reader) -> dict[
 
 def _plain_patterns(reader: Reader, style: FileStyle) -> dict[str, str]:
     return {
-        own: _PLAIN_DATE if used.kind == "date" else _PLAIN_NUMBER[style.shown.get(used.name)]
+        own: _PLAIN_CELLS[used.kind, style.shown.get(used.name)]
         for own, used in zip(reader.columns, reader.coding.used, strict=True)
         if used.kind in _RIVAL_STYLES
     }

@@ -114,6 +114,7 @@ def test_a_fit_is_kept_when_every_decomposition_of_the_careful_route_fails(monke
     def fail(*_, **__):
         raise linalg.LinAlgError("did not converge")
 
+    monkeypatch.setattr(np.linalg, "svd", fail)
     monkeypatch.setattr(linalg, "svd", fail)
     X, y = polynomial()
     with pytest.warns(UserWarning, match="did not converge: at alpha"):

@@ -50,7 +50,8 @@ def test_every_spelling_gives_one_term_in_minutes_and_reads_every_other(written)
     assert read.coding.needs_format_2
     for write in (*WRITERS.values(), int):
         X, warned = read.predict(pl.DataFrame({"x": [write(175), write(60)], "z": 0.0}))
-        assert (X[:, 0].tolist(), warned) == ([175, 60], {})
+        assert X[:, 0].tolist() == [175, 60]
+        assert list(warned) == ([("minutes", "x")] if write is int else [])
 
 
 def test_a_saved_model_of_pandas_durations_predicts_from_parquet_and_text(tmp_path):

@@ -163,3 +163,11 @@ def test_an_spss_date_out_of_all_range_is_a_one_line_error(tmp_path):
     pyreadstat.write_sav(pd.DataFrame({"sold": [1e300]}), path, variable_format={"sold": "DATE11"})
     with pytest.raises(DataError, match="cannot be read as an SPSS file"):
         cells_of(path)
+
+
+def test_a_stored_index_is_used_when_a_flag_names_it(tmp_path):
+    FRAME.to_pandas().set_index("area").rename_axis(None).to_parquet(path := tmp_path / "a.parquet")
+    index = "__index_level_0__"
+    np.testing.assert_array_equal(Read(path, index).y, FRAME["area"])
+    for roles in ({"features": (index, "rate")}, {"time": index}):
+        assert index in [column.name for column in Read(path, **roles).coding.columns]

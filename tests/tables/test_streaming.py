@@ -140,3 +140,10 @@ def test_files_with_different_decimal_marks_are_read_or_refused(tmp_path, save):
     save("x;price\n4,375;5\n", "c.csv")
     with pytest.raises(DataError, match='"x" has both decimal points and decimal commas'):
         Read(tmp_path)
+
+
+def test_files_with_different_thousands_marks_are_refused(tmp_path, save):
+    save('x,price\n"5,868",1\n"1,234,567",2\n', "a.csv")
+    save("x;price\n5.868;3\n", "b.csv")
+    with pytest.raises(DataError, match="in files with different separators"):
+        Read(tmp_path)

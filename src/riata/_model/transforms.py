@@ -8,7 +8,7 @@ from riata._model.options import FitOptions
 from riata._model.results import Target
 from riata._runtime.arrays import Floats
 from riata._tables import DataError, NumericCoding
-from riata._tables.messages import quoted
+from riata._tables.messages import missing_flag, quoted
 
 # The standard error of a squared error takes the target to the fourth power.
 LARGEST_TARGET = 1e60
@@ -29,7 +29,8 @@ def targets_to_try(column: NumericCoding, options: FitOptions) -> tuple[Target, 
     elif options.transform == "log" and column.low <= 0:
         raise DataError(
             f"--transform log needs a target above zero, but {quoted(column.name)} goes down to "
-            f"{column.low:g}. Use --transform none, or --missing if that value is a code."
+            f"{column.low:g}. Use --transform none, or {missing_flag(column.name, column.low)} if "
+            "that value is a code."
         )
     return tuple(Target(column.name, name, column.low, column.high) for name in transforms)
 

@@ -6,7 +6,6 @@ times slower, and does not.
 """
 
 import numpy as np
-from scipy import linalg
 
 from riata._runtime.arrays import EPSILON, Floats
 
@@ -14,8 +13,10 @@ from riata._runtime.arrays import EPSILON, Floats
 def svd(matrix: Floats, full: bool = False) -> tuple[Floats, Floats, Floats]:
     """Return U, the falling singular values, and V'."""
     try:
-        left, values, right = linalg.svd(matrix, full_matrices=full)
-    except linalg.LinAlgError:
+        left, values, right = np.linalg.svd(matrix, full_matrices=full)
+    except np.linalg.LinAlgError:
+        from scipy import linalg  # Slow to import, and prediction needs none of it.
+
         left, values, right = linalg.svd(matrix, full_matrices=full, lapack_driver="gesvd")
     return left, values, right
 
@@ -32,7 +33,9 @@ def eigh(symmetric: Floats) -> tuple[Floats, Floats]:
     """Return the rising eigenvalues, and the eigenvectors as columns."""
     try:
         values, vectors = np.linalg.eigh(symmetric)
-    except linalg.LinAlgError:
+    except np.linalg.LinAlgError:
+        from scipy import linalg
+
         values, vectors = linalg.eigh(symmetric, driver="ev")
     return values, vectors
 

@@ -102,9 +102,8 @@ def _spelled_dates(cells: pl.DataFrame) -> pl.DataFrame:
     year, hour, minute, second = (
         pl.col(name).cast(pl.Int64) for name in ("year", "hour", "minute", "second")
     )
-    century = (
-        pl.when(year >= 100).then(0).when(year >= _FIRST_SHORT_YEAR).then(1900).otherwise(2000)
-    )
+    is_whole = pl.col("year").str.len_chars() > 2
+    century = pl.when(is_whole).then(0).when(year >= _FIRST_SHORT_YEAR).then(1900).otherwise(2000)
     month = pl.col("month").str.slice(0, 3).replace(_MONTHS, [str(m) for m in range(1, 13)])
     hour = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12)
     clock = _clock_seconds(hour + 12 * pl.col("half").eq_missing("pm"), minute, second)

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from riata._runtime.decompositions import least_squares
+
 from .messages import Note, listed, quoted
 from .values import Floats
 
@@ -82,7 +84,7 @@ def _has_slope(x: Floats, y: Floats, others: Sequence[Floats]) -> bool:
     """Test x's slope by t^2 = freedom r^2 / (1 - r^2), where r is its partial correlation."""
     pair = np.column_stack([x - x.mean(), y - y.mean()])
     given = np.column_stack([np.ones(len(y)), *(values - values.mean() for values in others)])
-    left = pair - given @ np.linalg.lstsq(given, pair, rcond=None)[0]
+    left = pair - given @ least_squares(given, pair)
     if np.any(left.var(axis=0) <= _EXACT * pair.var(axis=0)):
         return False
     r, freedom = _correlation(*left.T), len(y) - given.shape[1] - 1
@@ -126,7 +128,7 @@ def _exact_terms(y: Floats, numbers: Mapping[str, Floats]) -> list[str]:
         return []
     table /= np.where(scales > 0, scales, 1.0)
     products = table.T @ table
-    weights = np.linalg.lstsq(products[:-1, :-1], products[:-1, -1], rcond=1e-12)[0]
+    weights = least_squares(products[:-1, :-1], products[:-1, -1], 1e-12)
     if np.sum((table[:, -1] - table[:, :-1] @ weights) ** 2) > _EXACT:
         return []
     return [name for name, weight in zip(names, weights, strict=True) if abs(weight) > 0.01]

@@ -86,7 +86,7 @@ def _dressed_numbers(cells: pl.DataFrame) -> pl.DataFrame:
     text, digits, unit = pl.col("text"), pl.col("digits"), pl.col("unit")
     plain = pl.col("cell").str.normalize("NFKC").str.replace_many(["−", "–", "’"], ["-", "-", "'"])
     parts = (
-        cells.with_columns(text=plain.str.strip_chars(" \t\n\0"))
+        cells.with_columns(text=plain.str.strip_chars(" \t\r\n\0"))
         .with_columns(
             currency=text.str.extract(f"({_CURRENCY})"),
             # A spreadsheet's accounting format writes zero as a dash beside the currency sign.

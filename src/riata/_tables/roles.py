@@ -73,6 +73,8 @@ class Roles:
                 raise DataError(f"The target {quoted(roles.target)} cannot also be in {flag}.")
         special = (roles.target, roles.weight, roles.group, roles.time)
         needed = [name for name in source.columns if name in special or not roles.left_out(name)]
+        asked_for = (*special, *(roles.features or ()), *roles.categorical)
+        needed += [name for name in source.spare if name in asked_for]
         return replace(roles, columns=tuple(needed))
 
     def own_missing(self, name: str) -> tuple[str, ...]:

@@ -37,6 +37,12 @@ def choose_decimal(
     points, commas = tally.count(POINT, "value"), tally.count(COMMA, "value")
     if source.options.decimal or not (points or commas):
         return own or in_table or POINT, []
+    if points and commas and len({file.decimal for file in source.by_file()}) > 1:
+        raise DataError(
+            f"In {source.name}, {quoted(name)} has numbers like 1,234 and like 1.234, in files with"
+            " different separators. Either may be just over one or just over a thousand. Save the"
+            ' files alike, or pass --decimal "." or --decimal "," if one mark holds for them all.'
+        )
     is_mixed = tally.count(POINT, "only") and tally.count(COMMA, "only")
     if own and not is_mixed and in_table in (None, own):
         return own, []
@@ -67,6 +73,8 @@ def choose_decimal(
             f' alike, or pass --decimal "{decimal}" if it means 1234.'
         )
     taken = "1234" if as_thousands else "decimals"
+    if points and commas:
+        example, taken = f"1{other}234", f"1234, but those like 1{decimal}234 as decimals"
     message = (
         f"Read numbers like {example} in {quoted(name)} as {taken}. If that is wrong, pass"
         f' --decimal "{other}".'

@@ -72,7 +72,8 @@ def conclude(profile: Profile, source: Source, roles: Roles) -> Survey:
     meanings = Meanings(profile, source, roles)
     outcome, notes = _outcome(meanings)
     codings: list[Coding] = []
-    for name in source.columns:
+    read = roles.columns or ()
+    for name in (*source.columns, *(name for name in source.spare if name in read)):
         if name == roles.target:
             continue
         if reason := roles.left_out(name):

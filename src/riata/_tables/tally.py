@@ -173,6 +173,16 @@ def _first_few_of(texts: pl.Expr, most: int = MOST_EXAMPLES) -> pl.Expr:
     return texts.drop_nulls().unique().bottom_k(most).sort()
 
 
+def _summary_of(value: pl.Expr) -> list[pl.Expr]:
+    """Return a group's count, total, low and high.
+
+    Polars groups cells in a new order on each run. Sorting makes the total the same each time.
+    """
+    count = pl.col("count")
+    total = (value * count).sort().cum_sum().last()
+    return [count.sum(), total.alias("total"), value.min().alias("low"), value.max().alias("high")]
+
+
 def tally_text(read: pl.DataFrame, missing: tuple[str, ...] = ()) -> dict[int, Tally]:
     """Tally cells from `read_cells` that also have a `column` number and a `count` of copies."""
     count, value, style = pl.col("count"), pl.col("value"), pl.col("style")
@@ -192,9 +202,8 @@ def tally_text(read: pl.DataFrame, missing: tuple[str, ...] = ()) -> dict[int, T
     )
     has_dates = read["style"].is_in(DATE_STYLES).any()
     month = pl.when(style.is_in(DATE_STYLES)).then(month_of(value)) if has_dates else pl.lit(0)
-    summaries = readings.group_by("column", "style", "reading", "unit", month=month).agg(
-        count.sum(), total=(value * count).sum(), low=value.min(), high=value.max()
-    )
+    groups = readings.group_by("column", "style", "reading", "unit", month=month)
+    summaries = groups.agg(_summary_of(value)).sort("month")
 
     is_marker = value.is_null() & pl.col("key").is_in(MARKERS)
     is_stray = value.is_null() & ~is_marker
@@ -247,7 +256,7 @@ def _tally_durations(cells: pl.DataFrame, missing: tuple[str, ...]) -> Iterator[
         summaries = (
             lengths.filter(form.is_not_null(), ~minutes.is_in(missing_minutes(missing, style)))
             .group_by("column", "form")
-            .agg(count.sum(), total=(minutes * count).sum(), low=minutes.min(), high=minutes.max())
+            .agg(_summary_of(minutes))
         )
         for column, written, *figures in summaries.iter_rows():
             yield column, Tally(durations={written: Summary(*figures)})

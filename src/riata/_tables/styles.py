@@ -37,13 +37,14 @@ def choose_decimal(
     points, commas = tally.count(POINT, "value"), tally.count(COMMA, "value")
     if source.options.decimal or not (points or commas):
         return own or in_table or POINT, []
-    if points and commas and len({file.decimal for file in source.by_file()}) > 1:
+    is_mixed = tally.count(POINT, "only") and tally.count(COMMA, "only")
+    files_differ = len({file.decimal for file in source.by_file()}) > 1
+    if points and commas and files_differ and not is_mixed:
         raise DataError(
             f"In {source.name}, {quoted(name)} has numbers like 1,234 and like 1.234, in files with"
             " different separators. Either may be just over one or just over a thousand. Save the"
             ' files alike, or pass --decimal "." or --decimal "," if one mark holds for them all.'
         )
-    is_mixed = tally.count(POINT, "only") and tally.count(COMMA, "only")
     if own and not is_mixed and in_table in (None, own):
         return own, []
     example = "1,234" if commas else "1.234"

@@ -125,6 +125,7 @@ def test_exported_sql_predicts_the_same(model):
         ((*FIT, "-o", "./sales.csv"), 2, "overwrite"),
         ((*FIT, "-o", "same", "--report", "same"), 2, "overwrite"),
         ((*FIT, "--report", "nowhere/report.html"), 2, "does not exist"),
+        ((*FIT, "-o", "~no-such-user/model.json"), 2, "Cannot write"),
         ((*FIT, "-o", "."), 2, "is a folder"),
         ((*FIT, "--alpha", "-1"), 2, "--alpha"),
         ((*FIT, "--folds", "many"), 2, "--folds"),

@@ -49,6 +49,7 @@ def test_a_penalty_that_lost_is_named_and_has_no_score():
     assert "ridge" not in [each.penalty for each in model._fitted.validation.contenders]
 
 
-def test_folds_by_time_are_never_raced():
-    model = riata.fit(shops(0.0).with_row_index("day"), "y", time="day", penalty="lasso")
+@pytest.mark.parametrize("role", ["time", "group", "weight"])
+def test_folds_that_may_be_unlike_are_never_raced(role):
+    model = riata.fit(shops(0.0).with_row_index("day"), "y", penalty="lasso", **{role: "day"})
     assert ("search", None) not in note_kinds(model)

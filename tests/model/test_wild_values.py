@@ -96,11 +96,42 @@ def test_a_wild_value_beside_a_trend_counts_as_four_deviations(wild):
 
 def test_usual_values_may_together_pass_the_training_range():
     table = growth()
-    model, rows = riata.fit(table, "y"), pl.DataFrame({"a": [3.5, -3.5], "b": [-3.5, 3.5]})
+    model, rows = riata.fit(table, "y"), pl.DataFrame({"a": [3.0, -3.0], "b": [-3.0, 3.0]})
     found, said = predicted(model, rows)
     assert_allclose(found, plain_exp(model, rows), rtol=1e-12)
     assert found[0] > 2 * table["y"].max()
     assert not said
+
+
+def weighings():
+    """Return weights that nearly cancel, so that a small slip in either is a large one in y."""
+    rng = np.random.default_rng(0)
+    tare, load = rng.uniform(1_000, 9_000, 500), rng.uniform(0, 200, 500)
+    y = np.exp(4 + load / 80 + rng.normal(0, 0.02, 500))
+    return pl.DataFrame({"gross": tare + load, "tare": tare, "y": y})
+
+
+def test_usual_values_that_are_wild_together_are_limited():
+    table = weighings()
+    rows = pl.DataFrame({"gross": [8100, 8100, 81_000, 1800], "tare": [1800, None, 8000, 8000]})
+    found, (wild, together) = predicted(riata.fit(table, "y"), rows)
+    assert_allclose(found, [4 * table["y"].max()] * 3 + [table["y"].min() / 4])
+    assert "limited in 1 row" in wild
+    assert "limited in 3 rows" in together
+
+
+def test_a_count_beside_the_date_is_a_trend_too():
+    table, truth = series(n_rows=3 * KNOWN)
+    options = {"features": "month,step,price,sale", "penalty": "ridge", "time": "month"}
+    found, said = predicted(riata.fit(table[:KNOWN], "sales", **options), table[-12:])
+    assert_allclose(found, truth[-12:], rtol=0.1)
+    assert not said
+
+
+def test_a_mistyped_year_is_not_limited_but_is_pointed_out():
+    model = riata.fit(series()[0], "sales", features="month")
+    with pytest.warns(UserWarning, match="more than 100 times over in 1 row"):
+        model.predict({"month": ["2022-05-01", "2202-05-01"]})
 
 
 def test_a_long_tail_is_trusted_as_far_as_the_target_has_gone():
@@ -169,6 +200,7 @@ def test_a_file_is_format_2_only_if_format_1_would_misread_it(tmp_path):
     [
         lambda plain: plain.pop("limits"),
         lambda plain: plain.update(version=1),
+        lambda plain: plain["limits"].update(leeway=0),
         lambda plain: plain["limits"]["usual"].pop("a"),
         lambda plain: plain["limits"]["trends"].update(c=[0, 1]),
         lambda plain: plain["limits"].update(target=[0, 1]),

@@ -68,16 +68,18 @@ def _limited(
         elif any(coefs):
             full.append(part := _part(model, coding, coefs, dialect))
             tame.append(part)
-    rest = _sum(full, dialect)
+    rest, by_term, leeway = _sum(full, dialect), model.coefficients, math.log(limits.leeway)
+    low, high = detrended_range(limits, [by_term[term] for term in limits.trends])
     if limits.usual != limits.utmost:
-        by_term, anchor = model.coefficients, _sum(tame, dialect)
-        low, high = detrended_range(limits, [by_term[term] for term in limits.trends])
+        anchor = _sum(tame, dialect)
         rest = dialect.fill(
             dialect.clamp,
             x=rest,
             low=dialect.fill(dialect.least, x=anchor, y=syntax.double(low)),
             high=dialect.fill(dialect.greatest, x=anchor, y=syntax.double(high)),
         )
+    lowest, highest = syntax.double(low - leeway), syntax.double(high + leeway)
+    rest = dialect.fill(dialect.clamp, x=rest, low=lowest, high=highest)
     return exp.Add(this=_sum(trends, dialect), expression=rest) if trends else rest
 
 

@@ -91,6 +91,7 @@ def _are_sound(limits: Limits, coefficients: dict[str, float]) -> bool:
         and all(coefficients.get(term) for term in (*limits.usual, *limits.trends))
         and all(len(ends) == 2 and ends[0] <= ends[1] for ends in (*ranges, limits.target))
         and limits.target[0] > 0
+        and limits.leeway >= 1
     )
 
 

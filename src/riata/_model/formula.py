@@ -1,5 +1,6 @@
 """From a design to a model's predictions, with a count of those that need a warning."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -7,13 +8,15 @@ import numpy as np
 
 from riata._model.results import TableModel
 from riata._model.transforms import LOG_RANGE, to_own_units
-from riata._model.wild_values import USUAL_DEVIATIONS, Limiter
-from riata._runtime.arrays import Floats, Matrix
+from riata._model.wild_values import USUAL_DEVIATIONS, Limited, Limiter
+from riata._runtime.arrays import Floats, Mask, Matrix
 from riata._tables import Note
 from riata._tables.messages import counted, listed, quoted
 
 # A prediction of zero may come out below it by this share of the target's size.
 ROUNDING = 1e-9
+# A trend that goes on by this factor is more often a mistyped year than a forecast.
+FAR_TREND = 100
 
 
 class Formula:
@@ -31,22 +34,28 @@ class Formula:
 
     def predict(self, X: Matrix) -> Floats:
         target = self._model.target
-        with np.errstate(over="ignore", invalid="ignore"):  # Limits replace any such value.
-            linear: Floats = X @ self._coefs + self._model.solution.intercept
+        if self._limiter:
+            return self._under_limits(self._limiter.apply(X))
+        linear: Floats = X @ self._coefs + self._model.solution.intercept
         if target.transform != "log":
-            self._rows["negative"] += int(np.count_nonzero(linear < -ROUNDING * target.high))
+            self._count("negative", linear < -ROUNDING * target.high)
             return linear
-        if self._limiter is None:
-            free = to_own_units(target, linear)
-            held = free.clip(target.low, target.high)
-            self._rows["capped"] += int(np.count_nonzero(held != free))
-            return held
-        limited = self._limiter.wild_rows(X)
-        linear[limited.rows], changed = limited.linear[0], limited.changed[0]
-        self._rows["limited"] += int(changed.sum())
-        self._wild_rows += limited.wild[changed].sum(axis=0)
-        self._rows["runaway"] += int(np.count_nonzero(linear != linear.clip(*LOG_RANGE)))
-        return to_own_units(target, linear)
+        free = to_own_units(target, linear)
+        held = free.clip(target.low, target.high)
+        self._count("capped", held != free)
+        return held
+
+    def _under_limits(self, limited: Limited) -> Floats:
+        linear = limited.linear[0]
+        self._wild_rows += limited.wild[limited.for_wild_value[0]].sum(axis=0)
+        self._count("wild", limited.for_wild_value)
+        self._count("leeway", limited.for_leeway)
+        self._count("far-trend", np.abs(limited.carried) > math.log(FAR_TREND))
+        self._count("runaway", linear != linear.clip(*LOG_RANGE))
+        return to_own_units(self._model.target, linear)
+
+    def _count(self, kind: str, rows: Mask) -> None:
+        self._rows[kind] += int(np.count_nonzero(rows))
 
     def notes(self) -> list[Note]:
         """Return what to say of the predictions so far."""
@@ -73,6 +82,18 @@ class Formula:
             )
         if kind == "runaway":
             return f"The prediction was capped in {rows}, where the trend runs beyond any number."
+        if kind == "far-trend":
+            return (
+                f"The trend changes the prediction more than {FAR_TREND} times over in {rows}, "
+                "beyond the time of the training rows. Check the dates."
+            )
+        if kind == "leeway":
+            return (
+                f"The prediction was limited in {rows}, whose values together would take it more "
+                f"than {limits.leeway:g} times beyond the training range of {quoted(target.name)}. "
+                "Check them for a wrong or missing value. A column that counts time carries its "
+                "trend on if it is fitted as --time."
+            )
         names = list(limits.usual)
         worst_first = np.argsort(-self._wild_rows, kind="stable")
         wild = listed(names[j] for j in worst_first if self._wild_rows[j])

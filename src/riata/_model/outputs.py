@@ -31,7 +31,10 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
 
 def _checked_place(path: PathLike) -> Path:
     """Return the file that a path names, unless it plainly cannot be written."""
-    place = Path(path).expanduser().resolve()
+    try:
+        place = Path(path).expanduser().resolve()
+    except RuntimeError as error:  # A loop of links, or the home of a user who does not exist.
+        raise OptionError(f"Cannot write {path}: {str(error).rstrip('.')}.") from error
     if path == "-":
         raise OptionError("Give the name of a file to write, not -.")
     if place.is_dir():

@@ -34,15 +34,17 @@ class Limits:
     held to their usual range. Let (L, H) be the log of `target`, less the greatest and the least
     that the trends added in training. Then
 
-        z = trends + (r held between min(t, L) and max(t, H)).
+        z = trends + hold(hold(r, min(t, L), max(t, H)), L - log(leeway), H + log(leeway)).
 
     So wild values may move a prediction within the target's range, but not further out of it.
+    Usual values may together take it out, by the factor `leeway` at most.
     """
 
     usual: dict[str, Numbers]
     utmost: dict[str, Numbers]
     trends: dict[str, Numbers]
     target: Numbers
+    leeway: float
 
 
 @dataclass(frozen=True)

@@ -129,8 +129,7 @@ class PartFits:
         linear = np.repeat(np.append(self.intercepts, self.mean)[:, None], X.shape[0], axis=1)
         linear[:-1] += self.coefs @ X.T
         if self.limiter:
-            limited = self.limiter.wild_rows(X)
-            linear[np.ix_(self.logs, limited.rows)] = limited.linear
+            linear[self.logs] = self.limiter.apply(X).linear
         return linear
 
 

@@ -1,5 +1,6 @@
 """Choosing among the finalists by their held-out error in the target's own units."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -72,9 +73,10 @@ def contest_by_folds(
         if options.alpha is None:
             raise no_folds_error(table.survey)
         return None
-    # Two groups, or two periods, say too little of the others.
+    # Two groups or two periods say too little of the others, and so may a few heavy rows.
     raced = (
         plan.scheme == "shuffled"
+        and table.survey.outcome.weight is None
         and len(table.survey.coding.terms) >= FEWEST_RACED_TERMS
         and len(splits) >= FEWEST_RACED_FOLDS
     )
@@ -138,7 +140,7 @@ def contest_by_single_rows(
 def _limit_worst_rows(
     linear: Floats, rows: RowEvidence, finalist: Finalist, terms: Sequence[str]
 ) -> None:
-    """Refit without each badly predicted row that has a wild value, and apply that fit's limits.
+    """Refit without each badly predicted row that a limit may act on, and apply that fit's limits.
 
     Leave-one-out gives a row's prediction, but not the coefficients that limits need.
     """
@@ -149,8 +151,10 @@ def _limit_worst_rows(
     errors *= 1.0 if rows.weights is None else np.sqrt(rows.weights)
     for row in np.argsort(-errors, kind="stable")[:MOST_LIMITED_ROWS]:
         others = np.arange(len(linear)) != row
-        X, limits = rows.X[[row]], rows.watched.limits(rows.extent_of(others), coefs != 0)
-        if len(Limiter(limits, terms, coefs[None], np.zeros(1)).wild_rows(X).rows):
+        X, extent = rows.X[[row]], rows.extent_of(others)
+        limits = rows.watched.limits(extent, coefs != 0)
+        is_far_off = abs(linear[row] - rows.Y[row, target]) > math.log(limits.leeway)
+        if is_far_off or Limiter(limits, terms, coefs[None], np.zeros(1)).apply(X).wild.any():
             fit = solve_path(design_of(rows.whole.where(others)), settings, alpha, target, coefs)
-            limiter = Limiter(limits, terms, fit.coefs, fit.intercepts)
-            linear[row] = limiter.wild_rows(X).linear.item()
+            limits = rows.watched.limits(extent, fit.coefs[0] != 0)
+            linear[row] = Limiter(limits, terms, fit.coefs, fit.intercepts).apply(X).linear.item()

@@ -292,9 +292,11 @@ class ActiveSet:
             done += _follow(*problem, alphas[done:], state, most_active, *results)
             if done and not self._tally[ROUNDS] and self._tally[COUNT] > most_active:
                 break
-        # The last alpha comes first, since those before it may be only steps on the way.
-        for row in np.flatnonzero(doubts)[::-1]:
-            betas[row], gaps[row] = self._careful.confirm(alphas[row], betas[row], gaps[row])
+        for row in np.flatnonzero(doubts):
+            waiting = int(np.count_nonzero(doubts[row:]))
+            betas[row], gaps[row] = self._careful.confirm(
+                alphas[row], betas[row], gaps[row], waiting
+            )
         return Solutions.direct(betas[:done], gaps[:done], "active-set")
 
     def _resume(self) -> State:

@@ -37,11 +37,12 @@ class CarefulRoute:
         self._working, self._spent = working, 0.0
         self._reduced: tuple[bytes, Floats, Floats] | None = None
 
-    def confirm(self, alpha: float, beta: Floats, gap: float) -> tuple[Floats, float]:
+    def confirm(self, alpha: float, beta: Floats, gap: float, waiting: int) -> tuple[Floats, float]:
         """Return a solution and a gap that do not rest on the Gram matrix.
 
         Without the rows or the budget for that, the fit stays, and its gap is widened by the
-        rounding error of the objective, as the Gram matrix has it.
+        rounding error of the objective, as the Gram matrix has it. The fits that are `waiting`,
+        this one among them, get equal shares of the budget, and pass on what they do not use.
         """
         working, terms = self._working, self._working.terms
         gap += EPSILON * float(np.abs(beta).sum()) ** 2
@@ -54,12 +55,12 @@ class CarefulRoute:
             allowance = MOST_WORK + rows.X.size * working.size / QR_SPEED - self._spent
         height = min(rows.n_rows, working.size + 1) + working.size * bool(alpha * terms.l2.max())
         step_work = height * working.size * max(int(np.count_nonzero(beta)), 1)
-        # Half of the allowance is kept for the alphas to come.
-        steps = int((allowance - self._reduction_work()) / 2 / step_work)
-        if steps < 1:
+        affordable = int((allowance - self._reduction_work()) / step_work)
+        if affordable < 1:
             return beta, gap
         Z, y = self._reduction()
-        steps = min(steps, MOST_STEPS_PER_COLUMN * (working.size + 1))
+        # One more share is kept for alphas that the walk has not reached.
+        steps = min(max(affordable // (waiting + 1), 1), MOST_STEPS_PER_COLUMN * (working.size + 1))
         found, steps_taken = _solve(Z, y, terms, alpha, beta, steps)
         self._spent += steps_taken * step_work
         if found is None:

@@ -51,6 +51,20 @@ def test_clocks_are_read_as_the_time_that_they_name(dialect):
     )
 
 
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ("08:00:00", "17:30:00"),
+        ("8:00:00", "17:30:00"),
+        ("1899-12-31 08:00:00", "1899-12-31 17:30:00"),
+    ],
+)
+def test_a_level_that_is_a_time_matches_however_it_was_spelled(levels, dialect):
+    model = of_levels([*levels, "never"])
+    found = assert_agrees(dialect, model, {"level": ["08:00:00", "17:30:00"]})
+    np.testing.assert_allclose(found, model.predict({"level": list(levels)}), rtol=1e-9)
+
+
 def test_a_day_that_the_calendar_lacks_is_missing(dialect):
     years, days = (1900, 2000, 2019, 2020), (0, 1, 28, 29, 30, 31, 32)
     cells = [f"{y}-{m:02}-{d:02}" for y, m, d in product(years, range(14), days)]

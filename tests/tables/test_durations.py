@@ -103,6 +103,12 @@ def test_times_of_day_and_ratios_stay_categories_unless_named_as_lengths(cells):
     assert with_column(cells * 5, "Duration").column("Duration").unit == "min"
 
 
+def test_a_bare_m_is_minutes_only_beside_hours_or_seconds():
+    for cells in (["1w", "1m", "3m", "6m"], ["1d", "2 weeks", "3m", "1y"]):
+        assert set(with_column(cells * 5).column("x").levels) == set(cells)
+    assert with_column(["1d", "2h", "3m"] * 5).term("x")[:3].tolist() == [1440, 120, 3]
+
+
 def test_one_ratio_among_words_is_no_cause_for_a_note():
     assert not with_column(["none", "neat", "1:10"] * 5).notes("units")
 

@@ -134,6 +134,17 @@ def test_a_stored_index_is_no_column_unless_it_has_a_name(tmp_path):
     assert "town" in open_source(named).columns
 
 
+def test_a_stored_index_of_dates_is_a_column_and_any_other_gets_a_note(tmp_path):
+    index, path = "__index_level_0__", tmp_path / "a.parquet"
+    frame = pd.DataFrame({"x": np.arange(30) % 4, "price": np.arange(30) % 7})
+    frame.set_index(pd.date_range("2020-01-01", periods=30)).to_parquet(path)
+    for data in (path, pl.read_parquet(path)):
+        np.testing.assert_allclose(Read(data).term(f"{index}:trend") * 365.25, np.arange(30))
+    frame.to_parquet(path, index=True)
+    assert "stored index, and was left out" in Read(path).notes("layout")[index]
+    assert not Read(path, exclude=(index,)).notes("layout")
+
+
 def test_a_stored_index_is_there_for_a_model_that_needs_it(tmp_path):
     FRAME.to_pandas().to_parquet(path := tmp_path / "a.parquet", index=True)
     source = open_source(path)
@@ -150,6 +161,7 @@ def test_int96_times_keep_dates_beyond_the_range_of_nanoseconds(store_schema, tm
     assert cells_of(path)["closed"].to_list() == times
     read = Read(path, missing=("9999-12-31", "0001-01-01"))
     assert read.term("closed:missing").tolist() == [0] * 28 + [1, 1]
+    assert read.coding.needs_format_2 or store_schema
 
 
 def test_true_nanoseconds_keep_their_time_and_zone(tmp_path):

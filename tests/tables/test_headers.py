@@ -10,10 +10,26 @@ Y = 3 * X + 10 * Z + 5
 BODY = "".join(f"{x},{z},{y}\n" for x, z, y in zip(X, Z, Y, strict=True))
 
 
-@pytest.mark.parametrize("groups", [",Oslo,Oslo", "Oslo,Oslo,Oslo", "in,in,out"])
+@pytest.mark.parametrize(
+    "groups",
+    [
+        ",Oslo,Oslo",
+        "Oslo,Oslo,Oslo",
+    ],
+)
 def test_the_names_are_found_under_a_row_that_groups_them(groups, save):
     read = Read(save(f"{groups}\nx,z,y\n{BODY}"), "y")
     np.testing.assert_array_equal(read.X @ [3, 10] + 5, read.y)
+
+
+def test_a_row_that_repeats_several_names_groups_the_columns(save):
+    assert cells_of(save("in,in,out,out\na,b,c,y\n1,2,3,4\n5,6,7,8\n")).columns == list("abcy")
+
+
+@pytest.mark.parametrize("header", ["temp,temp,y", "temp,y,temp"])
+def test_a_header_that_repeats_one_name_wins_over_the_units_below_it(header, save):
+    cells = cells_of(save(f"{header}\nC,F,kg\n{BODY}"))
+    assert (sorted(cells.columns), cells.height) == (["temp", "temp_2", "y"], 40)
 
 
 def test_a_name_in_another_row_points_to_header_row_at_fit_and_predict(save):

@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -117,6 +117,8 @@ def test_a_count_that_explains_the_target_is_kept_unless_named_as_an_index(other
         assert read(name).term(name).tolist() == list(range(20))
         assert "--exclude" in read(name).notes("count")[name]
     for name in ("Order", "Sr. No.", "#", "X", "Rank 2017", "column_1", "id"):
+        assert read(name).coding.terms == ("z",)
+    for name in ("level_0", "X.1", "S/N", "Nº", "N°", "_N_", "V1"):
         assert read(name).coding.terms == ("z",)
 
 
@@ -283,6 +285,19 @@ def test_terse_dates_are_dates(spelling):
 def test_a_month_and_its_day_are_no_month_and_year():
     cells = [f"{month}-{day:02}" for month in ("Jan", "Mar") for day in range(1, 32, 3)]
     assert with_column(cells * 3).column("x").kind == "categorical"
+
+
+def test_weekly_days_are_no_years_but_a_month_of_each_year_is():
+    weeks = [f"{datetime(2021, 1, 4) + timedelta(weeks=i):%b %d}" for i in range(12)]
+    assert set(with_column(weeks * 5).column("x").levels) == set(weeks)
+    assert with_column([f"Mar-{year}" for year in range(12, 24)] * 5).column("x").kind == "date"
+
+
+def test_levels_that_look_alike_are_kept_apart_with_a_note():
+    read = with_column(["Oslo", "Oslo.", "Ｏｓｌｏ", "Bergen"] * 5)
+    assert len(read.column("x").levels) == 4
+    assert '"Oslo", "Oslo.", "Ｏｓｌｏ" look alike' in read.notes("spelling")["x"]
+    assert not with_column(["A", "A+", "A-", ".", ".."] * 5).notes("spelling")
 
 
 def test_a_time_that_counts_the_rows_stays_a_feature():

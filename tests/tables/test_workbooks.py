@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from riata._tables import DataError, excel_formulas, open_source
-from tests.tables.making import Read, cells_of
+from tests.tables.making import Read, cells_of, with_column
 
 
 @pytest.fixture
@@ -130,11 +130,33 @@ def test_saved_values_of_formulas_are_read_even_if_zero_or_empty(book):
     assert not said(path)
 
 
-def test_durations_and_times_arrive_as_a_csv_has_them(book):
+def test_durations_and_times_arrive_as_a_database_spells_them(book):
     took = [datetime.timedelta(seconds=s) for s in (10_500, 108_005, -7_200, 1.5)]
     path = book([["took", "y"], *([each, 1] for each in [*took, datetime.time(6, 30)])])
-    expected = ["2:55:00", "30:00:05", "-2:00:00", "0:00:01.500", "6:30:00"]
+    expected = ["02:55:00", "30:00:05", "-02:00:00", "00:00:01.500", "06:30:00"]
     assert cells_of(path)["took"].to_list() == expected
+
+
+def test_a_number_and_its_text_are_one_level_spelled_as_the_sheet_does(book):
+    cells = [1.125, "1.125", "1,125", "n/k"] * 5
+    read = Read(book([["v", "price"], *([cell, i] for i, cell in enumerate(cells))]))
+    assert read.column("v").levels == ("1,125", "1.125", "n/k")
+    assert read.term("v=1.125").tolist() == [1, 1, 0, 0] * 5
+
+
+def test_recurring_times_of_day_can_order_the_folds(book):
+    rows = [[datetime.time(8 + i % 5), i] for i in range(40)]
+    read = Read(book([["at", "price"], *rows]), time="at")
+    assert read.survey.times[0].tolist() == [480, 540, 600, 660, 720]
+
+
+@pytest.mark.parametrize(
+    ("cells", "warns"), [([0.4], True), ([0, 0.07], True), ([0.4, 30], False), ([0.9], False)]
+)
+def test_fractions_that_may_be_shown_as_percentages_get_a_warning(cells, warns, book):
+    read = with_column([0, 33, 7, 50, 4, 21], "rate")
+    X, warned = read.predict(book([["rate", "z"], *([cell, 0] for cell in cells)]))
+    assert (X[:, 0].tolist(), ("units", "rate") in warned) == (cells, warns)
 
 
 def test_dates_with_and_without_a_time_are_one_column(book):

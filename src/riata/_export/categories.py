@@ -10,6 +10,7 @@ from sqlglot import exp
 from riata._export.dialects import Dialect, Sql
 from riata._export.keys import by_exact_key, by_key, lookup, lowered
 from riata._export.syntax import case, cell, double
+from riata._tables.aliases import aliases
 from riata._tables.cells import level_key, missing_codes
 from riata._tables.codings import CategoricalCoding
 from riata._tables.values import BOOLEAN_WORDS, level_values
@@ -58,12 +59,17 @@ def _amounts(
     amounts = list(levels.values())
     sharing = Counter(values)
     by_text, by_value = dict(zip(keys, amounts, strict=True)), {}
+    claims = Counter(alias for key in keys for alias in aliases(key))
     for key, value, amount in zip(keys, values, amounts, strict=True):
         if value is not None and sharing[value] == 1:
             by_value[value] = amount
         elif key.removeprefix("-").isdecimal():
             # This is how a floating-point column spells the level, beside another such as 007.
             by_text.setdefault(key + ".0", amount)
+        else:
+            for alias in aliases(key):
+                if claims[alias] == 1:
+                    by_text.setdefault(alias, amount)
     return by_text, by_value
 
 

@@ -32,6 +32,8 @@ _PLAIN_CELLS = {
     ("date", DAY_FIRST): "^(?:[^0-9]*$|[0-9]+[-/.](?:0?[1-9]|1[0-2])[-/.])",
     ("date", MONTH_FIRST): "^(?:[^0-9]*$|(?:0?[1-9]|1[0-2])[-/.])",
 }
+# A number under this share of the training mean is of another order of size.
+_TINY_SHARE = 0.1
 _RIVAL_STYLES = {"numeric": (POINT, COMMA), "date": (DAY_FIRST, MONTH_FIRST)}
 
 
@@ -147,6 +149,8 @@ def _style(file: Source, reader: Reader, tallies: Mapping[str, Tally]) -> FileSt
             shown[used.name] = own_style
         elif taken and any(tally.count(rival, "value") for rival in rivals):
             assumed[used.name] = taken
+    if file.is_workbook:
+        notes += _hidden_percent_notes(file, reader)
     codings = tuple(adapted.get(column.name, column) for column in coding.columns)
     reader = replace(reader, coding=replace(coding, columns=codings))
     return FileStyle(reader, tuple(notes), shown, assumed)
@@ -172,6 +176,30 @@ def _unit_notes(name: str, coding: NumericCoding, tally: Tally) -> list[Note]:
     elif currencies:
         messages.append(f"is in {listed(currencies)}, taken to be the currency of training.")
     return [Note("units", name, f"{quoted(name)} {message}") for message in messages]
+
+
+def _hidden_percent_notes(sheet: Source, reader: Reader) -> list[Note]:
+    """Note the columns that may be shown as percentages: a workbook stores 40% as 0.4.
+
+    Their numbers are all far below the training mean, and 100 times them are all in range.
+    """
+    notes = []
+    for own, used in zip(reader.columns, reader.coding.used, strict=True):
+        if not isinstance(used, NumericCoding) or "%" in used.symbols:
+            continue
+        cells = pl.concat(sheet.batches([own]))[own]
+        if not cells.dtype.is_float():
+            continue
+        values = cells.drop_nulls().to_numpy()
+        are_tiny = np.all(np.abs(values) < _TINY_SHARE * abs(used.fill))
+        if are_tiny and np.all((used.low / 100 <= values) & (values <= used.high / 100)):
+            message = (
+                f"{quoted(own)} holds only small fractions, but ran from {used.low:.10g} to"
+                f" {used.high:.10g} in training. A cell that shows 40% was read as 0.4: if 40 is"
+                " meant, write 40."
+            )
+            notes.append(Note("units", own, message))
+    return notes
 
 
 def _opposite(order: str | None) -> str:

@@ -62,8 +62,8 @@ class CategoricalCoding:
     """The term `name=level` is 1 where the cell is that level, and else 0.
 
     A cell is a level when the two are equal once trimmed and in lower case or, failing that,
-    when both are the same number (7 is 007, or 7.0). Booleans are the text true and false,
-    or the two levels if those are words such as yes and no.
+    when both are the same number (7 is 007, or 7.0) or time (see `aliases`). Booleans are the
+    text true and false, or the two levels if those are words such as yes and no.
     With `keep_case`, letters are not lowered: neither in levels, nor in codes for "no value".
     `missing` and `name:missing` are as for numbers. An unseen level is 0 in every term.
     """
@@ -155,13 +155,15 @@ class TableCoding:
 
     `missing` holds the codes that mean "no value" in any column: one that is a number matches
     by value, and any other as a level does. `separator` is that of the training file, and
-    `headerless_width` its number of columns if it had no header.
+    `headerless_width` its number of columns if it had no header. `newly_read` says that a reader
+    of format 1 would find other cells in that file, as it does in a workbook's merged ranges.
     """
 
     columns: tuple[Coding, ...]
     missing: tuple[str, ...] = ()
     separator: str | None = None
     headerless_width: int | None = None
+    newly_read: bool = False
 
     @cached_property
     def used(self) -> tuple[UsedCoding, ...]:
@@ -190,7 +192,7 @@ class TableCoding:
     @property
     def needs_format_2(self) -> bool:
         """Whether a reader of format 1, which skips the newer fields, would misread the cells."""
-        return any(coding.needs_format_2 for coding in self.used)
+        return self.newly_read or any(coding.needs_format_2 for coding in self.used)
 
     @property
     def kinds(self) -> dict[str, str]:

@@ -1,17 +1,18 @@
 """One sheet of an Excel or OpenDocument workbook."""
 
 import datetime
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from .aliases import clock_text
 from .excel_formulas import Place, unsaved_formulas
 from .layout import HEAD_ROWS, Layout, find_layout, without_tail
 from .messages import DataError, Names, Note, counted, listed, quoted
-from .numbers import AMBIGUOUS
+from .numbers import AMBIGUOUS, POINT
 from .pieces import FramePiece, Opened, ReadOptions, first_line
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ Merge = tuple[range, range]
 
 _SAVE_AGAIN = "Open the workbook in Excel or LibreOffice, and save it."
 _LARGEST_EXACT_WHOLE = 2**53
+_KINDS = ("numeric", "categorical", "date")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,19 @@ def open_excel(path: Path, name: str, options: ReadOptions) -> Opened:
     unsaved = _blank_out(rows, unsaved, name, notes)
     layout = _layout(rows, merges, top, name, options)
     notes += layout.notes
-    cells = _table(rows, [m for m in merges if m[0].start >= layout.start], layout, name, notes)
+    merges = [merge for merge in merges if merge[0].start >= layout.start]
+    cells = _table(rows, merges, layout, name, notes)
+    merged = {j for merge in merges if _has_neighbours(rows, merge) for j in merge[1]}
+    follows_hidden = options.sheet is None and _follows_a_hidden_sheet(book, sheet.name)
+    newly_read = frozenset(
+        (column.name, kind)
+        for j, column in enumerate(cells)
+        for kind in (
+            _KINDS
+            if follows_hidden or j in merged
+            else _newly_read_as(column, (row[j] for row in rows[layout.start :]))
+        )
+    )
     with_formulas = sorted({j for i, j in unsaved if i >= layout.start})
     uncalculated = [cells.columns[j] for j in with_formulas if cells[:, j].is_null().all()]
     return Opened(
@@ -77,7 +91,32 @@ def open_excel(path: Path, name: str, options: ReadOptions) -> Opened:
         tuple(notes),
         header_is_data=layout.header_is_data,
         rows_by_name=layout.rows_by_name,
+        is_workbook=True,
+        newly_read=newly_read,
     )
+
+
+def _newly_read_as(column: pl.Series, cells: Iterable[Any]) -> list[str]:
+    """Return the kinds of coding for which a reader of model format 1 spells these cells otherwise.
+
+    It takes times for dates, spells some files' dates in another way, and takes the text 1.250 for
+    a number with decimals.
+    """
+    if column.dtype != pl.String:
+        return []
+    kinds = []
+    if any(isinstance(cell, datetime.date | datetime.time | datetime.timedelta) for cell in cells):
+        kinds.append("categorical")
+    if (column.str.contains(AMBIGUOUS) & column.str.contains(POINT, literal=True)).any():
+        kinds.append("numeric")
+    return kinds
+
+
+def _follows_a_hidden_sheet(book: "CalamineWorkbook", name: str) -> bool:
+    from python_calamine import SheetVisibleEnum
+
+    earlier = book.sheets_metadata[: book.sheet_names.index(name)]
+    return any(tab.visible != SheetVisibleEnum.Visible for tab in earlier)
 
 
 def _choose_sheet(
@@ -182,12 +221,14 @@ def _column(cells: list[Any]) -> pl.Series:
     kinds = set(map(type, filled)) - {type(None)}
     if kinds and kinds <= {float, int}:
         numbers = pl.Series(filled, dtype=pl.Float64)
-        is_whole = ((numbers == numbers.floor()) & (numbers.abs() < _LARGEST_EXACT_WHOLE)).all()
-        return numbers.cast(pl.Int64) if is_whole else numbers
+        # Larger ones may be labels, which keep all their digits as text.
+        if (numbers.abs() < _LARGEST_EXACT_WHOLE).all():
+            return numbers.cast(pl.Int64) if (numbers == numbers.floor()).all() else numbers
     text = pl.Series([_text(cell) or None for cell in cells], dtype=pl.String)
     if float not in kinds:
         return text
-    # A number with three decimals gains a zero, so that they cannot pass for thousands.
+    # A number with three decimals gains a zero, so that they cannot pass for thousands. `Spellings`
+    # keeps it out of the levels.
     is_number = pl.Series([type(cell) is float for cell in cells])
     return (text + "0").zip_with(is_number & text.str.contains(AMBIGUOUS), text)
 
@@ -204,16 +245,9 @@ def _text(cell: Any) -> str:
             return f"{cell} 00:00:00"
         case datetime.time():
             moment = datetime.datetime.combine(datetime.date.min, cell, tzinfo=None)
-            return _clock_text(moment - datetime.datetime.min)
+            return clock_text(moment - datetime.datetime.min)
         case datetime.timedelta():
-            return _clock_text(cell)
+            return clock_text(cell)
+        case float() if abs(cell) >= _LARGEST_EXACT_WHOLE:
+            return f"{cell:.0f}"
     return repr(cell).removesuffix(".0")
-
-
-def _clock_text(duration: datetime.timedelta) -> str:
-    """Return H:MM:SS, as a sheet shows a duration and saves it to CSV."""
-    total = round(duration.total_seconds(), 3)
-    minutes, seconds = divmod(abs(total), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    sign = "-" if total < 0 else ""
-    return f"{sign}{hours}:{minutes:02}:{seconds:06.3f}".removesuffix(".000")

@@ -203,9 +203,13 @@ def _header_index(rows: Sequence[Row], body: Sequence[Row], numeric: Sequence[in
 
 
 def _fullness(row: Row) -> int:
-    """Count a row's names, but for an index's. Repeated ones name groups of columns."""
-    names = _filled(row)
-    return len(_filled(row[1:])) - (len(names) - len(set(names)))
+    """Count a row's names, but for an index's, and for the copies in a row that groups columns.
+
+    Such a row has one name throughout or repeats several. A header may well repeat one.
+    """
+    copies = Counter(_filled(row))
+    is_grouping = len(copies) == 1 or sum(count > 1 for count in copies.values()) > 1
+    return len(_filled(row[1:])) - (copies.total() - len(copies) if is_grouping else 0)
 
 
 def _is_units_row(row: Row, numeric: Sequence[int]) -> bool:

@@ -21,6 +21,7 @@ from .remarks import (
     duration_notes,
     ignored,
     level_notes,
+    look_alike_notes,
     missing_notes,
     short_year_notes,
     symbol_notes,
@@ -63,7 +64,7 @@ class Meanings:
 
     @cached_property
     def spellings(self) -> Spellings:
-        return Spellings(self.profile, self.roles)
+        return Spellings(self.profile, self.roles, self.source.is_workbook)
 
     def tally(self, name: str) -> Tally:
         """Return a column's tally, with its cells as minutes if it holds lengths of time."""
@@ -89,7 +90,7 @@ class Meanings:
         if not duration_style(tally) or LENGTH in tally.durations or names_a_duration(name):
             return False
         levels = self.spellings.levels(name)
-        if not levels or _too_varied(levels, sum(levels.values())):
+        if name == self.roles.time or not levels or _too_varied(levels, sum(levels.values())):
             return False
         may_be_ratios = CLOCK not in tally.durations and len(levels) <= _FEW_NUMBERS
         return may_be_ratios or may_be_times_of_day(tally)
@@ -183,12 +184,17 @@ class Meanings:
         return "numbers" if words_recur or numbers >= _MOSTLY * (numbers + others) else "text"
 
     def _lacks_years(self, name: str, tally: Tally) -> bool:
-        """Say whether the numbers in cells such as Jan-20 run through a month, and so are days."""
+        """Say whether the numbers in cells such as Jan-20 are days.
+
+        They are if they run through a month, or if as years they would give under one date a year.
+        """
         terse = tally.summary((TERSE,), None)
         if not terse.count or self._sampled_cell(name, _MONTH_AND_NUMBER) is None:
             return False
         first, last = (year_of(seconds) - 2000 for seconds in (terse.low, terse.high))
-        return 1 <= first <= 10 and 28 <= last <= 31
+        if first < 1 or last > 31:
+            return False
+        return (first <= 10 and last >= 28) or 0 < len(self.spellings.levels(name)) <= last - first
 
     def _sampled_cell(self, name: str, pattern: str) -> str | None:
         assert self.profile.sample is not None
@@ -283,6 +289,7 @@ class Meanings:
         counts = tuple(levels[level] for level in ordered)
         codes, keep_case = self.roles.own_missing(name), name in self.roles.keep_case
         coding = CategoricalCoding(name, ordered, counts, rows - present, codes, keep_case)
+        merged += look_alike_notes(name, ordered)
         are_times = 2 * tally.lengths(HOURS_FIRST).count > present
         if are_times and name not in self.roles.categorical and self._are_clock_levels(name):
             return coding, merged + clock_notes(name) + level_notes(coding, ())

@@ -67,7 +67,7 @@ def open_for_prediction(
 ) -> NewRows:
     """Open rows to predict. They have the `needed` columns, by default all that give terms."""
     kept = tuple(used for used in coding.used if needed is None or used.name in needed)
-    source = open_source(data, options)
+    source = open_source(data, options, [used.name for used in kept])
     if coding.headerless_width and source.paths and _lacks_names(source, coding):
         source = without_header(source)
     is_shifted = coding.headerless_width not in (None, len(source.columns))

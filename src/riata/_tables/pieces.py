@@ -16,6 +16,8 @@ BATCH_CELLS = 4_000_000
 # a cluster share one file out.
 PIECE_CELLS = 64_000_000
 
+FAR_DATE = "far date"
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -40,7 +42,11 @@ class Piece(Protocol):
 
 @dataclass(frozen=True)
 class Opened:
-    """What opening one file or frame reveals."""
+    """What opening one file or frame reveals.
+
+    `newly_read` pairs a column with each kind of coding for which a reader of model format 1
+    would get its cells wrong. The kind `FAR_DATE` is a date that nanoseconds cannot hold.
+    """
 
     name: str
     columns: tuple[str, ...]
@@ -51,6 +57,9 @@ class Opened:
     header_is_data: bool = False
     rows_by_name: Mapping[str, int] = field(default_factory=dict)
     row_names: str | None = None
+    typed_dates: frozenset[str] = frozenset()
+    is_workbook: bool = False
+    newly_read: frozenset[tuple[str, str]] = frozenset()
 
 
 def batch_rows(width: int) -> int:

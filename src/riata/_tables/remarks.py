@@ -1,6 +1,7 @@
 """The notes that say how a column was read, or why it was left out."""
 
 import math
+import unicodedata
 
 import polars as pl
 
@@ -151,6 +152,22 @@ def case_notes(name: str, merged: list[list[str]]) -> list[Note]:
         f" level{more}. To keep them apart, pass {typed_flag('--keep-case', name)}."
     )
     return [Note("case", name, message)]
+
+
+def look_alike_notes(name: str, levels: tuple[str, ...]) -> list[Note]:
+    """Note levels that differ only in closing punctuation or in the width of their letters."""
+    groups: dict[str, list[str]] = {}
+    for level in levels:
+        groups.setdefault(unicodedata.normalize("NFKC", level).rstrip(".,; "), []).append(level)
+    alike = [group for bare, group in groups.items() if bare and len(group) > 1]
+    if not alike:
+        return []
+    more = f", and likewise for {counted(len(alike) - 1, 'other level')}" if alike[1:] else ""
+    message = (
+        f"In {quoted(name)}, {listed(alike[0])} look alike but were kept apart{more}. If they are"
+        " one level, spell them alike."
+    )
+    return [Note("spelling", name, message)]
 
 
 def level_notes(coding: CategoricalCoding, words_among_numbers: tuple[str, ...]) -> list[Note]:

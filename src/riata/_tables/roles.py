@@ -15,6 +15,8 @@ _INDEX_WORDS = {
     *("pos", "place", "obs", "observation", "record", "entry", "item", "case", "sample", "subject"),
     *("key", "i"),
 }
+# What pandas, R and SAS call a column of row numbers, and short forms of "number".
+_INDEX_NAME = re.compile(r"level_\d+|X(\.\d+)?|V1|_N_|(?i:s ?/ ?no?\.?|n\.? ?[º°].*)")
 _IDENTIFIER_WORDS = {"id", "pid", "uid", "uuid", "rowid", "编号", "序号"}
 
 
@@ -127,7 +129,7 @@ def names_a_duration(name: str) -> bool:
 def names_an_index(name: str) -> bool:
     """Say whether a column that runs 1, 2, 3 is named as a numbering or a ranking would be."""
     words = name_words(name)
-    if not words or name == "X":  # That is R's name for a column of row names.
+    if not words or _INDEX_NAME.fullmatch(name):
         return True
     return words[-1] in _INDEX_WORDS or not {"rank", "ranking"}.isdisjoint(words)
 

@@ -5,7 +5,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
+from .cells import is_typed_date
 from .compression import errors_named, temporary_copy
 from .file_names import FoundFile, Keys, find_files, folder_keys
 from .formats import open_file
@@ -32,7 +33,8 @@ class Source:
     """A table's columns and pieces. Cells from text files are raw text.
 
     The `spare` columns are found and read by name, but are not among `columns`, from which
-    features are taken: a stored index, R's row names, or a folder such as run=3 above every file.
+    features are taken: a stored index other than of dates, R's row names, or a folder such as run=3
+    above every file. `newly_read` is as for `Opened`, and `is_workbook` is true if any file is one.
     """
 
     name: str
@@ -47,6 +49,8 @@ class Source:
     rows_by_name: Mapping[str, int] = field(default_factory=dict)
     spare: tuple[str, ...] = ()
     files: tuple["Source", ...] = ()
+    is_workbook: bool = False
+    newly_read: frozenset[tuple[str, str]] = frozenset()
 
     @property
     def paths(self) -> tuple[Path, ...]:
@@ -66,6 +70,17 @@ class Source:
     ) -> Iterator[pl.DataFrame]:
         for piece in self.pieces:
             yield from piece.batches(columns, notes)
+
+    def spare_note(self, name: str) -> list[Note]:
+        """Say that a spare column is no feature. R's row names have a note from their file."""
+        if _STORED_INDEX.fullmatch(name):
+            what = "is a stored index"
+        elif any(name in file.keys for file in self.found):
+            what = "names a folder above every file"
+        else:
+            return []
+        message = f"{quoted(name)} {what}, and was left out. Name it in --features to use it."
+        return [Note("layout", name, message)]
 
     @cached_property
     def names(self) -> Names:
@@ -112,8 +127,13 @@ class _Conformed:
             yield renamed.with_columns(constants)[names]
 
 
-def open_source(data: Any, options: ReadOptions | None = None) -> Source:
-    """Open a path, glob or folder, a list of those, "-", an open file, or a data frame."""
+def open_source(
+    data: Any, options: ReadOptions | None = None, needed: Collection[str] | None = None
+) -> Source:
+    """Open a path, glob or folder, a list of those, "-", an open file, or a data frame.
+
+    If only some columns are `needed`, files with headers may differ in the others.
+    """
     options = options or ReadOptions()
     _check(options)
     if isinstance(data, Source):
@@ -123,7 +143,8 @@ def open_source(data: Any, options: ReadOptions | None = None) -> Source:
             raise DataError("The data is a single column or row. Pass a data frame.")
         frame = to_polars(data)
         piece = FramePiece(frame)
-        columns, spare = _without_index(frame.columns)
+        dates = [name for name, dtype in frame.schema.items() if is_typed_date(dtype)]
+        columns, spare = _without_index(frame.columns, dates)
         return Source(piece.name, columns, (piece,), frame.height, options=options, spare=spare)
     if isinstance(data, io.StringIO):
         data = io.BytesIO(data.read().encode())
@@ -145,7 +166,7 @@ def open_source(data: Any, options: ReadOptions | None = None) -> Source:
     found = {file.path: file for name in names for file in find_files(name, notes)}
     opened = {file: open_file(path, str(path), options) for path, file in found.items()}
     label = names[0] if len(names) == 1 else f"{names[0]} (with {len(names) - 1} more)"
-    source = _joined(opened, label, options)
+    source = _joined(opened, label, options, None if options.no_header else needed)
     return replace(source, notes=(*notes, *source.notes))
 
 
@@ -185,23 +206,37 @@ def without_header(source: Source) -> Source:
 
 
 def _without_index(
-    names: Sequence[str], row_names: str | None = None
+    names: Sequence[str], dates: Collection[str], row_names: str | None = None
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Return the names of the columns proper, and those of a stored index or of R's row names."""
-    index = tuple(name for name in names if name == row_names or _STORED_INDEX.fullmatch(name))
+    index = tuple(
+        name
+        for name in names
+        if name == row_names or (_STORED_INDEX.fullmatch(name) and name not in dates)
+    )
     return tuple(name for name in names if name not in index), index
 
 
-def _joined(opened: dict[FoundFile, Opened], name: str, options: ReadOptions) -> Source:
-    """Put files end to end. They must have the same columns, in any order."""
+def _joined(
+    opened: dict[FoundFile, Opened],
+    name: str,
+    options: ReadOptions,
+    needed: Collection[str] | None = None,
+) -> Source:
+    """Put files end to end. They must have the same columns, or the `needed` ones, in any order."""
     first = next(iter(opened.values()))
     columns, spare = _all_columns(opened)
+    optional = set(spare)
+    if needed is not None:
+        columns = _with_further_columns(columns, spare, opened.values())
+        optional |= set(columns) - set(map(Names(columns).find, needed))
+    names = Names(columns + spare)
     no_keys: Keys = {key: None for found in opened for key in found.keys}
     files = tuple(
         Source(
             file.name,
             columns,
-            _conformed(file, no_keys | found.keys, columns, spare, first.name),
+            _conformed(file, no_keys | found.keys, columns + spare, optional, first),
             file.estimated_rows,
             file.notes,
             (found,),
@@ -210,6 +245,8 @@ def _joined(opened: dict[FoundFile, Opened], name: str, options: ReadOptions) ->
             file.header_is_data,
             file.rows_by_name,
             spare,
+            is_workbook=file.is_workbook,
+            newly_read=frozenset((names.find(own) or own, kind) for own, kind in file.newly_read),
         )
         for found, file in opened.items()
     )
@@ -224,6 +261,8 @@ def _joined(opened: dict[FoundFile, Opened], name: str, options: ReadOptions) ->
         notes=tuple(note for file in files for note in file.notes),
         found=tuple(opened),
         files=files,
+        is_workbook=any(file.is_workbook for file in files),
+        newly_read=frozenset(pair for file in files for pair in file.newly_read),
     )
 
 
@@ -232,8 +271,9 @@ def _all_columns(opened: dict[FoundFile, Opened]) -> tuple[tuple[str, ...], tupl
 
     A folder in a name that the user gave counts if it tells files apart, as after a shell's glob.
     """
-    parted = [_without_index(file.columns, file.row_names) for file in opened.values()]
-    stored, index = parted[0][0], {name: None for _, names in parted for name in names}
+    parted = [_without_index(f.columns, f.typed_dates, f.row_names) for f in opened.values()]
+    stored = parted[0][0]
+    index = {name: None for _, names in parted for name in names if name not in stored}
     each_files_keys, names = [found.keys for found in opened], Names(stored)
     keys = {key: None for keys in each_files_keys for key in keys if names.find(key) is None}
     below = {key for found in opened for key in folder_keys(found.found_folders)}
@@ -241,28 +281,42 @@ def _all_columns(opened: dict[FoundFile, Opened]) -> tuple[tuple[str, ...], tupl
     return (*stored, *telling), (*index, *(key for key in keys if key not in telling))
 
 
+def _with_further_columns(
+    columns: tuple[str, ...], spare: tuple[str, ...], files: Iterable[Opened]
+) -> tuple[str, ...]:
+    """Add the columns that only later files have."""
+    for header in dict.fromkeys(file.columns for file in files):
+        known = Names(columns + spare)
+        columns += tuple(name for name in header if known.find(name) is None)
+    return columns
+
+
 def _conformed(
-    file: Opened, keys: Keys, columns: tuple[str, ...], spare: tuple[str, ...], first: str
+    file: Opened, keys: Keys, columns: tuple[str, ...], optional: set[str], first: Opened
 ) -> tuple[Piece, ...]:
-    """Return a file's pieces with the table's columns, whose names are those of `first`."""
-    if file.columns == columns + spare:
+    """Return a file's pieces with the table's columns, of which it may lack the `optional` ones."""
+    if file.columns == columns:
         return file.pieces
-    names, wanted = Names(file.columns), {*columns, *spare}
+    names, wanted = Names(file.columns), set(columns)
     own_names = {
         name: own
-        for name in columns + spare
+        for name in columns
         if (own := names.find(name)) and (own == name or own not in wanted)
     }
     key_names = Names(list(keys))
-    key_of = {name: key_names.find(name) for name in columns + spare if name not in own_names}
+    key_of = {name: key_names.find(name) for name in columns if name not in own_names}
     constants = {name: keys[key] if key else None for name, key in key_of.items()}
-    lacking = [name for name, key in key_of.items() if not key and name not in spare]
+    lacking = [name for name, key in key_of.items() if not key and name not in optional]
     extra = sorted(set(file.columns) - set(own_names.values()))
     if lacking or extra:
         differences = [f"lacks {listed(lacking)}"] if lacking else []
         differences += [f"adds {listed(extra)}"] if extra else []
+        advice = "Mend that file, or leave it out."
+        if file.header_is_data or first.header_is_data:
+            advice = "If the files have no header, pass --no-header."
+        other = "a later file" if file is first else first.name
         raise DataError(
-            f"The columns of {file.name} differ from those of {first}: it"
-            f" {' and '.join(differences)}. Mend that file, or leave it out."
+            f"The columns of {file.name} differ from those of {other}: it"
+            f" {' and '.join(differences)}. {advice}"
         )
     return tuple(_Conformed(piece, own_names, constants) for piece in file.pieces)

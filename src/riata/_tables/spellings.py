@@ -11,6 +11,9 @@ from .profile import Profile
 from .roles import Roles
 from .values import with_keys
 
+# How a workbook's number with three decimals is written among text.
+_WITH_ADDED_ZERO = r"^(-?[1-9][0-9]{0,2}\.[0-9]{3})0$"
+
 
 @dataclass(frozen=True)
 class Spellings:
@@ -18,6 +21,7 @@ class Spellings:
 
     profile: Profile
     roles: Roles
+    from_workbook: bool = False
 
     def levels(self, name: str) -> dict[str, int]:
         """Return a column's levels with their rows, or nothing if they were not counted."""
@@ -48,6 +52,8 @@ class Spellings:
     def _by_column(self) -> dict[str, pl.DataFrame]:
         """Each counted column's spellings by level key, the commonest of a level first."""
         names, levels, roles = self.profile.names, self.profile.levels, self.roles
+        if self.from_workbook:
+            levels = levels.with_columns(pl.col("cell").str.replace(_WITH_ADDED_ZERO, "${1}"))
         groups = by_rule(
             range(len(names)), lambda j: (roles.missing_in(names[j]), names[j] in roles.keep_case)
         )

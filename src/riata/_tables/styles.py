@@ -15,6 +15,7 @@ from .tally import Tally
 _FEWEST_CELLS = 10
 # In minutes. Times of day seldom start before dawn and yet end before noon, as lengths do.
 _DAWN, _NOON, _MIDNIGHT = 5 * 60, 12 * 60, 24 * 60
+_CALENDAR_UNITS = ("m", "w", "wk", "week", "d", "day")
 
 
 def shown_style(tally: Tally, first: str, second: str) -> str | None:
@@ -104,6 +105,11 @@ def duration_style(tally: Tally) -> str | None:
     # Zero is the same in every unit, so it is no sign of another kind of number.
     rivals = [0 if bare.low == bare.high == 0 else bare.count, *tally.unit_counts.values()]
     if tally.lengths(HOURS_FIRST).count <= max(rivals):
+        return None
+    # With nothing shorter than days beside it, 3m is as likely to be months.
+    units = tally.unit_counts
+    calendar = sum(rows for unit, rows in units.items() if unit in _CALENDAR_UNITS)
+    if "m" in units and tally.lengths(HOURS_FIRST).count <= calendar:
         return None
     # Beside 1:02:10, a stopwatch shows less than an hour as 59:30.
     pairs = tally.durations.get(MINUTES_FIRST)

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from . import checks, leaks
+from .cells import missing_dates
 from .codings import (
     CategoricalCoding,
     Coding,
@@ -22,13 +23,16 @@ from .codings import (
 from .durations import HOURS_FIRST
 from .meaning import Meanings
 from .messages import DataError, Note, counted, listed, missing_flag, quoted
-from .pieces import selected
+from .pieces import FAR_DATE, selected
 from .profile import Profile, profile_piece
 from .remarks import unmatched_code_notes
 from .roles import Roles
 from .source import Source
 from .training import Outcome, TrainingBatch, group_hashes, training_batches
 from .values import Floats, read_levels, read_values
+
+# In seconds on either side of 1970.
+_REACH_OF_NANOSECONDS = 2**63 / 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +88,12 @@ def conclude(profile: Profile, source: Source, roles: Roles) -> Survey:
         if tally.forms or tally.strays or tally.markers or not re.fullmatch(r"column_\d+", name):
             codings.append(decided)
             notes += said
+    for name in source.spare:
+        if name not in read and not roles.left_out(name):
+            notes += source.spare_note(name)
     width = len(source.columns) if source.options.no_header else None
-    coding = TableCoding(tuple(codings), roles.missing, source.separator, width)
+    newly_read = any(_is_newly_read(column, source, roles) for column in codings)
+    coding = TableCoding(tuple(codings), roles.missing, source.separator, width, newly_read)
     _check_terms(coding, source, roles, notes)
 
     notes = [*_checked(profile, coding, outcome, meanings), *source.notes, *profile.notes, *notes]
@@ -103,6 +111,14 @@ def conclude(profile: Profile, source: Source, roles: Roles) -> Survey:
         _times(profile, outcome),
         _groups(profile, outcome),
     )
+
+
+def _is_newly_read(coding: Coding, source: Source, roles: Roles) -> bool:
+    """Say whether a reader of model format 1 would get this column's cells wrong."""
+    if isinstance(coding, DateCoding) and (coding.name, FAR_DATE) in source.newly_read:
+        dates = (coding.low, coding.high, *missing_dates(roles.missing))
+        return max(map(abs, dates)) > _REACH_OF_NANOSECONDS
+    return (coding.name, coding.kind) in source.newly_read
 
 
 def _outcome(meanings: Meanings) -> tuple[Outcome, list[Note]]:

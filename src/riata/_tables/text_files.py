@@ -14,6 +14,8 @@ from .pieces import Opened, ReadOptions
 from .text_rows import SPACES, TextPiece, row_reader, text_stream
 
 _HEAD_BYTES = 1_000_000
+# Those that a reader of model format 1 is sure to find.
+_FORMAT_1_ENCODINGS = ("utf", "cp1252", "gb")
 # Text has no use for these, and pictures and archives are full of them.
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]|\x1a\n\0")
 # On a tie the earlier wins: commas and spaces also occur inside cells, and tabs seldom do.
@@ -35,6 +37,7 @@ def open_text(path: Path, name: str, options: ReadOptions) -> Opened:
         encoding, notes = (
             (options.encoding, ()) if options.encoding else find_encoding(binary, name)
         )
+    is_new_guess = not (options.encoding or encoding.lower().startswith(_FORMAT_1_ENCODINGS))
     above = (options.header_row or 1) - 1
     with text_stream(path, name, encoding) as stream:
         first = stream.readline()
@@ -68,6 +71,7 @@ def open_text(path: Path, name: str, options: ReadOptions) -> Opened:
         layout.header_is_data,
         layout.rows_by_name,
         layout.names[0] if layout.has_row_names else None,
+        newly_read=frozenset((column, "categorical") for column in layout.names if is_new_guess),
     )
 
 

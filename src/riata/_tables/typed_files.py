@@ -1,17 +1,20 @@
 """Parquet, Feather and JSON lines: the formats that polars scans, whose columns have types."""
 
 import glob
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 
+from .cells import is_typed_date
 from .layout import column_names
 from .messages import DataError, Note
 from .pieces import (
+    FAR_DATE,
     FramePiece,
     Opened,
     ReadOptions,
@@ -60,7 +63,11 @@ def open_parquet(path: Path, name: str, options: ReadOptions) -> Opened:
     }:
         casting = pl.ScanCastOptions(datetime_cast="nanosecond-downcast")
         scan = partial(scan, schema={**schema, **coarser}, cast_options=casting)
-    return _open_scan(scan, damaged, name)
+    opened = _open_scan(scan, damaged, name)
+    names = zip(opened.columns, schema, strict=True)
+    respelled = [column for column, own in names if own in coarser]
+    newly_read = frozenset(itertools.product(respelled, ("categorical", FAR_DATE)))
+    return replace(opened, newly_read=newly_read)
 
 
 def open_feather(path: Path, name: str, options: ReadOptions) -> Opened:
@@ -86,14 +93,16 @@ def open_json(path: Path, name: str, options: ReadOptions) -> Opened:
 
 def _open_scan(scan: Scan, fault: Fault, name: str, can_seek: bool = True) -> Opened:
     with _faults_named(name, fault):
-        columns = column_names(scan().collect_schema().names())
+        schema = scan().collect_schema()
+        columns = column_names(schema.names())
         rows = scan().select(pl.len()).collect().item()
     step = piece_rows(len(columns)) if can_seek else max(rows, 1)
     pieces = tuple(
         ScannedPiece(scan, fault, name, columns, start, min(step, rows - start))
         for start in range(0, rows, step)
     )
-    return Opened(name, columns, pieces, rows)
+    dates = frozenset(itertools.compress(columns, map(is_typed_date, schema.dtypes())))
+    return Opened(name, columns, pieces, rows, typed_dates=dates)
 
 
 def _evened(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:

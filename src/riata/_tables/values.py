@@ -5,12 +5,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import lru_cache
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from .aliases import AFTER_FALSE_LEAP_DAY, CLOCK_ZEROS, MAY_HAVE_ALIASES, aliases
 from .cells import (
     MARKERS,
     as_text,
@@ -26,7 +28,7 @@ from .cells import (
     stacked,
     typed_values,
 )
-from .codings import CategoricalCoding, DateCoding, NumericCoding, UsedCoding
+from .codings import SECONDS_PER_YEAR, CategoricalCoding, DateCoding, NumericCoding, UsedCoding
 from .dates import DATE_STYLES, DAY_FIRST
 from .durations import HOURS_FIRST, read_durations, typed_minutes
 from .numbers import COMMA, NUMBER_STYLES, POINT, cast_numbers
@@ -37,9 +39,8 @@ Floats = NDArray[np.float64]
 MISSING, UNSEEN = -1, -2
 # Levels that a database, or a program that loads one, may have stored as booleans.
 BOOLEAN_WORDS = (("true", "false"), ("t", "f"), ("yes", "no"), ("y", "n"), ("1", "0"))
-# A workbook counts lengths of time from 1899-12-31. Models of format 1 may hold them as dates, none
-# later than March 1900.
-_CLOCK_ZERO, _CLOCK_END = -2_209_075_200, -2_203_891_200
+# Dates that end this soon after a workbook's day zero are lengths of time.
+_LONGEST_LENGTH = 30 * SECONDS_PER_YEAR
 
 
 def read_columns(
@@ -64,12 +65,8 @@ def read_values(
         if isinstance(coding, NumericCoding) and coding.duration:
             values[position] = _minutes(column, coding, coding.duration, missing)
             continue
-        if (
-            isinstance(coding, DateCoding)
-            and coding.high < _CLOCK_END
-            and coding.low >= _CLOCK_ZERO
-        ):
-            column = _as_workbook_dates(column)
+        if isinstance(coding, DateCoding) and (zero := _clock_zero(coding)):
+            column = _as_workbook_dates(column, zero)
             frame = frame.with_columns(column)
         plain = _without_parsing(column, coding)
         if plain is None:
@@ -106,11 +103,26 @@ def _minutes(
     return minutes
 
 
-def _as_workbook_dates(column: pl.Series) -> pl.Series:
+def _clock_zero(coding: DateCoding) -> datetime | None:
+    """Return a workbook's day zero, if a model of format 1 took its times for dates from then."""
+    for zero in CLOCK_ZEROS:
+        low, high = coding.low - _seconds(zero), coding.high - _seconds(zero)
+        if 0 <= low < 86_400 or (abs(low) < SECONDS_PER_YEAR and high < _LONGEST_LENGTH):
+            return zero
+    return None
+
+
+def _seconds(date: datetime) -> float:
+    return date.replace(tzinfo=UTC).timestamp()
+
+
+def _as_workbook_dates(column: pl.Series, zero: datetime) -> pl.Series:
     """Return a column with each length of time as the date that a workbook stores for it."""
-    seconds = (60 * _lengths(column, HOURS_FIRST)).round() + _CLOCK_ZERO
+    seconds = (60 * _lengths(column, HOURS_FIRST)).round(3).floor() + _seconds(zero)
     if not seconds.count():
         return column
+    if zero < AFTER_FALSE_LEAP_DAY:
+        seconds -= 86_400 * (seconds >= _seconds(AFTER_FALSE_LEAP_DAY)).cast(pl.Float64)
     dates = pl.from_epoch(seconds.cast(pl.Int64), "s").cast(pl.String)
     return dates.fill_null(as_text(column)).alias(column.name)
 
@@ -246,8 +258,12 @@ def _known_levels(codings: tuple[CategoricalCoding, ...], keep_case: bool) -> _K
     schema = pl.Schema({"column": pl.UInt32, "level": pl.Int32, "cell": pl.String})
     levels = with_keys(pl.DataFrame(rows, schema, orient="row"), (), keep_case).drop("cell")
     values = levels.with_columns(value=level_values(levels["key"])).drop("key").drop_nulls()
+    spelled = levels.filter(pl.col("key").str.contains(MAY_HAVE_ALIASES)).iter_rows()
+    others = [(j, i, alias) for j, i, key in spelled for alias in aliases(key)]
+    # An alias that two levels share stands for neither.
+    clear = pl.DataFrame(others, levels.schema, orient="row").unique(["column", "key"], keep="none")
     return _KnownLevels(
-        levels.unique(["column", "key"], keep="first"),
+        pl.concat([levels, clear]).unique(["column", "key"], keep="first"),
         values.unique(["column", "value"], keep="none"),
     )
 

@@ -113,3 +113,10 @@ def test_wine_energy_and_cars(data_dir):
     assert real(data_dir, "ENB2012_data.xlsx", "Y1", exclude=("Y2",)).X.shape == (768, 8)
     cars = real(data_dir, "auto-mpg.data", "column_1", options={"no_header": True})
     assert (cars.column("column_4").missing_rows, cars.column("column_9").kind) == (6, "ignored")
+
+
+@pytest.mark.parametrize("slip", ["2202-05-01", "1920-05-01", "9999-12-31", None])
+def test_a_date_far_from_the_rest_is_noted(slip):
+    days = [f"{2019 + i // 12}-{i % 12 + 1:02}-15" for i in range(40)]
+    notes = with_column([*days, slip]).notes("sentinel")
+    assert f"--missing x={slip}." in notes["x"] if slip else not notes

@@ -85,6 +85,7 @@ def test_booleans_are_alike_typed_or_spelled():
         ("n", list(range(1, 51)), "identifier"),
         ("n", [i for i in range(60, 0, -1) if i % 5], "identifier"),
         ("customerId", [1000 + 37 * i for i in range(50)], "identifier"),
+        ("IDpol", [1000 + 37 * i for i in range(50)], "identifier"),
         ("n", [f"ref-{i}" for i in range(50)], "identifier"),
         ("n", [f"a very fine house with {i % 20} good rooms" for i in range(50)], "text"),
         ("n", [5.0] * 50, "constant"),

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from .codings import DateCoding, NumericCoding
+from .codings import SECONDS_PER_YEAR, DateCoding, NumericCoding
 from .dates import SERIAL_DAYS, day_text
 from .messages import Note, counted, missing_flag, percent, quoted
 from .roles import name_words
@@ -20,6 +20,9 @@ from .values import Floats
 _RECENT_SERIAL_DAYS = (36_526, 49_674)
 # Days that programs write for "no date".
 _DATE_CODES = re.compile(r"(0001|1753|1800|1900|1970|9999)-01-01|1899-12-3.|(2099|2999|9999)-12-31")
+# Any other date is a stray if it lies this many times their span from the bulk of the dates, which
+# is all but a share at each end. One such date is enough to flatten a trend.
+_STRAY_SPANS, _STRAY_SHARE, _FEWEST_DATES = 3, 0.05, 12
 _DATE_WORDS = {"date", "day", "time", "datetime", "timestamp", "datum", "fecha", "日期"}
 
 _ROUND_CODE = re.compile(r"-(1|9+|[1-9]00+|7{2,}|8{2,}|9+[78]|32768)|9{2,}|9{2,}[78]|65535")
@@ -79,18 +82,23 @@ def _sentinels(
 
 
 def date_sentinel_notes(coding: DateCoding, seconds: Floats) -> list[Note]:
-    """Note a first or last date such as 9999-12-31 that stands apart from the others."""
-    codes = [end for end in (coding.low, coding.high) if _DATE_CODES.fullmatch(day_text(end))]
+    """Note a first or last date that stands apart: a code such as 9999-12-31, or a slip."""
+    ends = dict.fromkeys((coding.low, coding.high))
+    codes = [end for end in ends if _DATE_CODES.fullmatch(day_text(end))]
     rest = seconds[np.isfinite(seconds) & ~np.isin(seconds, codes)]
+    apart = [code for code in codes if len(rest) and np.abs(rest - code).min() > np.ptp(rest) / 2]
+    if len(days := np.unique(rest)) >= _FEWEST_DATES:
+        first, last = np.quantile(days, [_STRAY_SHARE, 1 - _STRAY_SHARE], method="nearest")
+        reach = max(_STRAY_SPANS * (last - first), SECONDS_PER_YEAR)
+        apart += [end for end in ends if not first - reach <= end <= last + reach]
     return [
         Note(
             "sentinel",
             coding.name,
-            f"{quoted(coding.name)} holds {day_text(code)}, far from its other dates. If that"
-            f" means missing, pass {missing_flag(coding.name, day_text(code))}.",
+            f"{quoted(coding.name)} holds {day_text(end)}, far from its other dates. If that is a"
+            f" slip or means missing, pass {missing_flag(coding.name, day_text(end))}.",
         )
-        for code in codes
-        if len(rest) and np.abs(rest - code).min() > np.ptp(rest) / 2
+        for end in dict.fromkeys(apart)
     ]
 
 

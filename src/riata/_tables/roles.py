@@ -113,8 +113,9 @@ def column_and_code(source: Source, text: str) -> tuple[str, str] | None:
 
 
 def name_words(name: str) -> list[str]:
-    """Split "zipCode", "zip_code" or "Zip Code" into lower-case words."""
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    """Split "zipCode", "zip_code", "Zip Code" or "IDpol" into lower-case words."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^ID)(?=[A-Z]?[a-z])", " ", name)
+    return re.findall(r"[^\W\d_]+", spaced.lower())
 
 
 def names_a_code(name: str) -> bool:

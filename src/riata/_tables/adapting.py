@@ -101,10 +101,11 @@ def _telling_columns(frame: pl.DataFrame, plain: Mapping[str, str]) -> list[str]
     """Return the columns with a cell that does not fit their `plain` pattern."""
     if frame.is_empty():
         return []
-    text = (column for column in map(frame.get_column, plain) if not is_typed(column.dtype))
-    return [
-        cells.name for cells in text if not as_text(cells).str.contains(plain[cells.name]).all()
-    ]
+    names = [name for name in plain if not is_typed(frame.get_column(name).dtype)]
+    # One query shares the columns among threads. Their names could be taken for patterns.
+    text = pl.DataFrame({str(j): as_text(frame.get_column(name)) for j, name in enumerate(names)})
+    fits = text.select(pl.nth(j).str.contains(plain[name]).all() for j, name in enumerate(names))
+    return [name for name, fit in zip(names, fits, strict=True) if not fit.item()]
 
 
 def _with_later_rows(

@@ -91,3 +91,12 @@ def test_naming_the_sentinel_gives_the_honest_score(data_dir):
     found = riata.fit(data_dir / "tables/AirQualityUCI.csv", "C6H6(GT)", missing=-200).to_dict()
     assert found["rows_dropped"] == 366
     assert 0.969 < found["cv"]["r2"] < 0.998
+
+
+def test_thousands_of_nested_levels_end_certified_and_no_worse_than_ridge(data_dir):
+    cars = data_dir / "tables" / "cars.csv"
+    found = riata.fit(cars, "selling_price").to_dict()
+    assert found["converged"]
+    assert found["columns"]["Mileage"] == "numeric"
+    ridge = riata.fit(cars, "selling_price", penalty="ridge").to_dict()
+    assert found["cv"]["rmse"] <= ridge["cv"]["rmse"]

@@ -103,6 +103,14 @@ def test_usual_values_may_together_pass_the_training_range():
     assert not said
 
 
+def test_a_target_that_piles_up_at_a_ceiling_is_not_predicted_above_it():
+    model = riata.fit(growth().with_columns(pl.col("y").clip(0, 100)), "y", transform="log")
+    found, (said,) = predicted(model, {"a": [0.0, 2.5], "b": [0.0, -1.0]})
+    assert_allclose(found, [np.exp(3), 100], rtol=0.1)
+    assert found[1] == pytest.approx(100)
+    assert "capped in 1 row" in said
+
+
 def weighings():
     """Return weights that nearly cancel, so that a small slip in either is a large one in y."""
     rng = np.random.default_rng(0)

@@ -87,6 +87,11 @@ class Formula:
                 f"The trend changes the prediction more than {FAR_TREND} times over in {rows}, "
                 "beyond the time of the training rows. Check the dates."
             )
+        if kind == "leeway" and limits.leeway == 1:
+            return (
+                f"The prediction was capped in {rows}, at the training range of "
+                f"{quoted(target.name)}, which piles up at {target.high:.10g}."
+            )
         if kind == "leeway":
             return (
                 f"The prediction was limited in {rows}, whose values together would take it more "

@@ -20,7 +20,7 @@ from riata._tables import CategoricalCoding, DateCoding, Survey
 # count of months, gets that far only when it has run on by two thirds of its span.
 USUAL_DEVIATIONS = 4
 # Values that are each usual can still be wild together, as a gross weight is beside the wrong tare.
-# They may take a prediction past the target's range by this factor.
+# They may take a prediction past the target's range by this factor, unless it has a ceiling.
 LEEWAY = 4.0
 # A number that follows time this closely is another way to count it.
 CLOCK_CORRELATION = 0.999
@@ -77,6 +77,7 @@ class Watched:
     places: Indices
     is_trend: tuple[bool, ...]
     clock: int | None  # The --time column, or else the first date.
+    leeway: float
 
     @classmethod
     def of(cls, survey: Survey) -> "Watched":
@@ -90,6 +91,7 @@ class Watched:
             np.array(places, dtype=np.intp),
             tuple(j in trends for j in range(len(columns))),
             trends[0] if trends else None,
+            1.0 if any(note.kind == "capped" for note in survey.notes) else LEEWAY,
         )
 
     def extent(self, X: Matrix, y: Floats, weights: Floats | None) -> Extent:
@@ -110,7 +112,7 @@ class Watched:
         usual = np.column_stack([means - reach, means + reach]).tolist()
         roots = np.sqrt(training.squares)
         keeps_time = np.abs(training.with_clock) > CLOCK_CORRELATION * roots * roots[training.clock]
-        limits = Limits({}, {}, {}, tuple(seen[-1]), LEEWAY)
+        limits = Limits({}, {}, {}, tuple(seen[-1]), self.leeway)
         for j in np.flatnonzero(used[self.places]):
             name = self.names[j]
             if self.is_trend[j] or (self.clock is not None and keeps_time[j]):

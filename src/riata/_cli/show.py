@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 def deliver(model: "Model", as_json: bool, output: str | None, report: str | None) -> None:
     """Write a model's files and print its summary. A write that fails stops none of the others."""
     failures = []
-    for path, write, what in ((output, model.save, "model"), (report, model.report, "report")):
+    for path, write, what, done in (
+        (output, model.save, "model", "Saved"),
+        (report, model.report, "report", "Wrote"),
+    ):
         if path is None:
             continue
         try:
@@ -24,8 +27,7 @@ def deliver(model: "Model", as_json: bool, output: str | None, report: str | Non
         except (OSError, ValueError) as error:
             failures.append(f"The {what} was not written. {error_text(error)}")
         else:
-            done = "Saved the model" if what == "model" else "Wrote the report"
-            click.echo(f"{done} to {path}", err=True)
+            click.echo(f"{done} the {what} to {path}", err=True)
     try:
         _print_model(model, as_json)
     finally:

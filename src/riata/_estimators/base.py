@@ -39,7 +39,6 @@ CHOICES = {
     "rule": ("min", "1se"),
     "selection": ("cyclic", "random"),
 }
-# The fields of `Fits` that have an entry for each fit.
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -201,8 +200,7 @@ class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ign
 
     def _store_point(self, path: Fits, index: int, *others: Fits) -> None:
         """Keep one point of a path. `others` are the further fits that its choice rests on."""
-        point = path.row(index)
-        self._store(point, path, *others)
+        self._store(path.row(index), path, *others)
 
     def _store(self, fits: Fits, *others: Fits, flat_y: bool = True) -> None:
         """Keep a fit, and warn if it, or any of the `others` that chose it, has not converged."""

@@ -26,7 +26,7 @@ class Target:
 
 @dataclass(frozen=True)
 class Limits:
-    """How far a log model trusts a wild value. Each entry is a (low, high) from training.
+    """How far a log model trusts a wild value. Each range is a (low, high) from training.
 
     A number's value is wild outside its `usual` range, and never counts as beyond its `utmost` one.
     `trends` has the range of each term that is a trend in time, which is never limited. Write r for

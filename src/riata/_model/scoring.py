@@ -127,7 +127,8 @@ class PartFits:
     def linear(self, X: Matrix) -> Floats:
         """Return a row of linear values for each finalist, and one for the baseline."""
         linear = np.repeat(np.append(self.intercepts, self.mean)[:, None], X.shape[0], axis=1)
-        linear[:-1] += self.coefs @ X.T
+        raw = np.delete(np.arange(len(self.coefs)), self.logs)
+        linear[raw] += self.coefs[raw] @ X.T
         if self.limiter:
             linear[self.logs] = self.limiter.apply(X).linear
         return linear

@@ -95,7 +95,7 @@ def _race_notes(entries: list[Entry], finalists: Sequence[Finalist]) -> tuple[No
     dropped, skipped = [], 0
     for entry in entries:
         if finished := ran.get((entry.penalty, entry.target)):
-            skipped += max(len(entry.candidate.alphas) - len(finished.candidate.alphas), 0)
+            skipped += len(entry.candidate.alphas) - len(finished.candidate.alphas)
         else:
             dropped.append(
                 entry.penalty + (" on the log" if entry.target.transform == "log" else "")

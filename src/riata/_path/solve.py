@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from riata._design import Design, MomentDesign
 from riata._objective import Terms, checked_alphas
 from riata._path.descent import solve_by_descent
-from riata._path.fits import Fits
+from riata._path.fits import PER_FIT, Fits
 from riata._path.quadratic import solve_quadratic
 from riata._path.settings import Settings
 from riata._path.walk import walk
@@ -88,7 +88,7 @@ def _is_direct(settings: Settings, terms: Terms, alpha: float) -> bool:
 def _stacked(parts: list[Fits]) -> Fits:
     if len(parts) == 1:
         return parts[0]
-    names = ("alphas", "intercepts", "gaps", "relative_gaps", "converged", "n_iter")
+    names = (name for name in PER_FIT if name != "values")  # Those may be of different columns.
     joined: dict[str, Any] = {
         name: np.hstack([getattr(part, name) for part in parts]) for name in names
     }

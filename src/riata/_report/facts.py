@@ -10,10 +10,7 @@ WARNING_KINDS = ("leakage", "baseline", "convergence", "sentinel")
 # Notes of these kinds say how to read the effects, so they come next, and beside the effects.
 EFFECT_KINDS = ("correlated",)
 # Notes of these kinds tell of routine tidying, so they come last.
-ROUTINE_KINDS = (
-    "search",
-    "missing",
-)
+ROUTINE_KINDS = ("search", "missing")
 INTERVAL_LEVELS = (0.9, 0.8, 0.5)
 
 

@@ -14,10 +14,12 @@ AFTER_FALSE_LEAP_DAY = datetime(1900, 3, 1)
 _YEARS_OF_LENGTHS = range(1899, 1910)
 # Rules out most levels at a glance.
 MAY_HAVE_ALIASES = r"^(?i:pt|-)?[0-9]+[-:.Hh]"
+# A workbook's number of this form gains a zero among text, so that it cannot pass for thousands.
+THREE_DECIMALS = r"-?[1-9][0-9]{0,2}\.[0-9]{3}"
 
 _CLOCK = re.compile(r"(-?)([0-9]{1,9}):([0-9]{2}:[0-9]{2}(?:\.[0-9]+)?)")
 _OPEN_DOCUMENT_CLOCK = re.compile(r"(?i)pt([0-9]{1,9})h([0-9]{2})m([0-9]{2})s")
-_THREE_DECIMALS = re.compile(r"(-?[1-9][0-9]{0,2}\.[0-9]{3})0?")
+_THREE_DECIMALS = re.compile(f"({THREE_DECIMALS})0?")
 _MOMENT = re.compile(
     r"(?i)([0-9]{4}-[0-9]{2}-[0-9]{2})"
     r"(?:[ t]([0-9]{2}:[0-9]{2}:[0-9]{2})(?:\.([0-9]+))?([+-][0-9]{2}:[0-9]{2})?)?"
@@ -38,7 +40,7 @@ def aliases(key: str) -> list[str]:
         ends = [f".{micro}", f".{micro.rstrip('0')}".rstrip("."), f".{fraction}".rstrip(".")]
         spellings = [moment + end + offset for end in ends] + _as_length(moment, ends[-1])
     elif found := _THREE_DECIMALS.fullmatch(key):
-        spellings = [found[1], found[1] + "0"]  # A workbook's number among text gains a zero.
+        spellings = [found[1], found[1] + "0"]
     return [spelling for spelling in dict.fromkeys(spellings) if spelling != key]
 
 

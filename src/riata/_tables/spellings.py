@@ -6,13 +6,14 @@ from functools import cached_property
 
 import polars as pl
 
+from .aliases import THREE_DECIMALS
 from .cells import by_rule, level_key, trimmed
 from .profile import Profile
 from .roles import Roles
 from .values import with_keys
 
 # How a workbook's number with three decimals is written among text.
-_WITH_ADDED_ZERO = r"^(-?[1-9][0-9]{0,2}\.[0-9]{3})0$"
+_WITH_ADDED_ZERO = f"^({THREE_DECIMALS})0$"
 
 
 @dataclass(frozen=True)

@@ -39,8 +39,7 @@ def choose_decimal(
     if source.options.decimal or not (points or commas):
         return own or in_table or POINT, []
     is_mixed = tally.count(POINT, "only") and tally.count(COMMA, "only")
-    files_differ = len({file.decimal for file in source.by_file()}) > 1
-    if points and commas and files_differ and not is_mixed:
+    if points and commas and not is_mixed and _files_differ_in_mark(source):
         raise DataError(
             f"In {source.name}, {quoted(name)} has numbers like 1,234 and like 1.234, in files with"
             " different separators. Either may be just over one or just over a thousand. Save the"
@@ -82,6 +81,10 @@ def choose_decimal(
         f' --decimal "{other}".'
     )
     return decimal, [Note("decimal", name, message)]
+
+
+def _files_differ_in_mark(source: Source) -> bool:
+    return len({file.decimal for file in source.by_file()}) > 1
 
 
 def _shown_by_size(tally: Tally) -> str | None:

@@ -3,6 +3,8 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
+from riata import _old_names  # noqa: F401  (It lets released pickles open.)
+
 __version__ = "0.1.0"
 
 __all__ = [

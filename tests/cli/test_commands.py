@@ -14,7 +14,7 @@ from click.testing import CliRunner
 
 import riata
 from riata._cli import main
-from tests.model.synthetic import sales
+from tests.workflow.synthetic import sales
 
 FIT = ("fit", "sales.csv", "--target", "price")
 

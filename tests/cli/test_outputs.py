@@ -11,7 +11,7 @@ import pytest
 import riata
 from riata._api import model as api
 from tests.cli.test_commands import FIT, folder, run  # noqa: F401
-from tests.model.synthetic import sales
+from tests.workflow.synthetic import sales
 
 FULL_DISK = "/dev/full"
 

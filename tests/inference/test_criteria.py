@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LassoLarsIC
 
-from riata._design import Moments, design_of
+from riata._design import CentredMoments, design_of
 from riata._inference.criteria import choose_by_criterion
 from riata._path import solve_path
 from simulations.data import World
-from tests.inference.problems import posed
 from tests.oracle import correlated
+from tests.problems import posed
 
 
 @pytest.mark.parametrize("criterion", ["aic", "bic"])
@@ -58,7 +58,7 @@ def test_moments_and_weights_give_what_repeated_rows_do():
     counts = np.arange(40) % 3
     design, candidate = posed(np.repeat(X, counts, axis=0), np.repeat(y, counts))
     expected = choose_by_criterion(design, candidate).values
-    for other in (posed(X, y, counts)[0], design_of(Moments.of(X, y, counts))):
+    for other in (posed(X, y, counts)[0], design_of(CentredMoments.of(X, y, counts))):
         np.testing.assert_allclose(choose_by_criterion(other, candidate).values, expected)
 
 

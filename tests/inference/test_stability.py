@@ -5,12 +5,12 @@ from scipy import sparse
 from sklearn.linear_model import lars_path
 
 import riata
-from riata._design import Moments, Rows
+from riata._design import CentredMoments, Rows
 from riata._inference.halves import choices_by_halves, on_halves, stand_ins
 from riata._inference.stability import _first_to_enter, plan_for
 from simulations.data import World
-from tests.inference.problems import posed
 from tests.oracle import correlated
+from tests.problems import posed
 
 
 @pytest.mark.parametrize("p", [3, 10, 100, 1_000, 20_000])
@@ -83,7 +83,7 @@ def test_near_copies_stand_in_for_each_other_from_rows_or_moments():
     y, parts = a + b + noise[2], np.arange(400) % 10
     design, candidate = posed(X, y, alphas=[0.3])
     choices = choices_by_halves(Rows.checked(X, y), candidate, parts=parts)
-    moments = [Moments.of(X[parts == part], y[parts == part]) for part in range(10)]
+    moments = [CentredMoments.of(X[parts == part], y[parts == part]) for part in range(10)]
     np.testing.assert_array_equal(choices_by_halves(moments, candidate), choices)
     (pair,) = stand_ins(design, choices, {name: slice(j, j + 1) for j, name in enumerate("ABCDE")})
     assert {pair.first, pair.second} == {"A", "B"}

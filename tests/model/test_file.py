@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import riata
-from riata._model.outputs import replacing
-from tests.model.synthetic import sales
+from riata._runtime.outputs import replacing
+from tests.workflow.synthetic import sales
 
 VERSION_1 = Path(__file__).with_name("version-1.json")
 

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import riata
-from riata._model.results import HeldOut, Stability
+from riata._model.fitted import HeldOut, Stability
 from riata._report.axes import Axis
 from riata._report.page import report_html
 from tests.report.browser import open_in_chromium

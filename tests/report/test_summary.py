@@ -10,8 +10,10 @@ from rich.cells import cell_len
 
 import riata
 from riata._report.summary import summary_text
-from riata._report.wording import change, number, shortened
-from riata._tables import Note
+from riata._report.wording import shortened
+from riata._response.links import LOG
+from riata._runtime.numerals import number
+from riata._tables.messages import Note
 from tests.report.models import HOSTILE, HOUSES, crowded, exact, hostile, houses
 from tools import make_houses
 
@@ -109,7 +111,7 @@ def test_numbers_read_plainly(value, text):
 
 @pytest.mark.parametrize(("ratio", "text"), [(1.1, "+10%"), (0.5, "-50%"), (12, "x12"), (1, "0")])
 def test_a_change_of_the_log_reads_as_a_ratio(ratio, text):
-    assert change(np.log(ratio), "log") == text
+    assert LOG.effect(np.log(ratio)) == text
 
 
 def test_long_names_that_differ_at_the_end_stay_different():

@@ -11,7 +11,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 import riata
 from riata._runtime import compiled, forks  # noqa: F401  (`compiled` prepares for forks.)
-from tests.model.test_streaming import awkward_sales
+from tests.workflow.test_streaming import awkward_sales
 
 FRAME = pl.DataFrame({"a": [1, 2], "b": [0.5, 0.0]})
 

@@ -9,7 +9,12 @@ from xml.sax.saxutils import escape
 import numpy as np
 import polars as pl
 
-from riata._tables import ReadOptions, Roles, open_for_prediction, open_source, survey_source
+from riata._tables.encode.new_rows import open_for_prediction
+from riata._tables.encode.training_rows import training_batches
+from riata._tables.learn.learned_table import learn_table
+from riata._tables.learn.roles import Roles
+from riata._tables.read.pieces import ReadOptions
+from riata._tables.read.source import open_source
 
 
 def houses(rows=90, seed=0):
@@ -95,14 +100,22 @@ def cells_of(data, **options):
     return pl.concat(source.batches(source.columns), how="vertical_relaxed")
 
 
+def batches_of(learned, source):
+    return [
+        batch
+        for piece, first_row in zip(source.pieces, learned.first_rows, strict=True)
+        for batch in training_batches(piece, first_row, learned.coding, learned.outcome)
+    ]
+
+
 class Read:
     """A table after both passes."""
 
     def __init__(self, data, target="price", options=None, **roles):
         self.source = open_source(data, ReadOptions(**options or {}))
-        self.survey = survey_source(self.source, Roles(target, **roles))
-        self.coding = self.survey.coding
-        self.batches = list(self.survey.batches(self.source))
+        self.learned = learn_table(self.source, Roles(target, **roles))
+        self.coding = self.learned.coding
+        self.batches = batches_of(self.learned, self.source)
         designs = [batch.design() for batch in self.batches]
         self.X = np.vstack([X.toarray() if self.coding.sparse else X for X in designs])
         self.y = self.joined("y")
@@ -117,7 +130,7 @@ class Read:
         return next(column for column in self.coding.columns if column.name == name)
 
     def notes(self, kind):
-        return {note.column: note.message for note in self.survey.notes if note.kind == kind}
+        return {note.column: note.message for note in self.learned.notes if note.kind == kind}
 
     def predict(self, data, **options):
         """Return the design of new rows, and the warnings by kind and column."""

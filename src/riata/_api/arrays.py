@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from riata._design import Moments, Rows
+from riata._design import CentredMoments, Rows
 from riata._design.rows import BLOCK_VALUES, checked_matrix, refuse_bad_values
-from riata._distributed import is_dask
-from riata._distributed.arrays import by_rows, lazy_predictions, moments_of
+from riata._executors.dask import is_dask
+from riata._executors.dask.arrays import by_rows, lazy_predictions, moments_of
 from riata._runtime.arrays import Floats, Matrix, slices
 from riata._runtime.forks import check_polars_works
 
@@ -99,7 +99,7 @@ def _not_numbers(name: str, column: object, kind: object) -> ValueError:
     )
 
 
-def source_of(X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Rows | Moments:
+def source_of(X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Rows | CentredMoments:
     """Return rows that are in memory, checked, or the moments of rows that are on Dask."""
     if y is None:
         raise ValueError("y is missing. Give the values to predict, one for each row of X.")
@@ -117,7 +117,7 @@ def rows_of(X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Rows:
 def check_moments_fit(n_columns: int, n_parts: int = 1) -> None:
     """Refuse, before any work is done, moments that would pass the memory limit."""
     # Imported late, as it brings polars with it.
-    from riata._model.limits import GIGABYTE, LIMIT_VARIABLE, memory_limit, moment_bytes
+    from riata._workflow.memory import GIGABYTE, LIMIT_VARIABLE, memory_limit, moment_bytes
 
     needed, limit, split = moment_bytes(n_columns, n_parts), memory_limit(), n_parts > 1
     if needed > limit:
@@ -129,12 +129,12 @@ def check_moments_fit(n_columns: int, n_parts: int = 1) -> None:
         )
 
 
-def moments_from(source: Rows | Moments) -> Moments:
-    if isinstance(source, Moments):
+def moments_from(source: Rows | CentredMoments) -> CentredMoments:
+    if isinstance(source, CentredMoments):
         return source
     if source.X.shape[1] > ALWAYS_AFFORDABLE_COLUMNS:
         check_moments_fit(source.X.shape[1])
-    return Moments.of_rows(source)
+    return CentredMoments.of_rows(source)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from scipy import special
 
 from riata._api.arrays import rows_of
 from riata._design import Rows
-from riata._distributed import is_dask
+from riata._executors.dask import is_dask
 from riata._inference.debiasing import debiased
 from riata._inference.stability import stable_choices
 from riata._path import warn_unconverged

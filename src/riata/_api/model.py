@@ -4,18 +4,19 @@ import sys
 from contextlib import ExitStack
 from typing import Any
 
-from riata._distributed import connected, is_dask
-from riata._distributed.health import TABLE_PACKAGES, check_cluster
+from riata._executors.dask import connected, is_dask
+from riata._executors.dask.health import TABLE_PACKAGES, check_cluster
 from riata._model.file import load_model, save_model
-from riata._model.opening import Codes, Names, opened, roles_of
-from riata._model.options import FitOptions, OptionError
-from riata._model.outputs import PathLike, write_text
-from riata._model.passes import Table
-from riata._model.predicting import predict_all, predict_lazily, predict_pandas
-from riata._model.results import TableModel
+from riata._model.fitted import TableModel
+from riata._model.prediction import predict_all, predict_lazily, predict_pandas
+from riata._runtime.errors import OptionError
 from riata._runtime.forks import check_polars_works
+from riata._runtime.outputs import PathLike, write_text
 from riata._runtime.progress import Progress
-from riata._tables import ReadOptions
+from riata._tables.read.pieces import ReadOptions
+from riata._workflow.opening import Codes, Names, opened, roles_of
+from riata._workflow.options import FitOptions
+from riata._workflow.passes import Table
 
 
 class Model:
@@ -173,6 +174,6 @@ def fit(
             stack.enter_context(shown.announcing_compilation())
         table = Table.surveyed(source, roles, on_cluster or is_dask(data), shown)
         # The solvers are slow to import. Neither prediction nor an error should wait for them.
-        from riata._model.fitting import fit_table
+        from riata._workflow.fit import fit_table
 
         return Model(fit_table(table, options))

@@ -4,10 +4,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from riata import _design
 from riata._api.arrays import Names, column_names, moments_from, name_differences, source_of
 from riata._api.moments_file import read_moments, write_moments
-from riata._model.outputs import PathLike
+from riata._design import CentredMoments
+from riata._runtime.outputs import PathLike
 
 
 class Moments:
@@ -18,8 +18,8 @@ class Moments:
     Make them with `Moments.of` or `Moments.load`.
     """
 
-    def __init__(self, _moments: _design.Moments, _names: Names = None) -> None:
-        if not isinstance(_moments, _design.Moments):
+    def __init__(self, _moments: CentredMoments, _names: Names = None) -> None:
+        if not isinstance(_moments, CentredMoments):
             raise TypeError("Make moments with Moments.of(X, y) or Moments.load(path).")
         self._moments, self._names = _moments, _names
 

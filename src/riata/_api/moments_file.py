@@ -8,22 +8,22 @@ from zipfile import BadZipFile
 import numpy as np
 
 from riata._api.arrays import Names
-from riata._design import Moments
-from riata._model.outputs import PathLike, replacing
+from riata._design import CentredMoments
+from riata._runtime.outputs import PathLike, replacing
 
 VERSION_KEY = "riata_moments_version"
 VERSION = 1
 ARRAYS = ("anchor", "offset", "products", "y_squares")
 
 
-def write_moments(path: PathLike, moments: Moments, names: Names) -> None:
+def write_moments(path: PathLike, moments: CentredMoments, names: Names) -> None:
     entries: dict[str, Any] = {VERSION_KEY: VERSION, "names": np.array(names or (), dtype=str)}
     entries |= {key: getattr(moments, key) for key in ("n_rows", "total_weight", *ARRAYS)}
     with replacing(path) as file:
         np.savez(file, **entries)
 
 
-def read_moments(path: PathLike) -> tuple[Moments, Names]:
+def read_moments(path: PathLike) -> tuple[CentredMoments, Names]:
     with Path(path).expanduser().open("rb") as file:
         try:
             archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
@@ -50,9 +50,9 @@ def read_moments(path: PathLike) -> tuple[Moments, Names]:
     )
 
 
-def _checked(archive: Any) -> tuple[Moments, Names]:
+def _checked(archive: Any) -> tuple[CentredMoments, Names]:
     arrays = [archive[key].astype(np.float64, casting="equiv") for key in ARRAYS]
-    moments = Moments(int(archive["n_rows"]), float(archive["total_weight"]), *arrays)
+    moments = CentredMoments(int(archive["n_rows"]), float(archive["total_weight"]), *arrays)
     names = tuple(map(str, archive["names"]))
     width, p = moments.products.shape
     sound = (

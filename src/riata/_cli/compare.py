@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from riata._cli.options import column_options, json_option, output_option, reading_options
-from riata._model.options import PENALTIES, FitOptions, OptionError
-from riata._model.outputs import check_output, replacing
+from riata._runtime.errors import OptionError
+from riata._runtime.outputs import check_output, replacing
+from riata._workflow.options import PENALTIES, FitOptions
 
 PLOT_FORMATS = ("png", "svg", "pdf")
 PLOT_INCHES, PLOT_DPI = (7.5, 5.0), 130
@@ -42,18 +43,23 @@ def compare(
         _format_of(plot)
 
     from riata import _compare
-    from riata._model.collect import collect_rows
     from riata._report.wording import visible
+    from riata._workflow.collect import collect_rows
 
-    survey, X, y, weights = collect_rows(data, **flags)
-    for note in survey.notes[:MOST_NOTES]:
+    learned, X, y, weights = collect_rows(data, **flags)
+    for note in learned.notes[:MOST_NOTES]:
         click.echo(f"Note: {visible(note.message)}", err=True)
-    if len(survey.notes) > MOST_NOTES:
+    if len(learned.notes) > MOST_NOTES:
         click.echo("`riata fit` gives more notes on this table.", err=True)
     if max_epochs is not None:
         choices["max_iter"] = max_epochs
     comparison = _compare.compare(
-        X, y, sample_weight=weights, random_state=seed, feature_names=survey.coding.terms, **choices
+        X,
+        y,
+        sample_weight=weights,
+        random_state=seed,
+        feature_names=learned.coding.terms,
+        **choices,
     )
     text, encoding = comparison.to_json() if as_json else str(comparison), sys.stdout.encoding
     click.echo(text.encode(encoding or "utf-8", "backslashreplace").decode(encoding or "utf-8"))

@@ -10,7 +10,7 @@ import click
 
 from riata._cli.options import output_option
 from riata._cli.show import deliver
-from riata._model.outputs import check_output, write_text
+from riata._runtime.outputs import check_output, write_text
 
 SOURCES = {
     "houses": "houses.csv (synthetic: every row is made up)",

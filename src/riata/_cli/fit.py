@@ -6,8 +6,8 @@ import click
 
 from riata._cli.options import column_options, json_option, output_option, reading_options
 from riata._cli.show import deliver
-from riata._model.options import PENALTIES, RULES, SOLVERS, TRANSFORMS
-from riata._model.outputs import PathLike, check_output
+from riata._runtime.outputs import PathLike, check_output
+from riata._workflow.options import PENALTIES, RULES, SOLVERS, TRANSFORMS
 
 
 def _count_or_loo(text: str) -> int | str:
@@ -56,7 +56,7 @@ def fit(
     standard input. Large data is read in batches.
     """
     from riata._api import model as api
-    from riata._model.opening import opened, reading_from
+    from riata._workflow.opening import opened, reading_from
 
     source = opened(data, reading_from(flags))
     in_use: list[PathLike] = list(source.paths)

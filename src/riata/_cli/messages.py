@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from riata._model.options import OptionError
+from riata._runtime.errors import OptionError
 
 
 class _BadUsage(click.ClickException):

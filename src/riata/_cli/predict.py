@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from riata._cli.options import list_option, model_argument, output_option, reading_options
-from riata._model.options import OptionError
-from riata._model.outputs import check_output, replacing
+from riata._runtime.errors import OptionError
+from riata._runtime.outputs import check_output, replacing
 from riata._runtime.progress import Progress
 
 OTHER_FORMATS = (".parquet", ".xlsx", ".xls", ".gz", ".json")
@@ -32,9 +32,9 @@ def predict(
 ) -> None:
     """Predict each row of a table with a saved model, as CSV."""
     from riata._model.file import load_model
-    from riata._model.opening import column_names, reading_from
-    from riata._model.predicting import Predictor
+    from riata._model.prediction import Predictor
     from riata._model.prediction_csv import write_predictions
+    from riata._workflow.opening import column_names, reading_from
 
     output = None if output == "-" else output
     if output is not None and Path(output).suffix.lower() in OTHER_FORMATS:

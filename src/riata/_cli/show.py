@@ -7,7 +7,7 @@ import click
 
 from riata._cli.messages import error_text
 from riata._cli.options import json_option, model_argument, output_option
-from riata._model.outputs import check_output
+from riata._runtime.outputs import check_output
 
 if TYPE_CHECKING:
     from riata._api.model import Model

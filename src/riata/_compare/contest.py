@@ -13,17 +13,17 @@ from riata._api.arrays import Predictor, column_names, rows_of
 from riata._compare.entrants import Entrant, Fit, entrants
 from riata._compare.results import Comparison, Result
 from riata._design import Rows, row_design
-from riata._distributed import is_dask
-from riata._model.options import USUAL_L1_RATIOS
+from riata._executors.dask import is_dask
 from riata._objective import DEFAULT_TOL, Penalty, checked_alphas
 from riata._path import Settings, alpha_grid
 from riata._path.descent import whole_seed
 from riata._path.settings import Seed
 from riata._runtime.arrays import Indices
 from riata._selection import Candidate, cross_validate, folds_of
-from riata.solvers._descent.certificate import certify
-from riata.solvers._descent.options import Descent
-from riata.solvers._descent.problem import Problem, Stepping
+from riata._solvers.descent.certificate import certify
+from riata._solvers.descent.options import Descent
+from riata._solvers.descent.problem import Problem, Stepping
+from riata._workflow.options import USUAL_L1_RATIOS
 
 # The shuffled rows are cut into this many parts. One is the test set, and all are folds for alpha.
 PARTS = 4

@@ -13,7 +13,7 @@ from sklearn import linear_model
 from riata._design import Rows, design_of, row_design
 from riata._path import Settings, solve_once
 from riata._runtime.arrays import Floats
-from riata.solvers._descent.options import BY_NAME, Descent
+from riata._solvers.descent.options import BY_NAME, Descent
 
 PEER = "scikit-learn"
 

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from riata._design.base import Design, RowDesign
+from riata._design.centred_moments import MOST_COLUMNS, CentredMoments
 from riata._design.dense import DenseDesign
 from riata._design.gram import MomentDesign, SparseGramDesign
-from riata._design.moments import MOST_COLUMNS, Moments
 from riata._design.rows import Rows
 from riata._design.sparse import SparseDesign
 from riata._runtime.arrays import Matrix
@@ -18,20 +18,22 @@ FEW_COLUMNS = 256
 FEW_SPARSE_COLUMNS = 2_000
 
 
-def design_of(source: Rows | Moments, fit_intercept: bool = True) -> Design:
+def design_of(source: Rows | CentredMoments, fit_intercept: bool = True) -> Design:
     """Return the design that is cheapest to begin with. A solver may condense it later."""
-    if isinstance(source, Moments):
+    if isinstance(source, CentredMoments):
         return MomentDesign(source, fit_intercept)
     source.refuse_if_empty()
     if source.X.shape[1] <= FEW_COLUMNS:
-        return MomentDesign(Moments.of_rows(source), fit_intercept, source)
+        return MomentDesign(CentredMoments.of_rows(source), fit_intercept, source)
     design = row_design(source, fit_intercept)
     if isinstance(design, SparseDesign) and _has_sparse_gram(design.X):
         return SparseGramDesign(design)
     return design
 
 
-def row_design(rows: Rows, fit_intercept: bool = True, moments: Moments | None = None) -> RowDesign:
+def row_design(
+    rows: Rows, fit_intercept: bool = True, moments: CentredMoments | None = None
+) -> RowDesign:
     with serial_blas():  # BLAS threads, once woken, would spin beside Riata's own.
         if sparse.issparse(rows.X):
             return SparseDesign(rows, fit_intercept)
@@ -64,7 +66,7 @@ def as_moments(design: Design) -> MomentDesign:
     rows = design.rows
     assert rows is not None
     return design.remembered(
-        "moments", lambda: MomentDesign(Moments.of_rows(rows), design.fit_intercept, rows)
+        "moments", lambda: MomentDesign(CentredMoments.of_rows(rows), design.fit_intercept, rows)
     )
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from riata._design.base import RowDesign, spread_of
+from riata._design.centred_moments import CentredMoments
 from riata._design.columns import Columns
-from riata._design.moments import Moments
 from riata._design.passes import GROUP, add_deviations, dense_pass, grouped, suits_dense_pass
 from riata._design.products import add_products, mirror
 from riata._design.rows import BLOCK_VALUES, LARGEST_VALUE, Rows, refuse_bad_values
@@ -23,7 +23,9 @@ BLAS_FROM = 36
 
 
 class DenseDesign(RowDesign):
-    def __init__(self, rows: Rows, fit_intercept: bool, moments: Moments | None = None) -> None:
+    def __init__(
+        self, rows: Rows, fit_intercept: bool, moments: CentredMoments | None = None
+    ) -> None:
         """Learn the means and scales in one pass over X, or from its moments if they are known."""
         super().__init__(rows, fit_intercept)
         X, p = rows.X, rows.X.shape[1]

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from riata._design.base import Design, spread_of
+from riata._design.centred_moments import CentredMoments
 from riata._design.centring import weighted
 from riata._design.columns import Columns
-from riata._design.moments import Moments
 from riata._design.rows import Rows, checked_total
 from riata._design.sparse import SparseDesign
 from riata._runtime.arrays import Floats, Indices
@@ -30,7 +30,9 @@ class GramDesign(Design):
 class MomentDesign(GramDesign):
     """A dense Z'Z. The rows, if given, serve only fits that are too delicate for it."""
 
-    def __init__(self, moments: Moments, fit_intercept: bool, rows: Rows | None = None) -> None:
+    def __init__(
+        self, moments: CentredMoments, fit_intercept: bool, rows: Rows | None = None
+    ) -> None:
         if not moments.n_rows:
             raise ValueError("These moments hold no rows; a fit needs at least one.")
         self.moments, self.rows, self.fit_intercept = moments, rows, fit_intercept

@@ -15,9 +15,9 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from riata._api.arrays import Names, Predictor, column_names, name_differences, without_frame
 from riata._api.moments import Moments
 from riata._api.path import Bounds, check_flags
-from riata._distributed import is_dask
 from riata._estimators.frame_header import readable_header
 from riata._estimators.r_squared import r_squared_on_dask
+from riata._executors.dask import is_dask
 from riata._objective import Penalty
 from riata._path import Fits, Settings, warn_unconverged
 from riata._path.settings import EXACT_SOLVERS

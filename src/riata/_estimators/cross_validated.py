@@ -10,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from riata._api.arrays import rows_of
 from riata._api.path import checked_target
-from riata._distributed import is_dask
 from riata._estimators.base import LinearEstimator
 from riata._estimators.splitting import Splitting, refuse_split_groups
+from riata._executors.dask import is_dask
 from riata._runtime.arrays import Floats
 from riata._selection import Curve, Folds
 

@@ -13,18 +13,18 @@ from sklearn.model_selection import LeaveOneOut
 from riata._api.arrays import rows_of
 from riata._api.path import Path
 from riata._design import Design, design_of
-from riata._distributed import is_dask
 from riata._estimators.base import all_or_nothing
 from riata._estimators.cross_validated import CrossValidated, ErrorCurve
 from riata._estimators.path_methods import alphas_or_count
 from riata._estimators.splitting import Splitting, is_loo
-from riata._inference.leave_one_out import leave_one_out
-from riata._inference.refits import exact_leave_one_out
-from riata._inference.tuning import tune
+from riata._executors.dask import is_dask
 from riata._path import Fits, Settings, alpha_grid, solve_path
 from riata._runtime.arrays import Floats
 from riata._selection import Candidate, Curve, cross_validate
 from riata._selection.curve import chosen_index
+from riata._selection.leave_one_out.approximate import leave_one_out
+from riata._selection.leave_one_out.refits import exact_leave_one_out
+from riata._selection.refinement import tune
 
 # The grid and the curve of each l1_ratio, and a way to get the path of all the rows for one.
 Search = tuple[list[Floats], list[Curve], Callable[[int], Fits]]

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from riata._design import Moments
+from riata._design import CentredMoments
 from riata._design.base import spread_of
-from riata._distributed.arrays import moments_of
+from riata._executors.dask.arrays import moments_of
 from riata._runtime.arrays import Floats
 
 
-def r_squared(errors: Floats, moments: Moments) -> Floats:
+def r_squared(errors: Floats, moments: CentredMoments) -> Floats:
     """Return R squared from mean squared errors (... x targets) on the rows of `moments`.
 
     A constant target scores 1 if it is predicted exactly, and otherwise 0.

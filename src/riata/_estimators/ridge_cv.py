@@ -12,8 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from riata._api.arrays import Names, rows_of, source_of
 from riata._api.path import Bounds, Path
-from riata._design import Design, Moments, Rows, as_moments, design_of, suits_moments
-from riata._distributed import is_dask
+from riata._design import CentredMoments, Design, Rows, as_moments, design_of, suits_moments
 from riata._estimators import ridge_scores
 from riata._estimators.base import all_or_nothing, exact_only
 from riata._estimators.cross_validated import CrossValidated
@@ -22,11 +21,12 @@ from riata._estimators.ridge_on_dask import leave_one_out_on_dask
 from riata._estimators.ridge_scorer import RidgeScorer, models_along
 from riata._estimators.ridge_scores import MOMENT_SCORINGS, Scores
 from riata._estimators.splitting import Splitting, is_loo
-from riata._inference.ridge_loo import ridge_leave_one_out
+from riata._executors.dask import is_dask
 from riata._objective import checked_alphas
 from riata._path import Fits, Settings, solve_once, solve_path, warn_unconverged
 from riata._runtime.arrays import Floats
 from riata._selection import folds_of
+from riata._selection.leave_one_out.ridge import ridge_leave_one_out
 
 # Through the columns, this many paths cost little. Solved at once, they can go back to the rows.
 FEW_TARGETS = 10
@@ -230,7 +230,7 @@ class RidgeCV(CrossValidated):
 class _RidgePath:
     """A path that is solved on first use. With many targets it dwarfs what it is solved from."""
 
-    source: Rows | Moments
+    source: Rows | CentredMoments
     fit_intercept: bool
     settings: Settings
     alphas: Floats
@@ -245,7 +245,7 @@ class _RidgePath:
         few = design.n_targets <= (FEW_TARGETS if suits_moments(rows) else 1)
         if few or len(alphas) * design.n_targets <= min(design.n_rows, design.n_columns):
             return _solved(design, settings, alphas, names)
-        source: Rows | Moments
+        source: Rows | CentredMoments
         if rows is None or suits_moments(rows):
             source = as_moments(design).moments
         else:

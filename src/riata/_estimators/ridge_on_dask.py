@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from riata._design import Design, RowDesign, Rows
-from riata._distributed import merge_all
-from riata._distributed.arrays import blocks_of, by_rows
-from riata._inference import ridge_loo
+from riata._executors.dask import merge_all
+from riata._executors.dask.arrays import blocks_of, by_rows
 from riata._objective import Penalty
 from riata._path.quadratic import ridge_terms
 from riata._runtime.arrays import Floats, slices
-from riata.solvers._spectrum import Spectrum, careful_spectrum
+from riata._selection.leave_one_out import ridge as ridge_loo
+from riata._solvers.ridge.spectrum import Spectrum, careful_spectrum
 
 
 @dataclass(frozen=True, eq=False)

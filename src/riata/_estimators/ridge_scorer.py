@@ -13,9 +13,9 @@ from sklearn.metrics import get_scorer
 from sklearn.utils import _safe_indexing  # Public and documented, despite its name.
 
 from riata._design import Rows
-from riata._distributed import is_dask
 from riata._estimators.cross_validated import routing_enabled
 from riata._estimators.ridge import Ridge
+from riata._executors.dask import is_dask
 from riata._path import Fits
 from riata._path.fits import PER_FIT
 from riata._runtime.arrays import Floats, Indices

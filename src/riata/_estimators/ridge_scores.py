@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riata._design import Moments, Rows
+from riata._design import CentredMoments, Rows
 from riata._estimators.cross_validated import ErrorCurve
 from riata._estimators.r_squared import r_squared
-from riata._inference.ridge_loo import LeaveOneOut
 from riata._path import Fits, Settings
 from riata._runtime.arrays import Floats, Indices
 from riata._selection import Candidate, Curve, Folds, MomentFolds, RowFolds, cross_validate
 from riata._selection.curve import chosen_index
+from riata._selection.leave_one_out.ridge import LeaveOneOut
 
 # These scorers are functions of a fold's moments, so they need no further pass over the rows.
 MOMENT_SCORINGS = (None, "r2", "neg_mean_squared_error", "neg_root_mean_squared_error")
@@ -94,13 +94,15 @@ def _candidates(folds: Folds, settings: Settings, alphas: Floats) -> list[Candid
     return [Candidate(settings, alphas, target) for target in range(folds.whole().n_targets)]
 
 
-def _held_out(folds: Folds, fold: int) -> Moments:
+def _held_out(folds: Folds, fold: int) -> CentredMoments:
     """Return moments that have those of the fold's held-out y."""
     if isinstance(folds, MomentFolds):
-        return Moments.merged([folds.parts[part] for part in folds.splits[fold][1]] or folds.parts)
+        return CentredMoments.merged(
+            [folds.parts[part] for part in folds.splits[fold][1]] or folds.parts
+        )
     assert isinstance(folds, RowFolds)
     rows = folds.rows.subset(folds.splits[fold][1])
-    return Moments.of_rows(Rows(np.zeros((len(rows.y), 1)), rows.y, rows.weights))
+    return CentredMoments.of_rows(Rows(np.zeros((len(rows.y), 1)), rows.y, rows.weights))
 
 
 def _gathered(curves: list[Curve], scores: Floats) -> Scores:

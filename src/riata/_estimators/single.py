@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riata._api.arrays import moments_from, source_of
-from riata._design import Design, MomentDesign, Moments, Rows, design_of, row_design
+from riata._design import CentredMoments, Design, MomentDesign, Rows, design_of, row_design
 from riata._design.choice import FEW_COLUMNS
 from riata._estimators.base import LinearEstimator, all_or_nothing, exact_only
 from riata._path import Settings, solve_once
@@ -16,7 +16,7 @@ from riata._runtime.arrays import Floats
 
 class SingleFit(LinearEstimator, ABC):
     alpha: ArrayLike
-    _moments: Moments | None = None  # Of every row seen since the last `fit` began, if kept.
+    _moments: CentredMoments | None = None  # Of every row seen since the last `fit` began, if kept.
 
     @abstractmethod
     def _settings(self) -> Settings: ...

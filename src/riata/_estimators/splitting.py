@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, check_cv
 
 from riata._api.arrays import check_moments_fit
-from riata._design import Moments, Rows, suits_moments
-from riata._distributed import is_dask
-from riata._distributed.arrays import by_rows, fold_moments
-from riata._distributed.health import watched
+from riata._design import CentredMoments, Rows, suits_moments
+from riata._executors.dask import is_dask
+from riata._executors.dask.arrays import by_rows, fold_moments
+from riata._executors.dask.health import watched
 from riata._runtime.arrays import Indices
 from riata._runtime.threads import parallel_map
 from riata._selection import Folds, MomentFolds, folds_of
@@ -63,7 +63,9 @@ class Splitting:
             return folds_of(rows, self.splits(rows.X, y), fit_intercept)
         # Listing every training set's rows would take as long as the moments of a narrow X do.
         runs = zip((0, *ends[:-1]), ends, strict=True)
-        parts = parallel_map(lambda run: Moments.of_rows(rows.subset(np.arange(*run))), list(runs))
+        parts = parallel_map(
+            lambda run: CentredMoments.of_rows(rows.subset(np.arange(*run))), list(runs)
+        )
         labels = np.repeat(np.arange(len(parts)), np.diff(ends, prepend=0))
         return MomentFolds(parts, _each_against_the_rest(len(ends)), fit_intercept, rows, labels)
 

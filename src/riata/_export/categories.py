@@ -10,10 +10,10 @@ from sqlglot import exp
 from riata._export.dialects import Dialect, Sql
 from riata._export.keys import by_exact_key, by_key, lookup, lowered
 from riata._export.syntax import case, cell, double
-from riata._tables.aliases import aliases
-from riata._tables.cells import level_key, missing_codes
 from riata._tables.codings import CategoricalCoding
-from riata._tables.values import BOOLEAN_WORDS, level_values
+from riata._tables.parse.cells import level_key, missing_codes
+from riata._tables.parse.level_aliases import aliases
+from riata._tables.parse.values import BOOLEAN_WORDS, level_values
 
 
 def category_part(

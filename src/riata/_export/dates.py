@@ -12,8 +12,8 @@ from riata._export.dialects import Dialect, Sql
 from riata._export.keys import lookup
 from riata._export.missing import says_missing
 from riata._export.syntax import case, cell, double
-from riata._tables.cells import missing_codes, missing_dates
 from riata._tables.codings import SECONDS_PER_YEAR, DateCoding
+from riata._tables.parse.cells import missing_codes, missing_dates
 
 # The parts of x, as in "2020-03-04 6:30:05.5 pm". One that is not written is 0.
 DAY = "SUBSTRING(x, 1, 10)"

@@ -1,7 +1,7 @@
 """Lengths of time in SQL, read from text such as 2:55:00 or 1 day 02:55:00, as an interval's is."""
 
 from riata._export.dialects import Dialect, Sql
-from riata._tables.durations import MINUTES_FIRST
+from riata._tables.parse.durations import MINUTES_FIRST
 
 AFTER_DIGITS = "LTRIM(x, '0123456789')"
 HAS_DAYS = f"{AFTER_DIGITS} LIKE ' day%'"

@@ -12,7 +12,7 @@ from sqlglot import exp
 
 from riata._export.dialects import Dialect, Sql
 from riata._export.syntax import case, double, literal, text
-from riata._tables.cells import PADDING
+from riata._tables.parse.cells import PADDING
 
 # The one capital whose lower case is two characters, and the one with two lower cases.
 DOTTED_I = "\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}"

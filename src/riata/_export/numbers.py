@@ -8,10 +8,10 @@ from riata._export.dialects import Dialect, Sql
 from riata._export.durations import duration_seconds
 from riata._export.missing import says_missing
 from riata._export.syntax import case, cell, double
-from riata._tables.cells import missing_codes, missing_minutes
 from riata._tables.codings import NumericCoding
-from riata._tables.numbers import COMMA
-from riata._tables.prediction import usual_range
+from riata._tables.encode.mismatches import usual_range
+from riata._tables.parse.cells import missing_codes, missing_minutes
+from riata._tables.parse.numbers import COMMA
 
 # PostgreSQL stops at an overflow. It takes no cell larger than this, and can add millions of them.
 LARGEST_PART = 1e301

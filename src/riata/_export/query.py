@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 from sqlglot import ErrorLevel, exp
 
 from riata._export import syntax
@@ -10,10 +11,9 @@ from riata._export.categories import category_part
 from riata._export.dates import date_part
 from riata._export.dialects import DIALECTS, Dialect, Sql
 from riata._export.numbers import numeric_part
-from riata._model.options import OptionError
-from riata._model.results import Limits, Numbers, TableModel
-from riata._model.transforms import LOG_RANGE
-from riata._model.wild_values import detrended_range
+from riata._model.fitted import Limits, Numbers, TableModel
+from riata._model.limits import detrended_range
+from riata._runtime.errors import OptionError
 from riata._tables.codings import CategoricalCoding, DateCoding, NumericCoding, UsedCoding
 from riata._tables.messages import listed, quoted
 
@@ -38,17 +38,20 @@ def _prediction(model: TableModel, dialect: Dialect) -> Sql:
     kept = [coding for coding in model.coding.used if any(coefs[slices[coding.name]])]
     syntax.check_distinct([coding.name for coding in kept], dialect)
     intercept = exp.cast(syntax.double(model.solution.intercept), "DOUBLE")
+    link, (low, high) = target.link, target.link.linear_range
     if model.limits:
-        linear, ends = _limited(model, model.limits, kept, intercept, dialect), LOG_RANGE
+        linear = _limited(model, model.limits, kept, intercept, dialect)
     else:
         parts = (_part(model, coding, coefs[slices[coding.name]], dialect) for coding in kept)
         linear = _sum([intercept, *parts], dialect)
-        if target.transform != "log":
-            return linear
-        ends = (math.log(target.low), math.log(target.high))
-    # Held before EXP, which is an error in PostgreSQL when it overflows or underflows.
-    low, high = map(syntax.double, ends)
-    return exp.Exp(this=dialect.fill(dialect.clamp, x=linear, low=low, high=high))
+    if model.is_capped:
+        low, high = link.apply(np.array([target.low, target.high])).tolist()
+    if math.isfinite(high):
+        # Held before the inverse: in PostgreSQL, EXP is an error when it overflows or underflows.
+        linear = dialect.fill(
+            dialect.clamp, x=linear, low=syntax.double(low), high=syntax.double(high)
+        )
+    return dialect.fill(link.inverse_sql, x=linear)
 
 
 def _limited(

@@ -1,1 +1,1 @@
-"""How far to trust a fit: leave-one-out, criteria, stability and intervals."""
+"""How far to trust a fit: criteria, stability and intervals."""

@@ -15,10 +15,10 @@ import numpy as np
 from scipy.special import gammaln
 
 from riata._design import Design, as_moments, suits_moments
-from riata._inference.active import DEPENDENT, ActiveSets
 from riata._inference.stages import stages_of_path
 from riata._objective import Penalty
 from riata._path import Fits, solve_path
+from riata._path.active_systems import DEPENDENT, ActiveSets
 from riata._runtime.arrays import Floats
 from riata._runtime.decompositions import eigh
 from riata._runtime.threads import serial_blas

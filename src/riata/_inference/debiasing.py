@@ -18,15 +18,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from riata._design import Design, Moments, RowDesign, Rows, as_rows, design_of
+from riata._design import CentredMoments, Design, RowDesign, Rows, as_rows, design_of
 from riata._inference.stages import stages_of_path
-from riata._inference.tuning import least_squares_refits
 from riata._objective import Penalty
 from riata._path import Fits, Settings, solve_path
 from riata._runtime.arrays import Floats, Indices, slices
 from riata._runtime.threads import parallel_map, stop_if_cancelled
 from riata._selection import Candidate
-from riata.solvers._spectrum import careful_spectrum
+from riata._selection.refinement import least_squares_refits
+from riata._solvers.ridge.spectrum import careful_spectrum
 
 FEWEST_ROWS = 3
 # Least squares is exact whether or not the truth is sparse, so it is used if it leaves this share
@@ -120,7 +120,7 @@ def _by_scores(design: Design) -> Estimates:
     for part in slices(p, SHARED_GRAM_COLUMNS**2 // p):
         X, block = rows.rows.X, rows.rows.X[:, part]
         source = Rows.checked(X, block.toarray() if sparse.issparse(block) else block)
-        nodes = design_of(Moments.of_rows(source) if p <= SHARED_GRAM_COLUMNS else source)
+        nodes = design_of(CentredMoments.of_rows(source) if p <= SHARED_GRAM_COLUMNS else source)
         parallel_map(partial(estimate, nodes, part.start), range(part.stop - part.start))
     return Estimates(betas, errors, design.n_rows - 1 - len(kept), unconverged)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riata._design import Design, Moments, Rows, design_of
+from riata._design import CentredMoments, Design, Rows, design_of
 from riata._design.rows import BLOCK_VALUES
 from riata._path import solve_path
 from riata._runtime.arrays import Indices, Mask, slices
@@ -31,7 +31,7 @@ class StandIn(NamedTuple):
 
 def on_halves(
     choose: Callable[[Design], Mask],
-    source: Sequence[Moments] | Rows,
+    source: Sequence[CentredMoments] | Rows,
     pairs: int,
     rng: np.random.Generator,
     parts: Indices | None = None,
@@ -50,7 +50,7 @@ def on_halves(
     def of_half(half: Indices) -> Mask:
         if isinstance(source, Rows):
             return choose(design_of(source.subset(np.flatnonzero(np.isin(labels, half)))))
-        return choose(design_of(Moments.merged([source[part] for part in half])))
+        return choose(design_of(CentredMoments.merged([source[part] for part in half])))
 
     size = len(units) // 2
     splits = [rng.permutation(units)[: 2 * size] for _ in range(pairs if size else 0)]
@@ -59,7 +59,7 @@ def on_halves(
 
 
 def choices_by_halves(
-    source: Sequence[Moments] | Rows,
+    source: Sequence[CentredMoments] | Rows,
     candidate: Candidate,
     pairs: int = 10,
     seed: int = 0,

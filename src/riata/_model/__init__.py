@@ -1,1 +1,1 @@
-"""The table workflow, from raw rows to a fitted model, and the model file."""
+"""The fitted model of a table: its contents, its file, and prediction."""

@@ -9,8 +9,10 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from riata._model.outputs import PathLike, write_text
-from riata._model.results import HeldOut, Limits, TableModel
+from riata._model.fitted import HeldOut, Limits, Scores, TableModel
+from riata._response.links import LINKS
+from riata._response.metrics import NUMBER_METRICS
+from riata._runtime.outputs import PathLike, write_text
 from riata._tables.codings import Coding, TableCoding
 from riata._tables.messages import DataError
 
@@ -72,11 +74,11 @@ def _restored(plain: dict[str, Any]) -> TableModel:
         raise ValueError(f"it has {len(coefficients)} coefficients for {len(terms)} terms")
     plain["solution"]["coefficients"] = [coefficients[term] for term in terms]
     model: TableModel = _built(TableModel, plain, "model")
-    if model.target.transform not in ("none", "log"):
+    if model.target.transform not in LINKS:
         raise ValueError(f"its transform {model.target.transform!r} is unknown")
     if len(model.scales) != len(terms):
         raise ValueError(f"it has {len(model.scales)} scales for {len(terms)} terms")
-    takes_limits = plain["version"] > 1 and model.target.transform == "log"
+    takes_limits = plain["version"] > 1 and model.target.link.needs_limits
     if takes_limits != (model.limits is not None):
         raise ValueError("it lacks 'limits'" if takes_limits else "it should have no 'limits'")
     if model.limits and not _are_sound(model.limits, model.coefficients):
@@ -104,6 +106,8 @@ def _built(kind: Any, value: Any, name: str) -> Any:
         return None if value is None else _built(inner[0], value, name)
     if origin is tuple and isinstance(value, list):
         return tuple(_built(inner[0], item, name) for item in value)
+    if kind is Scores and isinstance(value, dict):
+        return {each.key: _built(float, value[each.key], each.key) for each in NUMBER_METRICS}
     if origin is dict and isinstance(value, dict):
         return {key: _built(inner[1], item, name) for key, item in value.items()}
     if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):

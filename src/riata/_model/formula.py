@@ -6,12 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from riata._model.results import TableModel
-from riata._model.transforms import LOG_RANGE, to_own_units
-from riata._model.wild_values import USUAL_DEVIATIONS, Limited, Limiter
+from riata._model.fitted import TableModel
+from riata._model.limits import USUAL_DEVIATIONS, Limited, Limiter
 from riata._runtime.arrays import Floats, Mask, Matrix
-from riata._tables import Note
-from riata._tables.messages import counted, listed, quoted
+from riata._tables.messages import Note, counted, listed, quoted
 
 # A prediction of zero may come out below it by this share of the target's size.
 ROUNDING = 1e-9
@@ -37,22 +35,22 @@ class Formula:
         if self._limiter:
             return self._under_limits(self._limiter.apply(X))
         linear: Floats = X @ self._coefs + self._model.solution.intercept
-        if target.transform != "log":
-            self._count("negative", linear < -ROUNDING * target.high)
-            return linear
-        free = to_own_units(target, linear)
+        free = target.link.inverse(linear)
+        if not self._model.is_capped:
+            self._count("negative", free < -ROUNDING * target.high)
+            return free
         held = free.clip(target.low, target.high)
         self._count("capped", held != free)
         return held
 
     def _under_limits(self, limited: Limited) -> Floats:
-        linear = limited.linear[0]
+        linear, link = limited.linear[0], self._model.target.link
         self._wild_rows += limited.wild[limited.for_wild_value[0]].sum(axis=0)
         self._count("wild", limited.for_wild_value)
         self._count("leeway", limited.for_leeway)
         self._count("far-trend", np.abs(limited.carried) > math.log(FAR_TREND))
-        self._count("runaway", linear != linear.clip(*LOG_RANGE))
-        return to_own_units(self._model.target, linear)
+        self._count("runaway", linear != linear.clip(*link.linear_range))
+        return link.inverse(linear)
 
     def _count(self, kind: str, rows: Mask) -> None:
         self._rows[kind] += int(np.count_nonzero(rows))

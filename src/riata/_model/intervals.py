@@ -9,36 +9,20 @@ from numbers import Real
 
 import numpy as np
 
-from riata._model.options import OptionError
-from riata._model.results import Calibration, TableModel, Target
-from riata._model.transforms import to_fitted_scale
+from riata._model.fitted import Calibration, Numbers, TableModel
+from riata._response.links import Link
 from riata._runtime.arrays import Floats
-from riata._tables import DataError
+from riata._runtime.errors import OptionError
+from riata._tables.messages import DataError
 
-LEVELS = (
-    0.0,
-    0.2,
-    0.4,
-    0.5,
-    0.6,
-    0.7,
-    0.75,
-    0.8,
-    0.85,
-    0.9,
-    0.925,
-    0.95,
-    0.975,
-    0.99,
-    0.995,
-    0.999,
-)
+LEVELS: Numbers = (0.0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9)
+LEVELS += (0.925, 0.95, 0.975, 0.99, 0.995, 0.999)
 ROUNDING = 1e-9
 
 
-def calibrate(target: Target, actual: Floats, predicted: Floats) -> Calibration:
+def calibrate(link: Link, actual: Floats, predicted: Floats) -> Calibration:
     """Return equal-tailed quantiles of the residuals, at each level that their number supports."""
-    residuals = to_fitted_scale(target, actual) - to_fitted_scale(target, predicted)
+    residuals = link.apply(actual) - link.apply(predicted)
     levels = [level for level in LEVELS if (len(actual) + 1) * (1 - level) / 2 >= 1 - ROUNDING]
     tails = (1 - np.array(levels)) / 2
     below, above = np.quantile(residuals, [tails, 1 - tails], method="weibull")
@@ -65,10 +49,3 @@ def offsets(model: TableModel, level: float) -> tuple[float, float]:
     below = np.interp(level, calibration.levels, calibration.below)
     above = np.interp(level, calibration.levels, calibration.above)
     return float(below), float(above)
-
-
-def shifted(target: Target, predictions: Floats, offset: float) -> Floats:
-    """Return one end of each prediction's interval, in the target's own units."""
-    if target.transform == "log":
-        return predictions * float(np.exp(offset))
-    return predictions + offset

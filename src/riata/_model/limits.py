@@ -1,83 +1,89 @@
-"""How much memory a fit will need, worked out from the columns before any of it is taken."""
+"""The limits that keep a wild value from blowing up a log model's prediction.
 
-import os
+Under exp, an error in the linear value is a factor in the prediction. So a value far from its
+column's mean is trusted only so far; `Limits` states the rule. A trend in time is left alone,
+however far it runs.
+"""
 
-from riata._model.options import OptionError
-from riata._tables import DataError, Survey
-from riata._tables.messages import quoted
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
-LIMIT_VARIABLE = "RIATA_MEMORY_GB"
-DEFAULT_LIMIT_GB = 8.0
-GIGABYTE = 1e9
-FLOAT_BYTES = 8
+import numpy as np
 
-# Up to here moments are quick to solve, whatever the number of rows.
-MOST_TERMS_ALWAYS_BY_MOMENTS = 500
-# Moments square the condition number. Least squares can win those digits back from the rows.
-MOST_BYTES_TO_POLISH = 250e6
-# The running total, the next batch, and their sum are alive at once.
-MOMENT_COPIES = 3
-# The rows, their batches while they are joined, and one training fold.
-ROW_COPIES = 3
-# A stored entry of a sparse matrix is a value and an index.
-SPARSE_ENTRY_BYTES = 12
+from riata._model.fitted import Limits, Numbers
+from riata._runtime.arrays import Floats, Indices, Mask, Matrix
+
+# A Gaussian column is further from its mean in one row of 16,000. An evenly spread one, such as a
+# count of months, gets that far only when it has run on by two thirds of its span.
+USUAL_DEVIATIONS = 4
 
 
-def moment_bytes(n_terms: int, n_parts: int) -> int:
-    """Return the peak memory of the moments of [X, y, log y] for every fold."""
-    return MOMENT_COPIES * n_parts * (n_terms + 2) ** 2 * FLOAT_BYTES
+def detrended_range(limits: Limits, slopes: Sequence[float]) -> tuple[float, float]:
+    """Return the range that log y, less the trends, can have had in training."""
+    ends = [
+        (slope * low, slope * high)
+        for slope, (low, high) in zip(slopes, limits.trends.values(), strict=True)
+    ]
+    low, high = map(math.log, limits.target)
+    return low - sum(map(max, ends)), high - sum(map(min, ends))
 
 
-def row_bytes(survey: Survey) -> int:
-    """Return the peak memory of holding the coded rows."""
-    coding = survey.coding
-    per_row = FLOAT_BYTES * len(coding.terms)
-    if coding.sparse:
-        # A date has a trend and a month. Any other column has one non-zero term, as a rule.
-        per_row = SPARSE_ENTRY_BYTES * sum(2 if c.kind == "date" else 1 for c in coding.used)
-    return ROW_COPIES * survey.rows_used * (per_row + 2 * FLOAT_BYTES)
+class Limited(NamedTuple):
+    """Linear values under limits, and what the limits did. Arrays are fits x rows, but `wild`."""
+
+    linear: Floats
+    for_wild_value: Mask  # Where a limit on a wild value acted.
+    for_leeway: Mask  # Where only the limit on all the values together did.
+    carried: Floats  # What the trends add beyond their training range.
+    wild: Mask  # (rows, the terms of `Limits.usual`)
 
 
-def memory_limit() -> float:
-    """Return the most bytes that a fit may plan to use."""
-    text = os.environ.get(LIMIT_VARIABLE, "")
-    try:
-        return float(text or DEFAULT_LIMIT_GB) * GIGABYTE
-    except ValueError:
-        raise OptionError(f"{LIMIT_VARIABLE} must be a number, not {text!r}.") from None
+class Limiter:
+    """Applies limits to fits (a row of `coefs` each) whose design has the given terms."""
+
+    def __init__(
+        self, limits: Limits, terms: Sequence[str], coefs: Floats, intercepts: Floats
+    ) -> None:
+        place = {term: j for j, term in enumerate(terms)}
+        self._numbers = np.array([place[term] for term in limits.usual], dtype=np.intp)
+        self._trends = np.array([place[term] for term in limits.trends], dtype=np.intp)
+        self._usual = _ends([limits.usual[term] for term in limits.usual])
+        self._utmost = _ends([limits.utmost[term] for term in limits.usual])
+        self._known_times = _ends(list(limits.trends.values()))
+        self._coefs, self._intercepts, self._leeway = coefs, intercepts, math.log(limits.leeway)
+        self._bounded_coefs = coefs.copy()
+        self._bounded_coefs[:, self._numbers] = self._bounded_coefs[:, self._trends] = 0.0
+        self._range = _ends([detrended_range(limits, fit[self._trends]) for fit in coefs])
+
+    def apply(self, X: Matrix) -> Limited:
+        values, slopes = dense_columns(X, self._numbers), self._coefs[:, self._numbers].T
+        others = X @ self._bounded_coefs.T + self._intercepts
+        wild = (values < self._usual[0]) | (values > self._usual[1])
+        rows = np.flatnonzero(wild.any(axis=1))
+        given = values[rows]
+        values[rows] = given.clip(*self._utmost)
+        rest = others + values @ slopes
+
+        (low, high), full = self._range, rest[rows]
+        tame = others[rows] + given.clip(*self._usual) @ slopes
+        rest[rows] = full.clip(np.minimum(tame, low), np.maximum(tame, high))
+        for_wild_value = np.zeros(rest.shape, dtype=bool)
+        for_wild_value[rows] = (rest[rows] != full) | ((values[rows] != given) @ (slopes != 0))
+        held = rest.clip(low - self._leeway, high + self._leeway)
+
+        times, rates = dense_columns(X, self._trends), self._coefs[:, self._trends].T
+        carried = (times - times.clip(*self._known_times)) @ rates
+        linear, for_leeway = held + times @ rates, (held != rest) & ~for_wild_value
+        return Limited(linear.T, for_wild_value.T, for_leeway.T, carried.T, wild)
 
 
-def prefers_rows(survey: Survey, n_parts: int, on_dask: bool, unpenalised: bool) -> bool:
-    """Return whether to hold the rows in place of their moments. Refuse if neither fits."""
-    n_terms = len(survey.coding.terms)
-    moments, rows, limit = moment_bytes(n_terms, n_parts), row_bytes(survey), memory_limit()
-    wide = n_terms > MOST_TERMS_ALWAYS_BY_MOMENTS or moments > limit
-    if wide and not on_dask and rows <= min(moments, limit):
-        return True
-    if unpenalised and not on_dask and rows <= min(MOST_BYTES_TO_POLISH, limit):
-        return True
-    if moments <= limit:
-        return False
-    widest = max(survey.coding.used, key=lambda coding: len(coding.terms))
-    advice = "Use fewer --folds or fewer --features"
-    if 2 * len(widest.terms) > n_terms:
-        advice = f"--exclude {quoted(widest.name)} ({len(widest.terms):,} terms), use fewer --folds"
-    if on_dask and rows <= limit:
-        advice += ", fit without Dask so that the rows can be held instead"
-    raise _refusal(f"The moments of {n_terms:,} terms in {n_parts:,} folds need", moments, advice)
+def _ends(ranges: Sequence[Numbers]) -> Floats:
+    """Return the lows and the highs."""
+    return np.array(ranges).reshape(-1, 2).T
 
 
-def check_rows_fit(survey: Survey, purpose: str, advice: str, on_dask: bool) -> None:
-    """Refuse work that needs the rows in one process, when they cannot be there."""
-    if on_dask:
-        raise OptionError(f"{purpose} needs the rows in one process, not on Dask. {advice}.")
-    if row_bytes(survey) > memory_limit():
-        subject = f"{purpose} holds all {survey.rows_used:,} rows, which need"
-        raise _refusal(subject, row_bytes(survey), advice)
-
-
-def _refusal(subject: str, needed: int, advice: str) -> DataError:
-    return DataError(
-        f"{subject} about {needed / GIGABYTE:,.3g} GB of memory, above the limit of "
-        f"{memory_limit() / GIGABYTE:g} GB. {advice}, or raise the limit with {LIMIT_VARIABLE}."
-    )
+def dense_columns(X: Matrix, places: Indices) -> Floats:
+    """Return a copy of some columns."""
+    columns = X[:, places]
+    return np.asarray(columns if isinstance(columns, np.ndarray) else columns.toarray())

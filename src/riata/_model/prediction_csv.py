@@ -4,8 +4,8 @@ from typing import BinaryIO
 
 import polars as pl
 
-from riata._model.options import OptionError
-from riata._model.predicting import Predictor
+from riata._model.prediction import Predictor
+from riata._runtime.errors import OptionError
 from riata._runtime.progress import Progress
 
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.

@@ -12,7 +12,7 @@ There the null objective is 1/2, and "gradient" means Z'(y - Z beta), the downhi
 loss alone.
 """
 
-from riata._objective.gap import (
+from riata._objective.certificate import (
     DEFAULT_TOL,
     NULL_OBJECTIVE,
     duality_gap,

@@ -14,8 +14,8 @@ from riata._path.methods import Methods
 from riata._path.screening import likeliest, raise_to_excess, refresh, room_for
 from riata._path.settings import Settings
 from riata._runtime.arrays import Floats, Indices, Mask
-from riata.solvers._solutions import Solutions
-from riata.solvers._working_set import WorkingSet
+from riata._solvers.solutions import Solutions
+from riata._solvers.working_set import WorkingSet
 
 # One working set seldom serves more alphas than this, or a wider range of them.
 LONGEST_BLOCK = 16

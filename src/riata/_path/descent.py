@@ -8,10 +8,10 @@ from riata._design import Design
 from riata._path.fits import Fits
 from riata._path.settings import Seed, Settings
 from riata._runtime.arrays import Floats
-from riata.solvers._descent.options import BY_NAME
-from riata.solvers._descent.problem import Problem
-from riata.solvers._descent.run import Run, Warm, descend, stepping_of
-from riata.solvers._descent.stopping import Stopping
+from riata._solvers.descent.options import BY_NAME
+from riata._solvers.descent.problem import Problem
+from riata._solvers.descent.run import Run, Warm, descend, stepping_of
+from riata._solvers.descent.stopping import Stopping
 
 SEEDS = 2**31 - 1
 

@@ -12,7 +12,7 @@ from riata._design import Design
 from riata._objective import DEFAULT_TOL, NULL_OBJECTIVE
 from riata._path.settings import Settings
 from riata._runtime.arrays import EPSILON, Floats, Indices, Mask
-from riata.solvers._solutions import Solutions
+from riata._solvers.solutions import Solutions
 
 # These finish exactly whatever `tol` is, so a gap that is only rounding counts as met.
 FINISHING_SOLVERS = ("active-set", "normal")

@@ -5,11 +5,11 @@ import numpy as np
 from riata._objective import DEFAULT_TOL, NULL_OBJECTIVE
 from riata._path.settings import Settings
 from riata._runtime.arrays import Floats
-from riata.solvers._active_set import ActiveSet
-from riata.solvers._coordinate import coordinate_descent
-from riata.solvers._dual_newton import DualNewton
-from riata.solvers._solutions import Solutions
-from riata.solvers._working_set import WorkingSet
+from riata._solvers.least_squares.active_set import ActiveSet
+from riata._solvers.least_squares.coordinate import coordinate_descent
+from riata._solvers.least_squares.dual_newton import DualNewton
+from riata._solvers.solutions import Solutions
+from riata._solvers.working_set import WorkingSet
 
 # Up to this many active columns the active set is always quick enough, and it ends exactly.
 FEW_ACTIVE = 500

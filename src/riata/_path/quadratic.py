@@ -13,8 +13,8 @@ from riata._path.fits import Fits
 from riata._path.settings import Settings
 from riata._runtime.arrays import Floats, Indices, slices
 from riata._runtime.threads import stop_if_cancelled
-from riata.solvers._normal import normal_equations
-from riata.solvers._solutions import Solutions
+from riata._solvers.ridge.normal import normal_equations
+from riata._solvers.solutions import Solutions
 
 POLISHING_STEPS = 3
 # Extended precision does not vectorise. Polishing is left out if it would read more cells than

@@ -5,8 +5,8 @@ import numpy as np
 from riata._objective import Terms
 from riata._runtime.arrays import Floats, Indices, Mask
 from riata._runtime.compiled import kernel
-from riata.solvers._active_set import ENTRY_MARGIN
-from riata.solvers._working_set import WorkingSet
+from riata._solvers.least_squares.active_set import ENTRY_MARGIN
+from riata._solvers.working_set import WorkingSet
 
 # The working set holds the active columns, and the likeliest others: this share and this many.
 SPARE_SHARE = 0.5

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from riata._objective import DEFAULT_TOL, Penalty
-from riata.solvers._descent.options import BY_NAME, Descent
+from riata._solvers.descent.options import BY_NAME, Descent
 
 EXACT_SOLVERS = ("auto", "active-set", "cd", "normal")
 SOLVERS = (*EXACT_SOLVERS, *BY_NAME)

@@ -15,7 +15,7 @@ from riata._path.settings import Settings
 from riata._path.walk import walk
 from riata._runtime.arrays import Floats
 from riata._runtime.threads import parallel_map
-from riata.solvers._descent.run import Warm
+from riata._solvers.descent.run import Warm
 
 
 def solve_path(

@@ -15,8 +15,8 @@ from riata._path.methods import Methods
 from riata._path.settings import Settings
 from riata._runtime.arrays import Floats, Mask
 from riata._runtime.threads import parallel_map, serial_blas, thread_count
-from riata.solvers._solutions import Solutions
-from riata.solvers._working_set import WorkingSet
+from riata._solvers.solutions import Solutions
+from riata._solvers.working_set import WorkingSet
 
 # A cold start far down the path is slower than walking there, at three alphas to a decade.
 LONGEST_STEP = 10 ** (1 / 3)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from riata._report.wording import number
+from riata._runtime.numerals import number
 
 MOST_INTERVALS = 6
 # The share of an axis left empty at each end, so that no dot lies on the frame.

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from riata._model.fitted import HeldOut, TableModel
 from riata._model.intervals import offsets
-from riata._model.results import HeldOut, TableModel
 from riata._report import facts
 from riata._report.axes import Axis
 
@@ -58,7 +58,7 @@ def charts_of(model: TableModel) -> dict[str, Chart | None]:
 def _agreement(model: TableModel, held_out: HeldOut) -> Chart:
     """Actual against predicted values, with the interval as a band about the diagonal."""
     values = held_out.predicted + held_out.actual
-    log = model.target.transform == "log" and min(values) > 0
+    log = model.target.link.axis_scale == "log" and min(values) > 0
     scale = " (log scale)" * log
     chart = Chart(
         Axis.spanning("Predicted" + scale, values, ACROSS, log),
@@ -66,7 +66,7 @@ def _agreement(model: TableModel, held_out: HeldOut) -> Chart:
     )
     ends = [chart.x.low, chart.x.high]
     bands: tuple[Shape, ...] = ()
-    if (level := facts.interval_level(model)) and log == (model.target.transform == "log"):
+    if (level := facts.interval_level(model)) and log == (model.target.link.axis_scale == "log"):
 
         def moved(value: float, offset: float) -> float:
             return value * math.exp(offset) if log else value + offset
@@ -85,7 +85,7 @@ def _agreement(model: TableModel, held_out: HeldOut) -> Chart:
 
 def _residuals(model: TableModel, held_out: HeldOut) -> Chart:
     errors = [y - fit for y, fit in zip(held_out.actual, held_out.predicted, strict=True)]
-    log = model.target.transform == "log" and min(held_out.predicted) > 0
+    log = model.target.link.axis_scale == "log" and min(held_out.predicted) > 0
     chart = Chart(
         Axis.spanning("Predicted" + " (log scale)" * log, held_out.predicted, ACROSS, log),
         Axis.spanning("Actual minus predicted", [0.0, *errors], UP),
@@ -127,7 +127,7 @@ def _curve(model: TableModel) -> Chart | None:
     if len(finite) < 2:
         return None
     alphas, means, lower, upper = map(list, zip(*finite, strict=True))
-    title = "Mean squared error" + " of the log" * (model.target.transform == "log")
+    title = "Mean squared error" + model.target.link.mention(" of the {}")
     chart = _alpha_chart(model, alphas, Axis.spanning(title, lower + upper, UP))
     choices = {curve.alpha_1se: "one standard error", curve.alpha_min: "least error"}
     choices.pop(model.solution.alpha, None)
@@ -143,7 +143,7 @@ def _path(model: TableModel) -> Chart | None:
     path = model.path
     if path is None or not path.effects:
         return None
-    title = "Effect of one standard deviation" + ", on the log" * (model.target.transform == "log")
+    title = "Effect of one standard deviation" + model.target.link.mention(", on the {}")
     heights = (effect for line in path.effects.values() for effect in line)
     chart = _alpha_chart(model, path.alphas, Axis.spanning(title, heights, UP))
     lines = [

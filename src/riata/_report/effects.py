@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from riata._model.results import TableModel
+from riata._model.fitted import TableModel
 from riata._report.steps import date_step, numeric_step
 from riata._tables.codings import CategoricalCoding, DateCoding, NumericCoding, UsedCoding
 

@@ -1,8 +1,8 @@
 """The sentences and the order of notes that the summary and the report share."""
 
+from riata._model.fitted import TableModel, Validation
 from riata._model.intervals import offsets
-from riata._model.results import Scores, TableModel, Validation
-from riata._report.wording import change, number
+from riata._runtime.numerals import number, short_of_one
 from riata._tables.messages import Note, counted, quoted
 
 # Notes of these kinds put the whole fit in doubt, so they come first, in this order.
@@ -18,7 +18,7 @@ def penalty_name(penalty: str, l1_ratio: float) -> str:
     """Return "lasso", "ridge" or "elastic net (L1 share 0.5)"."""
     if penalty != "elastic-net":
         return penalty
-    return f"elastic net (L1 share {_short_of_one(l1_ratio, 3).rstrip('0').rstrip('.')})"
+    return f"elastic net (L1 share {short_of_one(l1_ratio, 3).rstrip('0').rstrip('.')})"
 
 
 def method(model: TableModel) -> str:
@@ -29,7 +29,7 @@ def method(model: TableModel) -> str:
         + "adaptive " * solution.adaptive
         + penalty_name(solution.penalty, solution.l1_ratio)
     )
-    scale = " on the log of the target" * (model.target.transform == "log")
+    scale = model.target.link.mention(" on the {} of the target")
     return name[0].upper() + name[1:] + scale
 
 
@@ -62,16 +62,6 @@ def scheme(validation: Validation) -> str:
     }.get(validation.scheme, validation.scheme)
 
 
-def r2(scores: Scores) -> str:
-    """Return R squared to three places."""
-    return _short_of_one(scores.r2, 3)
-
-
-def _short_of_one(value: float, places: int) -> str:
-    """Return a number to so many places, or to twice as many if that would round it up to 1."""
-    return f"{value:z.{2 * places if value < 1 == round(value, places) else places}f}"
-
-
 def interval_level(model: TableModel) -> float | None:
     """Return the level of the interval to show: 90%, unless too few rows were held out."""
     supported = max(model.calibration.levels, default=0.0) if model.calibration else 0.0
@@ -80,7 +70,7 @@ def interval_level(model: TableModel) -> float | None:
 
 def interval(model: TableModel, level: float) -> str:
     """Return the reach of an interval around its prediction, such as "-13% to +15%"."""
-    return " to ".join(change(end, model.target.transform) for end in offsets(model, level))
+    return " to ".join(model.target.link.effect(end) for end in offsets(model, level))
 
 
 def ranked_notes(model: TableModel) -> list[Note]:

@@ -7,10 +7,13 @@ from importlib.metadata import version
 import jinja2
 from markupsafe import Markup
 
-from riata._model.results import TableModel
+from riata._model.fitted import TableModel
 from riata._report import facts, wording
 from riata._report.charts import charts_of
 from riata._report.effects import ColumnEffect, Level, column_effects
+from riata._response.links import LINKS
+from riata._response.metrics import DECIDING_METRIC, NUMBER_METRICS
+from riata._runtime.numerals import number
 from riata._tables.codings import IgnoredCoding
 from riata._tables.messages import counted
 
@@ -56,6 +59,8 @@ def report_html(model: TableModel) -> str:
     terms = zip(model.coding.terms, model.solution.coefficients, model.scales, strict=True)
     return _template().render(
         model=model,
+        link=model.target.link,
+        metrics=sorted(NUMBER_METRICS, key=lambda metric: metric is DECIDING_METRIC),
         charts=charts_of(model),
         notes=facts.ranked_notes(model),
         entries=entries,
@@ -112,14 +117,14 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        number=wording.number,
-        change=wording.change,
+        number=number,
         share=wording.share,
         shortened=wording.shortened,
         counted=counted,
     )
     environment.globals.update(
         facts=facts,
+        LINKS=LINKS,
         version=version("riata"),
         MOST_OPEN_UNUSED=MOST_OPEN_UNUSED,
         MOST_UNUSED=MOST_UNUSED,

@@ -7,8 +7,8 @@ a count or a flag from a measurement, and to see past one wild value.
 import math
 from dataclasses import dataclass
 
-from riata._model.results import TableModel
-from riata._report.wording import number
+from riata._model.fitted import TableModel
+from riata._runtime.numerals import number
 from riata._tables.codings import SECONDS_PER_YEAR, DateCoding, NumericCoding
 
 # A value that holds this share of the variance has tripled the standard deviation by itself.

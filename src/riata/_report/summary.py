@@ -9,10 +9,13 @@ from itertools import accumulate, takewhile
 import click
 from rich.cells import cell_len, set_cell_size
 
-from riata._model.results import Scores, TableModel
+from riata._model.fitted import Scores, TableModel
 from riata._report import facts
 from riata._report.effects import ColumnEffect, column_effects
-from riata._report.wording import change, number, share, shortened, visible
+from riata._report.wording import share, shortened, visible
+from riata._response.links import Link
+from riata._response.metrics import METRICS
+from riata._runtime.numerals import number
 from riata._tables.messages import counted, listed, quoted
 
 NARROWEST, WIDEST = 80, 100
@@ -93,16 +96,16 @@ def _scores(model: TableModel, width: int) -> list[_Line]:
     if validation is None:
         return [_Line("No rows were held out, so the error on new rows is unknown.")]
 
-    def cells(scores: Scores) -> tuple[str, ...]:
-        return facts.r2(scores), number(scores.rmse, 4), number(scores.mae, 4)
+    def cells(scores: Scores) -> list[str]:
+        return [METRICS[key].text(value) for key, value in scores.items()]
 
     table = _aligned(
         [
-            ("Held-out error", "R2", "RMSE", "MAE"),
+            ("Held-out error", *(METRICS[key].label for key in validation.scores)),
             ("  This model", *cells(validation.scores)),
             ("  Baseline: always the mean", *cells(validation.baseline)),
         ],
-        "<>>>",
+        "<" + ">" * len(validation.scores),
     )
     table += _wrapped(f"Judged by {facts.scheme(validation)}.", width, "  ")
     if level := facts.interval_level(model):
@@ -126,17 +129,17 @@ def _aligned(rows: list[tuple[str, ...]], sides: str) -> list[_Line]:
 
 def _effects(model: TableModel, width: int) -> list[_Line]:
     effects = column_effects(model)
-    kept = [effect for effect in effects if effect.kept]
+    kept, link = [effect for effect in effects if effect.kept], model.target.link
     if not kept:
         return [_Line("The penalty removed every column: each prediction is the same.")]
     for levels in range(MOST_EFFECT_LINES, FEWEST_LEVELS - 1, -1):
-        lengths = accumulate(len(_effect_cells(effect, "none", levels, width)) for effect in kept)
+        lengths = accumulate(len(_effect_cells(effect, link, levels, width)) for effect in kept)
         shown = len(list(takewhile(lambda length: length <= MOST_EFFECT_LINES, lengths)))
         if shown == len(kept):
             break
     # The labels of the levels take the room that is left.
     for label_width in range(width // 2, NARROWEST_LABEL, -1):
-        lines = _effect_table(kept[:shown], model.target.transform, levels, label_width)
+        lines = _effect_table(kept[:shown], link, levels, label_width)
         if max(cell_len(line.text) for line in lines) <= width:
             break
     if rest := kept[shown:]:
@@ -149,11 +152,11 @@ def _effects(model: TableModel, width: int) -> list[_Line]:
 
 
 def _effect_table(
-    effects: list[ColumnEffect], transform: str, levels: int, label_width: int
+    effects: list[ColumnEffect], link: Link, levels: int, label_width: int
 ) -> list[_Line]:
     rows: list[tuple[str, ...]] = []
     for effect in effects:
-        first, *others = _effect_cells(effect, transform, levels, label_width)
+        first, *others = _effect_cells(effect, link, levels, label_width)
         bar = "#" * round(BAR_WIDTH * effect.importance / (effects[0].importance or 1.0))
         name = "  " + shortened(effect.name, NAME_WIDTH)
         rows.append((name, f"{share(effect.importance):>4} {bar}", *first))
@@ -163,14 +166,14 @@ def _effect_table(
 
 
 def _effect_cells(
-    effect: ColumnEffect, transform: str, levels: int, width: int
+    effect: ColumnEffect, link: Link, levels: int, width: int
 ) -> list[tuple[str, str, str]]:
     """Return the size, label and rows of the column's slope and of its leading levels."""
-    cells = [(change(effect.slope, transform), f"per {effect.step}", "")] if effect.slope else []
+    cells = [(link.effect(effect.slope), f"per {effect.step}", "")] if effect.slope else []
     against = f" vs {shortened(effect.reference.label, width // 3)}" if effect.reference else ""
     for level in effect.leading_levels(1 if effect.step else levels):
         label = shortened(level.label, width - cell_len(against)) + against
-        cells.append((change(level.amount, transform), label, f"{level.rows:,}"))
+        cells.append((link.effect(level.amount), label, f"{level.rows:,}"))
     return cells or [("0", "", "")]
 
 

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riata._design import Design, MomentDesign, Moments, Rows, design_of, suits_moments
+from riata._design import CentredMoments, Design, MomentDesign, Rows, design_of, suits_moments
 from riata._design.rows import BLOCK_VALUES
 from riata._path import Fits
 from riata._runtime.arrays import EPSILON, Floats, Indices, Mask, slices
@@ -46,7 +46,7 @@ class MomentFolds:
 
     def __init__(
         self,
-        parts: Sequence[Moments],
+        parts: Sequence[CentredMoments],
         splits: Sequence[tuple[Sequence[int], Sequence[int]]],
         fit_intercept: bool = True,
         rows: Rows | None = None,
@@ -60,7 +60,7 @@ class MomentFolds:
 
     @cached_property
     def _whole(self) -> Design:
-        return MomentDesign(Moments.merged(self.parts), self.fit_intercept, self._rows)
+        return MomentDesign(CentredMoments.merged(self.parts), self.fit_intercept, self._rows)
 
     def whole(self) -> Design:
         return self._whole
@@ -87,8 +87,8 @@ class MomentFolds:
         assert self._labels is not None
         return np.asarray(np.isin(np.arange(len(self.parts)), chosen)[self._labels])
 
-    def _merged(self, chosen: Sequence[int]) -> Moments:
-        return Moments.merged([self.parts[i] for i in chosen])
+    def _merged(self, chosen: Sequence[int]) -> CentredMoments:
+        return CentredMoments.merged([self.parts[i] for i in chosen])
 
 
 class RowFolds:
@@ -164,7 +164,7 @@ def folds_of(
         ]
         if None not in trained and all(sizes[i] == len(test) for i, (_, test) in enumerate(pairs)):
             parts = parallel_map(
-                lambda part: Moments.of_rows(rows.where(labels == part)),
+                lambda part: CentredMoments.of_rows(rows.where(labels == part)),
                 range(len(sizes)),
             )
             by_parts = [(train or [], [fold]) for fold, train in enumerate(trained)]

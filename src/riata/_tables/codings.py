@@ -208,3 +208,14 @@ class TableCoding:
         plain = {field.name: getattr(self, field.name) for field in fields(self)}
         plain["columns"] = [{"name": c.name, "kind": c.kind} | asdict(c) for c in self.columns]
         return plain
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How to read the columns that a fit needs beside the features."""
+
+    target: NumericCoding
+    weight: NumericCoding | None = None
+    group: str | None = None
+    time: NumericCoding | DateCoding | None = None
+    group_keeps_case: bool = False

@@ -1,0 +1,1 @@
+"""Where a function of the pieces of the data runs."""

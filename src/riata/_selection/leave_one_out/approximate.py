@@ -1,0 +1,122 @@
+"""Leave-one-out error along a path, from that one path, with a guard on its far end."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from riata._design import Design, as_rows
+from riata._path import Fits, solve_path
+from riata._path.active_systems import ActiveSets, free_columns
+from riata._runtime.arrays import Floats
+from riata._runtime.threads import serial_blas
+from riata._selection import Candidate, Curve
+from riata._selection.leave_one_out.leverage import (
+    FITTED_EXACTLY,
+    HeldOut,
+    through_columns,
+    through_rows,
+)
+from riata._selection.leave_one_out.refits import refitted_residuals, rows_to_leave_out
+from riata._selection.leave_one_out.ridge import MOST_WIDE_ROWS, ridge_leave_one_out
+
+# The formula divides by 1 - h, which jumps whenever a column comes or goes. It is trusted while
+# the room left (see `_trusted`) is at least this share of the rows, or this many times their root.
+ROOM_PER_ROW, ROOM_PER_ROOT = 0.4, 6.0
+# If the least error is this near the guard, as a share of the alphas kept, a better alpha may lie
+# beyond it. So it may if a rough estimate beyond it is below this share of the least error.
+NEAR_THE_GUARD, STEEP_FALL = 0.1, 0.5
+# The rest is then refitted for each row, unless rows^2 columns is more than this.
+MOST_REFITTED_CELLS = 2e8
+
+
+@dataclass(frozen=True, eq=False)
+class LeftOut:
+    """A path, and its leave-one-out error at the leading alphas where that can be trusted."""
+
+    path: Fits
+    curve: Curve  # One fold for each row of positive weight, scaled so that `mean` is weighted.
+    residuals: Floats | None  # (the curve's alphas, rows), and 0 on rows of weight 0.
+    warning: str | None = None
+
+
+def leave_one_out(design: Design, candidate: Candidate, keep_residuals: bool = False) -> LeftOut:
+    """Return the path and its leave-one-out errors: exact for ridge, and otherwise approximate."""
+    rows, (settings, alphas, target) = rows_to_leave_out(design), candidate
+    path, warning = solve_path(design, settings, alphas, target), None
+    unconverged: tuple[Fits, ...] = ()
+    roots = np.sqrt(rows.kept_weights / rows.kept_weights.mean())
+    if settings.penalty.terms(design, target).is_quadratic(alphas[0]):
+        ridge = replace(settings.penalty, l1_ratio=0.0)  # The path may be least squares.
+        kept = ridge_leave_one_out(design, ridge, alphas, keep_residuals=True).residuals
+        assert kept is not None
+        residuals = kept[:, target, rows.index()]
+    else:
+        with serial_blas():
+            residuals = np.reshape(list(_trusted(design, candidate, path)), (-1, design.n_rows))
+        count, errors = len(residuals), np.square(residuals).sum(axis=1)
+        residuals *= design.y_scales[target] / as_rows(design).roots
+        if count < len(alphas) and _may_be_better_beyond(design, candidate, path, errors):
+            if design.n_rows**2 * design.n_columns <= MOST_REFITTED_CELLS or not count:
+                rest = candidate._replace(alphas=alphas[count:])
+                refitted, unconverged = refitted_residuals(design, rest)
+                residuals = np.vstack([residuals, refitted])
+            else:
+                warning = (
+                    f"Below alpha={alphas[count - 1]:.4g} too many columns are active for the "
+                    "leave-one-out error to be trusted, yet a smaller alpha may be better. To "
+                    "find out, give a number of folds instead."
+                )
+    curve = Curve(alphas[: len(residuals)], np.square(residuals * roots), unconverged)
+    if not keep_residuals:
+        return LeftOut(path, curve, None, warning)
+    every = np.zeros((len(residuals), len(rows.y)))
+    every[:, rows.index()] = residuals
+    return LeftOut(path, curve, every, warning)
+
+
+def _may_be_better_beyond(design: Design, candidate: Candidate, path: Fits, errors: Floats) -> bool:
+    """Tell whether an alpha past the guard may beat the `errors` of those before it.
+
+    Either the error is still falling, or it falls steeply later, as it does when the last columns
+    of a precise, dense truth come in. Generalised cross-validation is enough to show the second.
+    """
+    count, n, rows = len(errors), design.n_rows, as_rows(design)
+    if not count or errors.argmin() >= int((1 - NEAR_THE_GUARD) * count):
+        return True
+    sets = ActiveSets(
+        design, candidate.settings.penalty, path, candidate.target, slice(count, None)
+    )
+    residuals = rows.targets[candidate.target] - rows.take(sets.columns).combine(sets.betas)
+    room = n - design.fit_intercept - sets.free.sum(axis=1)
+    has_room_for_all = n - design.fit_intercept > np.count_nonzero(~design.constant)
+    judged = room >= (1 if has_room_for_all else np.sqrt(n))
+    rough = np.square(residuals[judged]).sum(axis=1) * (n / room[judged]) ** 2
+    return bool((rough < STEEP_FALL * errors.min()).any())
+
+
+def _trusted(design: Design, candidate: Candidate, path: Fits) -> Iterator[Floats]:
+    """Yield approximate held-out residuals, in standard units, until the guard stops them.
+
+    One more active column changes the mean of 1 - h by about one part in (n - df) + (k - df): the
+    rows that the fit leaves over, plus the freedom that an L2 term denies its k columns. That sum
+    is the room left. For the lasso it is n - k.
+    """
+    n, penalty = design.n_rows, candidate.settings.penalty
+    least_room = min(ROOM_PER_ROW * n, ROOM_PER_ROOT * np.sqrt(n))
+    sizes = free_columns(design, penalty, path).sum(axis=1) + design.fit_intercept
+    has_l2 = (candidate.alphas > 0) & penalty.terms(design, candidate.target).l2.any()
+    by_rows = sizes > n
+    hopeless = ~has_l2 & (n - sizes < least_room) | by_rows & (n > MOST_WIDE_ROWS)
+    count = int(np.append(hopeless, True).argmax())
+
+    def results() -> Iterator[HeldOut]:
+        for wide, fits in groupby(range(count), key=by_rows.__getitem__):
+            sets = ActiveSets(design, penalty, path, candidate.target, np.array(list(fits)))
+            yield from (through_rows if wide else through_columns)(sets)
+
+    for size, (residuals, freedom) in zip(sizes, results(), strict=False):
+        if n + size - 2 * freedom < least_room - 0.5 or n - freedom < FITTED_EXACTLY:
+            return
+        yield residuals

@@ -1,0 +1,157 @@
+"""Exact leave-one-out for ridge, at every alpha and target from one decomposition.
+
+Ridge is linear in y, so leaving row i out turns its residual r_i into r_i / (1 - h_i), where h_i is
+the row's leverage. Scales, where the penalty is standardised, are those of all the rows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from riata._design import Design, RowDesign, as_rows, suits_moments
+from riata._objective import Penalty, Terms
+from riata._path.quadratic import ridge_terms
+from riata._runtime.arrays import EPSILON, Floats, slices
+from riata._runtime.threads import blas_for, parallel_map
+from riata._selection.leave_one_out.filtering import filtered
+from riata._solvers.ridge.row_system import RowSystem, row_system_of
+from riata._solvers.ridge.spectrum import Spectrum, careful_spectrum, is_trusted, spectrum_of
+
+# With 1 - h below this, subtracting has lost too many digits, and the row is worked out apart.
+NEAR_ONE = 1e-6
+# A row that is this close to the span of the columns lies in it: it can be fitted exactly.
+INSIDE_SPAN = 1e-11
+# Beyond this condition number, a Gram matrix gives leverages less precisely than that. It is not
+# used if some row's 1 - h is then below SUSPECT.
+PRECISE_CONDITION = 1e3
+SUSPECT = 1e-2
+# A block of rows has this many residuals or basis values at most, but this many rows at least.
+BLOCK_VALUES = 1 << 17
+FEWEST_BLOCK_ROWS = 128
+# The rows x rows matrix of this many rows takes 3 GB.
+MOST_WIDE_ROWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class LeaveOneOut:
+    errors: Floats  # (alphas, targets) Weighted mean squared errors.
+    standard_errors: Floats
+    residuals: Floats | None  # (alphas, targets, rows), and 0 on rows of weight 0.
+
+
+def ridge_leave_one_out(
+    design: Design, penalty: Penalty, alphas: Floats, keep_residuals: bool = False
+) -> LeaveOneOut:
+    """Return the leave-one-out errors. At alpha = 0 each fit is the one of least norm."""
+    if design.n_rows < 2:
+        raise ValueError("Leave-one-out needs at least 2 rows of positive weight, not 1 sample.")
+    if not penalty.terms(design).is_quadratic(1.0):
+        raise ValueError("Exact leave-one-out is for ridge with no bounds. Give a number of folds.")
+    rows, (terms, share) = as_rows(design), ridge_terms(design, penalty)
+    with blas_for(min(design.n_rows, design.n_columns)):
+        residuals_of, rank = _decomposed(design, terms, alphas * share)
+
+    shape = (len(alphas), design.n_targets)
+    kept = np.zeros((*shape, len(rows.rows.y))) if keep_residuals else None
+
+    def score(part: slice) -> Floats:
+        residuals = residuals_of(part)  # (rows, alphas, targets), in standard units
+        if kept is not None:
+            plain = residuals * design.y_scales / rows.roots[part, None, None]
+            kept[..., rows.rows.index(part)] = plain.transpose(1, 2, 0)
+        squares = np.square(residuals, out=residuals).reshape(len(residuals), -1)
+        return np.array([squares.sum(axis=0), np.einsum("ij,ij->j", squares, squares)])
+
+    step = max(BLOCK_VALUES // max(rank, shape[0] * shape[1]), FEWEST_BLOCK_ROWS)
+    n, units = design.n_rows, design.y_scales**2
+    totals, fourths = np.sum(parallel_map(score, slices(n, step)), axis=0).reshape(2, *shape)
+    spread = np.sqrt(np.maximum(n * fourths - totals**2, 0.0) / (n - 1))
+    return LeaveOneOut(totals * units, spread * units, kept)
+
+
+def _decomposed(
+    design: Design, terms: Terms, alphas: Floats
+) -> tuple[Callable[[slice], Floats], int]:
+    """Return the function that gives a run of rows' residuals, and the size of its basis."""
+    rows = as_rows(design)
+    if not suits_moments(design.rows):
+        if design.n_rows > MOST_WIDE_ROWS:
+            raise ValueError(
+                f"Leave-one-out on {design.n_rows:,} rows and {design.n_columns:,} columns is past "
+                f"the limit of {MOST_WIDE_ROWS:,} rows for so many columns. Give a number of folds."
+            )
+        system = row_system_of(rows, terms)
+        if is_trusted(system.eigen[0], alphas.min()):
+            return _through_rows(system, alphas), design.n_rows
+    spectrum = spectrum_of(design, terms, alphas)
+    loss = spectrum.loss if spectrum.is_quick and len(spectrum.loss) else np.ones(1)
+    imprecise = loss[-1] > PRECISE_CONDITION * (loss[0] + alphas.min())
+    if imprecise and _has_leverage_near_one(rows, spectrum, alphas.min()):
+        spectrum = careful_spectrum(design, terms, alphas.max())
+    return through_columns(rows, spectrum, alphas), len(spectrum.loss)
+
+
+def _has_leverage_near_one(rows: RowDesign, spectrum: Spectrum, alpha: float) -> bool:
+    """Tell whether some row's 1 - h is within reach of a quick decomposition's rounding."""
+    if alpha > NEAR_ONE * spectrum.loss[-1]:
+        return False
+    basis = spectrum.basis / np.sqrt(spectrum.loss + alpha)
+
+    def least(part: slice) -> float:
+        free = 1 - rows.shares[part] * rows.fit_intercept
+        return float((free - np.square(rows.block(part) @ basis).sum(axis=1)).min())
+
+    parts = slices(rows.n_rows, max(BLOCK_VALUES // len(basis), FEWEST_BLOCK_ROWS))
+    return min(parallel_map(least, parts)) < SUSPECT
+
+
+def _ratios(residuals: Floats, remainders: Floats) -> Floats:
+    """Divide by 1 - h. A row that an unpenalised column fits alone says nothing about alpha."""
+    residuals *= np.divide(1, remainders, out=np.zeros_like(remainders), where=remainders > 0)
+    return residuals
+
+
+def through_columns(
+    rows: RowDesign, spectrum: Spectrum, alphas: Floats, from_moments: bool = False
+) -> Callable[[slice], Floats]:
+    """With Q = Z W and filters f, the fit is Q diag(f) Q'y and the leverage is sum_k Q_ik^2 f_k."""
+    filters, loads = spectrum.filters(alphas), spectrum.origins @ spectrum.to_basis
+    fitted, leverage = filtered(filters, loads), filtered(filters, np.ones_like(loads[:1]))
+    condition = 0.0 if spectrum.is_quick else np.abs(spectrum.basis).max(initial=0)
+    rounding = max(INSIDE_SPAN, 100 * EPSILON * condition ** (2 if from_moments else 1))
+    # The same, split into what no alpha fits and what alpha gives up, which is alpha times `lost`.
+    real = spectrum.loss > INSIDE_SPAN * spectrum.loss.max(initial=0.0)
+    inverse = np.divide(1, spectrum.loss, out=np.zeros_like(spectrum.loss), where=real)
+    lost = filters * spectrum.penalty * inverse
+
+    def residuals_of(part: slice) -> Floats:
+        Q, y = rows.block(part) @ spectrum.basis, rows.targets[:, part].T
+        free, squares = 1 - rows.shares[part] * rows.fit_intercept, Q * Q
+        residuals, remainders = fitted(Q), free[:, None, None] - leverage(squares)
+        np.subtract(y[:, None], residuals, out=residuals)
+        near = np.flatnonzero(remainders.min(axis=(1, 2)) < NEAR_ONE)
+        inside = near[free[near] - squares[near] @ inverse < rounding]
+        if len(inside):  # Nothing is left unfitted, so alpha cancels and may be 0.
+            residuals[inside] = (Q[inside, None] * lost) @ loads.T
+            remainders[inside, :, 0] = squares[inside] @ lost.T
+            alone = squares[inside] @ (inverse * (spectrum.penalty > 0)) < INSIDE_SPAN
+            remainders[inside[alone]] = 0.0
+        return _ratios(residuals, remainders)
+
+    return residuals_of
+
+
+def _through_rows(system: RowSystem, alphas: Floats) -> Callable[[slice], Floats]:
+    """With M = (K + alpha I)^-1 off the fixed directions, the residual is (M y)_i / M_ii."""
+    values, vectors = system.eigen
+    vectors = vectors - system.fixed @ (system.fixed.T @ vectors)
+    filters = 1 / (values + alphas[:, None])
+    duals = filtered(filters, system.targets @ vectors)
+
+    def residuals_of(part: slice) -> Floats:
+        squares = vectors[part] ** 2
+        diagonal = squares @ filters.T * (squares.sum(axis=1) > INSIDE_SPAN)[:, None]
+        return _ratios(duals(vectors[part]), diagonal[..., None])
+
+    return residuals_of

@@ -1,0 +1,166 @@
+"""Cross-validation of the relaxed and the adaptive lasso, which shrink what they keep less.
+
+The relaxed fit is gamma times the lasso plus 1 - gamma times least squares on the lasso's columns
+(Meinshausen, 2007; Hastie, Tibshirani and Tibshirani, 2020). The adaptive lasso divides each
+column's penalty by the size of its coefficient in a first lasso, the pilot (Zou, 2006).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from riata._design import Design
+from riata._objective import Penalty
+from riata._path import Fits, Settings, alpha_grid, solve_path
+from riata._path.active_systems import ActiveSets
+from riata._runtime.arrays import Floats, Mask
+from riata._runtime.threads import parallel_map, serial_blas
+from riata._selection import Candidate, Curve, Folds, cross_validate
+from riata._selection.curve import TIE
+
+# The values of gamma that glmnet tries. A tie goes to the first, which is the lasso itself.
+BLENDS = np.array([1.0, 0.75, 0.5, 0.25, 0.0])
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    """The fits of all the rows and their cross-validated error, each alpha at its best blend."""
+
+    candidate: Candidate
+    curve: Curve
+    path: Fits  # Its gaps are those of the penalised fits that were blended.
+    blends: Floats
+
+
+def tune(
+    folds: Folds,
+    candidate: Candidate,
+    relax: bool = False,
+    adaptive: bool = False,
+    regrid: bool = True,
+    on_path: Callable[[int, Fits], None] | None = None,
+) -> Tuned:
+    """Cross-validate a path whose every step of learning is repeated inside each fold.
+
+    Adaptive factors change the useful range of alpha, so the alphas are laid out afresh unless
+    `regrid` is false. `on_path(fold, fits)` sees each usable fold's final path.
+    """
+    if (relax or adaptive) and not candidate.settings.penalty.l1_ratio:
+        raise ValueError("relax and adaptive need an L1 penalty: ridge keeps every column.")
+    whole, target = folds.whole(), candidate.target
+    usable = [fold for fold in range(len(folds)) if folds.is_usable(fold)]
+    settings = dict.fromkeys(usable, candidate.settings)
+    unconverged: list[Fits] = []
+    if adaptive:
+        candidate, settings, unconverged = _adapted(folds, candidate, regrid)
+    elif not usable:
+        cross_validate(folds, [candidate])  # Which says why it cannot.
+    blends = BLENDS if relax else BLENDS[:1]
+    errors = np.full((len(blends), len(candidate.alphas), len(folds)), np.nan)
+
+    def score(fold: int) -> "_Ends | None":
+        ends = _Ends.of(folds.training(fold), candidate._replace(settings=settings[fold]), relax)
+        for place, blend in enumerate(blends):
+            errors[place, :, fold] = folds.errors(fold, ends.blended(blend), target)
+        if not ends.penalised.converged.all():
+            unconverged.append(ends.penalised)
+        return ends if on_path else None
+
+    kept = parallel_map(score, usable)
+    means = errors[:, :, usable].mean(axis=2)
+    best = (means <= means.min(axis=0) * (1 + TIE)).argmax(axis=0)
+    for fold, ends in zip(usable, kept, strict=True):
+        if on_path and ends:
+            on_path(fold, ends.blended(blends[best]))
+    curve = Curve(candidate.alphas, errors[best, np.arange(len(best))], tuple(unconverged))
+    return Tuned(
+        candidate, curve, _Ends.of(whole, candidate, relax).blended(blends[best]), blends[best]
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Ends:
+    """A path, and what least squares on each fit's columns would add to it."""
+
+    penalised: Fits
+    steps: Floats
+    means: Floats
+
+    @classmethod
+    def of(cls, design: Design, candidate: Candidate, relax: bool) -> "_Ends":
+        fits = solve_path(design, *candidate)
+        values = least_squares_refits(design, candidate, fits) if relax else fits.values
+        return cls(fits, values - fits.values, design.means[fits.columns])
+
+    def blended(self, gamma: float | Floats) -> Fits:
+        fits, steps = self.penalised, self.steps * np.reshape(1 - gamma, (-1, 1))
+        return replace(
+            fits, values=fits.values + steps, intercepts=fits.intercepts - steps @ self.means
+        )
+
+
+def least_squares_refits(design: Design, candidate: Candidate, fits: Fits) -> Floats:
+    """Return `fits.values` refitted with no penalty on each fit's own columns, within the bounds.
+
+    A fit with as many columns as there are rows would merely pass through them, and is left alone.
+    """
+    penalty, values = candidate.settings.penalty, fits.values.copy()
+    chosen = np.flatnonzero(np.count_nonzero(values, axis=1) + design.fit_intercept < design.n_rows)
+    sets = ActiveSets(design, penalty, fits, candidate.target, chosen)
+    with serial_blas():
+        for run in sets.runs(with_l2=False):
+            steps = run.unwhitened(run.projected(sets.gradients[run.fits][:, run.places]))
+            steps *= sets.free[run.fits][:, run.places] * sets.units[run.places]
+            values[np.ix_(chosen[run.fits], sets.kept[run.places])] += steps
+    if penalty.bounds is not None:
+        lower, upper = (each[fits.columns] for each in penalty.limits(design.n_columns))
+        outside = ((values <= lower) | (values >= upper)) & (fits.values != 0)
+        for fit in chosen[outside[chosen].any(axis=1)]:
+            values[fit] = _bounded_refit(design, candidate, fits, fits.values[fit] != 0)
+    return values
+
+
+def _bounded_refit(design: Design, candidate: Candidate, fits: Fits, active: Mask) -> Floats:
+    factors = np.full(design.n_columns, np.inf)
+    factors[fits.columns[active]] = 0.0
+    settings = Settings(Penalty(factors=factors, bounds=candidate.settings.penalty.bounds))
+    refit = solve_path(design, settings, np.zeros(1), candidate.target)
+    return np.asarray(refit.coefs[0, fits.columns])
+
+
+def _adapted(
+    folds: Folds, candidate: Candidate, regrid: bool
+) -> tuple[Candidate, dict[int, Settings], list[Fits]]:
+    """Return the adaptive candidate of all the rows, each fold's settings, and unconverged pilots.
+
+    The pilots share one alpha, the one that plain cross-validation picks. Each fold's factors come
+    from the pilot fitted to its own training rows.
+    """
+    settings, alphas, target = candidate
+    whole, paths = folds.whole(), dict[int, Fits]()
+    (curve,) = cross_validate(folds, [candidate], lambda _, fold, fits: paths.update({fold: fits}))
+    index = curve.index()
+    pilot = solve_path(whole, settings, alphas[: index + 1], target)
+
+    def adapted(design: Design, fits: Fits) -> Settings:
+        sizes = np.zeros(design.n_columns)
+        sizes[fits.columns] = np.abs(fits.values[index])
+        sizes *= design.scales if settings.penalty.standardize else 1.0
+        given = np.asarray(
+            1.0 if settings.penalty.factors is None else settings.penalty.factors, float
+        )
+        # A column that the pilot left out stays out, unless it is not penalised at all.
+        factors = np.divide(given, sizes, out=np.where(given + sizes, np.inf, 0.0), where=sizes > 0)
+        return replace(settings, penalty=replace(settings.penalty, factors=factors))
+
+    def adapted_in(fold: int) -> Settings:
+        return adapted(folds.training(fold) if settings.penalty.standardize else whole, paths[fold])
+
+    final = adapted(whole, pilot)
+    if regrid and alphas[-1] > 0:
+        # A column now enters at an alpha that goes as the square of its effect.
+        span = float(alphas[-1] / alphas[0]) ** 2
+        alphas = alpha_grid(whole, final.penalty, len(alphas), span, target)
+    by_fold = dict(zip(paths, parallel_map(adapted_in, paths), strict=True))
+    return Candidate(final, alphas, target), by_fold, [pilot, *curve.unconverged]

@@ -1,0 +1,59 @@
+"""Noticing that a learning rate is too large, and finding one that is not."""
+
+import math
+
+import numpy as np
+
+from riata._solvers.descent.options import DivergenceError
+from riata._solvers.descent.problem import Point, Problem
+from riata._solvers.descent.rates import batch_curvature
+
+# No stable run takes the objective to this many times its value at the start.
+BLOWN_UP = 100.0
+# A run that ends this many times above its start has diverged too, if its rate is not a safe one.
+WORSE = 2.0
+# At a suggested rate, the subgradient's jumps across zero cost at most this share of the start.
+JUMP_SHARE = 0.01
+CURVATURE_PASSES = 30
+
+
+class Guard:
+    """Raises `DivergenceError` when a run at the caller's own rate goes uphill."""
+
+    def __init__(
+        self, problem: Problem, start: Point, rate: float, batch_size: int, jumps: bool
+    ) -> None:
+        self._problem, self._rate, self._jumps = problem, rate, jumps
+        self._shortest_batch = len(problem.y) % batch_size or batch_size
+        # Noise can lift a warm start far above where it began, but not far above w = 0.
+        self._reference = max(start.objective, float(problem.rows.shares @ problem.y**2) / 2)
+
+    def check(self, point: Point, epoch: int) -> None:
+        if not point.objective <= BLOWN_UP * self._reference:
+            raise self._error(point, epoch, self._safe_rate())
+
+    def check_end(self, point: Point, epoch: int) -> None:
+        if point.objective > WORSE * self._reference and self._rate > (safe := self._safe_rate()):
+            raise self._error(point, epoch, safe)
+
+    def _safe_rate(self) -> float:
+        """Return 1 / curvature, which is half the limit of stability, rounded down to one digit."""
+        problem = self._problem
+        curvature = batch_curvature(problem, self._shortest_batch, CURVATURE_PASSES)
+        curvature += float((problem.metric * problem.l2).max())
+        if self._jumps:  # Each jump across zero costs rate * l1^2.
+            cost = float(problem.metric @ np.square(problem.l1))
+            curvature += cost / (JUMP_SHARE * self._reference)
+        rate = max(min(1 / curvature, self._rate / 2), np.finfo(np.float64).tiny)
+        power = math.floor(math.log10(rate))
+        return float(f"{max(int(rate / 10.0**power), 1)}e{power}")
+
+    def _error(self, point: Point, epoch: int, safe: float) -> DivergenceError:
+        growth = f"grew to {point.objective:.3g}" if np.isfinite(point.objective) else "overflowed"
+        hint = "" if self._problem.standardised else " Standardised columns often allow more."
+        error = DivergenceError(
+            f"The learning rate {self._rate:g} is too large: the objective {growth} by epoch "
+            f"{epoch}. Try a learning rate of {safe:g}, or 'auto'.{hint}"
+        )
+        error.learning_rate, error.suggested_rate = self._rate, safe
+        return error

@@ -1,0 +1,130 @@
+"""One objective as the descent methods see it, and the points on it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from riata._design import Design, as_rows
+from riata._design.sparse import SparseDesign
+from riata._objective import Penalty
+from riata._runtime.arrays import Floats
+from riata._solvers.descent.dense import DenseRows
+from riata._solvers.descent.rows import DescentRows
+from riata._solvers.descent.sparse import SparseRows
+
+# Textbook steps on standardised rows must centre them, which fills in their zeros. A sparse X of
+# more cells than this is only scaled, so that a step still costs its non-zeros.
+MOST_CENTRED_CELLS = 2_000_000
+
+
+class Point(NamedTuple):
+    """Coefficients with the intercept last, and what one pass over the rows says about them."""
+
+    w: Floats
+    gradient: Floats  # Of the loss alone: X'r / n, where r = Xw - y.
+    squared_error: float  # The weighted mean of r^2.
+    objective: float
+
+
+class Stepping(NamedTuple):
+    """How a method steps, which decides the columns that it steps on."""
+
+    textbook: bool = False  # If so, y is not centred, nor is X standardised unless that is asked.
+    by_rows: bool = False  # If so, sparse columns cannot all be centred.
+
+
+class Problem:
+    """P(w) = mean((Xw - y)^2) / 2 + l1.|w| + l2.w^2 / 2, for lower <= w <= upper.
+
+    A step at `rate` moves w_j at `rate * metric_j`.
+    """
+
+    def __init__(
+        self, design: Design, penalty: Penalty, alpha: float, target: int, stepping: Stepping
+    ) -> None:
+        assert design.rows is not None
+        self.design, self.alpha, self.target = design, alpha, target
+        self.terms, self.y_scale = penalty.terms(design, target), float(design.y_scales[target])
+        self.standardised = penalty.standardize or not stepping.textbook
+        self.rows = _rows_of(design, self.standardised, stepping)
+        self.means = design.means - self.rows.centre  # Those that the columns still have.
+
+        self._y_centre = 0.0 if stepping.textbook else float(design.y_means[target])
+        self.y: Floats = design.rows.y[design.rows.index(), target] - self._y_centre
+        if design.y_constant[target] and not stepping.textbook:
+            self.y = np.zeros_like(self.y)
+
+        movable = self.terms.movable
+        lower, upper = (np.where(movable, each, 0.0) for each in penalty.limits(design.n_columns))
+        self.lower, self.upper = np.append(lower, -np.inf), np.append(upper, np.inf)
+        self.l1 = np.append(alpha * self.terms.l1 * design.scales * self.y_scale, 0.0)
+        self.l2 = np.append(alpha * self.terms.l2 * design.scales**2, 0.0)
+
+        metric = movable * (design.inverse_scales**2 if self.standardised else 1.0)
+        # The intercept must keep pace with all the columns that still have a mean.
+        pace = 1.0 if stepping.textbook else 1 + metric @ self.means**2
+        self.metric = np.append(metric, pace * design.fit_intercept)
+
+    def at(self, w: Floats) -> Point:
+        """Measure the objective and its gradient, from the residuals themselves."""
+        gradient, squared_error = self.rows.sums(w, self.y)
+        if not self.design.fit_intercept:
+            gradient[-1] = 0.0
+        penalty = self.l1 @ np.abs(w) + (self.l2 * w) @ w / 2
+        return Point(w, gradient, squared_error, float(squared_error / 2 + penalty))
+
+    def with_best_intercept(self, point: Point) -> Point:
+        """Return the same coefficients with the intercept that makes the mean residual 0."""
+        w, gradient = point.w.copy(), point.gradient.copy()
+        mean_residual = float(gradient[-1])
+        w[-1] -= mean_residual
+        gradient[:-1] -= mean_residual * self.means
+        gradient[-1] = 0.0
+        saved = min(mean_residual**2, point.squared_error)
+        return Point(w, gradient, point.squared_error - saved, point.objective - saved / 2)
+
+    def clipped(self, w: Floats) -> Floats:
+        return np.asarray(np.minimum(np.maximum(w, self.lower), self.upper))
+
+    def steady_rates(self, rate: float) -> Floats:
+        """Return each entry's rate, slowed so that no L2 term, however strong, can overshoot."""
+        rates = rate * self.metric
+        return np.asarray(rates / (1 + rates * self.l2))
+
+    def joined(self, coefs: Floats, intercept: float | None) -> Floats:
+        """Return the caller's coefficients and intercept as one w, which ends in 0 for None."""
+        w = self.clipped(np.append(coefs, 0.0))
+        if intercept is not None and self.design.fit_intercept:
+            w[-1] = intercept - self._y_centre + self.rows.centre @ w[:-1]
+        return w
+
+    def split(self, w: Floats) -> tuple[Floats, float]:
+        """Return w as the caller's coefficients and intercept."""
+        coefs = w[:-1] + 0.0  # Makes -0.0 plain 0.
+        return coefs, float(self._y_centre - self.rows.centre @ coefs + w[-1])
+
+
+def _rows_of(design: Design, centred: bool, stepping: Stepping) -> DescentRows:
+    """Return the rows for descent, made once for all the targets and alphas of a design."""
+    rows, nothing = design.rows, np.zeros(design.n_columns)
+    assert rows is not None
+
+    def make() -> DescentRows:
+        if not sparse.issparse(rows.X):
+            return DenseRows(rows, design.means if centred else nothing)
+        if not centred:
+            X = rows.X if rows.kept is None else rows.X[rows.kept]
+            return SparseRows(X, rows.kept_weights, nothing, nothing)
+        is_small = np.prod(rows.X.shape) <= MOST_CENTRED_CELLS
+        if stepping.textbook and stepping.by_rows and design.fit_intercept and is_small:
+            return DenseRows(replace(rows, X=rows.X.toarray()), design.means)
+        stored = as_rows(design)  # Its nearly full columns are centred already.
+        assert isinstance(stored, SparseDesign)
+        if stepping.by_rows:
+            centre = np.where(stored.remaining == 0, design.means, 0.0)
+            return SparseRows(stored.X, rows.kept_weights, centre, nothing)
+        return SparseRows(stored.X, rows.kept_weights, design.means, stored.remaining)
+
+    return design.remembered(("descent", centred, stepping), make)

@@ -1,0 +1,100 @@
+"""Descent on a sparse X, where a step costs only the non-zeros of its batch.
+
+The penalty moves every coefficient at every step, even those of columns that the batch does not
+touch. Such moves are put off until the column is next needed, and are then made all at once.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from riata._runtime.arrays import Floats, Indices, Matrix, slices
+from riata._runtime.compiled import kernel, subkernel
+from riata._runtime.threads import stop_if_cancelled
+from riata._solvers.descent.rows import CALL_VALUES, DescentRows
+from riata._solvers.descent.rule import Rule, Visits, repeated, settled
+
+
+class Entries(NamedTuple):
+    """The three arrays of a CSR matrix."""
+
+    values: Floats
+    columns: NDArray[Any]
+    starts: NDArray[Any]
+
+
+@subkernel
+def _caught_up(value: float, gradient: float, count: int, rule: tuple[float, ...]) -> float:
+    """Take `count` steps on one coefficient: one with this gradient, and the rest with none."""
+    rate, shrink, threshold, drift, zero, lower, upper = rule
+    value = settled(value - shrink * value - rate * gradient - drift, threshold, zero, lower, upper)
+    if shrink > 1:  # The coefficient changes sign at each step, so the steps do not add up.
+        for _ in range(count - 1):
+            value = settled(value - shrink * value - drift, threshold, zero, lower, upper)
+    elif count > 1:
+        kept, steps = repeated(shrink, count - 1)
+        value = settled(kept * value - steps * drift, steps * threshold, zero, lower, upper)
+    return value
+
+
+@subkernel
+def _of_column(rules: Floats, j: int) -> tuple[float, ...]:
+    return rules[j, 0], rules[j, 1], rules[j, 2], rules[j, 3], rules[j, 4], rules[j, 5], rules[j, 6]
+
+
+@kernel
+def _steps(
+    X: Entries, visits: Visits, rules: Floats, w: Floats, gradient: Floats, taken: Indices
+) -> None:
+    """Visit rows. w[j] has had `taken[j]` steps, and `gradient[j]` is that of its next one."""
+    values, columns, starts = X
+    rows, y, shares, batches = visits
+    for i in range(len(rows)):
+        entries, residual = range(starts[rows[i]], starts[rows[i] + 1]), -y[i]
+        for entry in entries:
+            j = columns[entry]
+            if taken[j] < batches[i]:
+                w[j] = _caught_up(w[j], gradient[j], batches[i] - taken[j], _of_column(rules, j))
+                gradient[j], taken[j] = 0.0, batches[i]
+            residual += values[entry] * w[j]
+        for entry in entries:
+            gradient[columns[entry]] += values[entry] * shares[i] * residual
+
+
+@kernel
+def _finish(n_batches: int, rules: Floats, w: Floats, gradient: Floats, taken: Indices) -> None:
+    for j in range(len(w)):
+        w[j] = _caught_up(w[j], gradient[j], n_batches - taken[j], _of_column(rules, j))
+
+
+class SparseRows(DescentRows):
+    """`X` has had `centre - pending` subtracted already. Passes subtract `pending` implicitly.
+
+    Steps cannot do that at the cost of their non-zeros, so they need `pending` to be 0.
+    """
+
+    def __init__(self, X: Matrix, weights: Floats, centre: Floats, pending: Floats) -> None:
+        self._X = sparse.hstack([X.tocsr(), sparse.csr_array(np.ones((len(weights), 1)))], "csr")
+        self._transposed, self._pending = self._X.T, np.append(pending, 0.0)
+        self.centre, self.shares = centre, weights / weights.sum()
+        self.n_values = self._X.nnz + X.shape[1]
+
+    def sums(self, w: Floats, y: Floats) -> tuple[Floats, float]:
+        residuals = self._X @ w - self._pending @ w - y
+        pulls = self.shares * residuals
+        total = self._transposed @ pulls
+        return total - total[-1] * self._pending, float(pulls @ residuals)
+
+    def squared_lengths(self, metric: Floats) -> Floats:
+        return np.asarray(self._X.power(2) @ metric)
+
+    def step_through(self, visits: Visits, rule: Rule, w: Floats) -> None:
+        X, n = self._X, len(visits.rows)
+        rules = np.column_stack(rule)  # So that one column's rule is one read from memory.
+        state = rules, w, np.zeros(len(w)), np.zeros(len(w), dtype=np.intp)
+        for run in slices(n, CALL_VALUES * n // X.nnz):
+            stop_if_cancelled()
+            _steps(Entries(X.data, X.indices, X.indptr), visits.part(run), *state)
+        _finish(int(visits.batches[-1]) + 1, *state)

@@ -1,0 +1,1 @@
+"""Exact methods for squared loss with an L1 penalty or bounds."""

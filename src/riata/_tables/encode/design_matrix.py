@@ -1,0 +1,111 @@
+"""From a batch's values to the columns of the design."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from riata._runtime.threads import parallel_map
+
+from ..codings import SECONDS_PER_YEAR, CategoricalCoding, DateCoding, TableCoding, UsedCoding
+from ..parse.values import MISSING, Floats
+from ..read.pieces import batch_rows
+
+# A dense float64 array, or a SciPy CSR array.
+Matrix = Any
+
+# Some of a column's terms: one term's values or, for `count` dummies, which one each row has
+# (negative for none).
+Block = tuple[NDArray[Any], int | None]
+
+# With fewer rows a column's time goes to Python, which threads cannot share.
+THREADED_ROWS = 20_000
+
+
+def design_slices(frame: pl.DataFrame, coding: TableCoding) -> Iterator[pl.DataFrame]:
+    """Cut a batch so that the dummies do not make its design much larger than itself."""
+    rows = batch_rows(3 * len(coding.used) if coding.sparse else len(coding.terms))
+    yield from frame.iter_slices(rows)
+
+
+def build_design(
+    coding: TableCoding,
+    columns: Sequence[NDArray[Any]],
+    rows: int,
+    order: NDArray[np.intp] | None = None,
+) -> Matrix:
+    """Return rows x terms from the result of `read_columns` for the used columns.
+
+    Each column is put in `order` on its way, while it is in cache, which saves a copy of the whole.
+    """
+    if coding.sparse:
+        blocks = chain.from_iterable(map(_blocks, coding.used, columns))
+        X = _sparse(blocks, rows, len(coding.terms))
+        return X if order is None else X[order]
+    X = np.empty((rows, len(coding.terms)), order="F")
+
+    def fill(place: int) -> None:
+        used = coding.used[place]
+        _write(_blocks(used, columns[place]), order, X[:, coding.slices[used.name]])
+
+    each = parallel_map if rows >= THREADED_ROWS else map
+    list(each(fill, range(len(columns))))
+    return X
+
+
+def _write(blocks: Iterator[Block], order: NDArray[np.intp] | None, X: Floats) -> None:
+    """Fill X with the blocks' terms."""
+    term = 0
+    for cells, count in blocks:
+        if count is not None:
+            cells = cells if order is None else cells[order]
+            X[:, term : term + count] = 0.0
+            present = np.flatnonzero(cells >= 0)
+            X[present, term + cells[present]] = 1.0
+        elif order is None:
+            X[:, term] = cells
+        else:  # In its default mode `take` copies through a buffer.
+            np.asarray(cells, np.float64).take(order, out=X[:, term], mode="clip")
+        term += 1 if count is None else count
+
+
+def _sparse(blocks: Iterator[Block], rows: int, width: int) -> Matrix:
+    from scipy import sparse
+
+    data, terms, term = [], [], 0
+    for cells, count in blocks:
+        data.append(cells if count is None else cells >= 0)
+        terms.append(np.full(rows, term) if count is None else term + cells)
+        term += 1 if count is None else count
+    values = np.column_stack(data).astype(np.float64, copy=False)
+    stored = values != 0
+    starts = np.concatenate([[0], np.cumsum(stored.sum(axis=1))]).astype(np.int32)
+    indices = np.column_stack(terms)[stored].astype(np.int32)
+    return sparse.csr_array((values[stored], indices, starts), shape=(rows, width))
+
+
+def _blocks(coding: UsedCoding, cells: NDArray[Any]) -> Iterator[Block]:
+    if isinstance(coding, CategoricalCoding):
+        absent = cells == MISSING
+        count = len(coding.coded_levels)
+        yield cells - (len(coding.levels) - count), count
+    else:
+        absent = ~np.isfinite(cells)
+        filled = np.where(absent, coding.fill, cells) if absent.any() else cells
+        if isinstance(coding, DateCoding):
+            yield (filled - coding.low) / SECONDS_PER_YEAR, None
+            yield np.where(absent, -1, _month_dummies(coding, filled)), len(coding.coded_months)
+        else:
+            yield filled, None
+    if coding.missing_rows:
+        yield absent, None
+
+
+def _month_dummies(coding: DateCoding, seconds: Floats) -> NDArray[np.int64]:
+    dummy = np.full(12, -1)
+    dummy[[month - 1 for month in coding.coded_months]] = range(len(coding.coded_months))
+    months = seconds.astype(np.int64).astype("datetime64[s]").astype("datetime64[M]")
+    return dummy[months.astype(np.int64) % 12]

@@ -1,0 +1,327 @@
+"""Mergeable counts of what a column's cells are, before it is known what the column means."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ..parse.cells import (
+    MARKERS,
+    is_typed_date,
+    missing_codes,
+    missing_dates,
+    missing_minutes,
+    typed_values,
+)
+from ..parse.dates import DATE_STYLES, FIXED, month_of
+from ..parse.durations import (
+    CLOCK,
+    HOURS_FIRST,
+    LENGTH,
+    MINUTES_FIRST,
+    read_durations,
+    typed_minutes,
+)
+from ..parse.numbers import AMBIGUOUS, NUMBER_STYLES, POINT, WHOLE, cast_numbers
+
+MOST_EXAMPLES = 4
+# Addresses and the like have no end of words after a number. Past this many they count as one.
+_MOST_UNITS = 12
+_FURTHER_UNITS = "..."
+# A unit is the column's when this share of the cells with a unit have it. The rest are exceptions.
+_USUAL_UNIT = 0.9
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The count, sum and range of some values and, for dates, the count in each month."""
+
+    count: int = 0
+    total: float = 0.0
+    low: float = math.inf
+    high: float = -math.inf
+    months: tuple[int, ...] = (0,) * 12
+
+    def __add__(self, other: "Summary") -> "Summary":
+        return Summary(
+            self.count + other.count,
+            self.total + other.total,
+            min(self.low, other.low),
+            max(self.high, other.high),
+            tuple(a + b for a, b in zip(self.months, other.months, strict=True)),
+        )
+
+    @property
+    def mean(self) -> float:
+        return min(max(self.total / self.count, self.low), self.high)
+
+
+class Form(NamedTuple):
+    """A way of writing a value. Ambiguous cells are tallied twice, once in each `reading`."""
+
+    style: str
+    reading: str = "only"  # or "value" or "other"
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class CellCounts:
+    """One column's cells: those with a value by their form, and the rest by what they are.
+
+    `strays` are cells of other text. Only the first few distinct `stray_texts`, `units` and
+    `symbols` in sorted order are kept, which is the same few however the rows are cut up.
+
+    Lengths of time are strays, or numbers with a unit, that are tallied again in `durations`, by
+    their form. `non_durations` counts the other such cells, and `non_duration_texts` are a few.
+    """
+
+    forms: Mapping[Form, Summary] = field(default_factory=dict)
+    markers: int = 0
+    strays: int = 0
+    stray_texts: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()
+    symbols: tuple[str, ...] = ()
+    percents: int = 0
+    durations: Mapping[str, Summary] = field(default_factory=dict)
+    non_durations: int = 0
+    non_duration_texts: tuple[str, ...] = ()
+
+    def __add__(self, other: "CellCounts") -> "CellCounts":
+        units = _first_few(self.units, other.units, most=_MOST_UNITS)
+        forms: dict[Form, Summary] = {}
+        for form, summary in (*self.forms.items(), *other.forms.items()):
+            if form.unit and form.unit not in units:
+                form = form._replace(unit=_FURTHER_UNITS)
+            forms[form] = forms[form] + summary if form in forms else summary
+        return CellCounts(
+            forms,
+            self.markers + other.markers,
+            self.strays + other.strays,
+            _first_few(self.stray_texts, other.stray_texts),
+            units,
+            _first_few(self.symbols, other.symbols),
+            self.percents + other.percents,
+            {
+                form: self.durations.get(form, Summary()) + other.durations.get(form, Summary())
+                for form in self.durations.keys() | other.durations.keys()
+            },
+            self.non_durations + other.non_durations,
+            _first_few(self.non_duration_texts, other.non_duration_texts),
+        )
+
+    def summary(self, styles: Sequence[str], style: str | None, units: bool = False) -> Summary:
+        """Sum up the cells written in `styles`, reading the ambiguous ones as `style` says."""
+        total = Summary()
+        for form in sorted(self.forms):
+            reading = "value" if form.style == style else "other"
+            if (
+                form.style in styles
+                and form.reading in ("only", reading)
+                and (units or not form.unit)
+            ):
+                total += self.forms[form]
+        return total
+
+    def numbers(self, units: bool) -> int:
+        """Count the cells that are numbers, with or without those that have a unit."""
+        return self.summary(NUMBER_STYLES, POINT, units).count
+
+    def in_unit(self, unit: str | None) -> "CellCounts":
+        """Return this tally without the numbers that carry some other unit."""
+        if not self.units:
+            return self
+        forms = {form: summary for form, summary in self.forms.items() if form.unit in ("", unit)}
+        return replace(self, forms=forms)
+
+    def lengths(self, style: str) -> Summary:
+        """Sum up the lengths of time in minutes, reading those with one colon as `style` says."""
+        forms = (LENGTH, CLOCK, style)
+        return sum((self.durations.get(form, Summary()) for form in forms), Summary())
+
+    def in_minutes(self, style: str) -> "CellCounts":
+        """Return the tally that the column would have if its lengths of time were bare numbers."""
+        bare = self.in_unit(None).forms
+        rest = CellCounts(bare, self.markers, self.non_durations, self.non_duration_texts)
+        return rest + CellCounts({Form(WHOLE): self.lengths(style)})
+
+    @property
+    def unit_counts(self) -> Counter[str]:
+        """How many numbers carry each of `units`."""
+        counts = Counter[str]()
+        for form, summary in self.forms.items():
+            if form.unit in self.units and form.reading != "other":
+                counts[form.unit] += summary.count
+        return counts
+
+    @property
+    def unit(self) -> str | None:
+        """The unit that most of the numbers carry, if few have any other."""
+        if not self.units:
+            return None
+        ((unit, count),) = self.unit_counts.most_common(1)
+        bare = self.numbers(units=False)
+        is_usual = count > bare and count >= _USUAL_UNIT * (self.numbers(units=True) - bare)
+        return unit if is_usual else None
+
+    def count(self, style: str, reading: str) -> int:
+        """Count the cells that show this style ("only") or that merely allow it ("value")."""
+        return sum(s.count for form, s in self.forms.items() if form[:2] == (style, reading))
+
+
+def _first_few(*groups: Sequence[str], most: int = MOST_EXAMPLES) -> tuple[str, ...]:
+    return tuple(sorted(set().union(*groups))[:most])
+
+
+def _first_few_of(texts: pl.Expr, most: int = MOST_EXAMPLES) -> pl.Expr:
+    return texts.drop_nulls().unique().bottom_k(most).sort()
+
+
+def _summary_of(value: pl.Expr) -> list[pl.Expr]:
+    """Return a group's count, total, low and high.
+
+    Polars groups cells in a new order on each run. Sorting makes the total the same each time.
+    """
+    count = pl.col("count")
+    total = (value * count).sort().cum_sum().last()
+    return [count.sum(), total.alias("total"), value.min().alias("low"), value.max().alias("high")]
+
+
+def tally_text(read: pl.DataFrame, missing: tuple[str, ...] = ()) -> dict[int, CellCounts]:
+    """Count cells from `read_cells` that also have a `column` number and a `count` of copies."""
+    count, value, style = pl.col("count"), pl.col("value"), pl.col("style")
+    values = read.lazy().filter(value.is_not_null())
+    ambiguous = pl.col("other").is_not_null()
+    if read["unit"].count():
+        is_further = pl.col("unit").rank("dense").over("column") > _MOST_UNITS
+        values = values.with_columns(
+            unit=pl.when(is_further).then(pl.lit(_FURTHER_UNITS)).otherwise("unit")
+        )
+    keys = ["column", "style", "unit", "count"]
+    readings = pl.concat(
+        [
+            values.select(*keys, "value", reading=ambiguous.cast(pl.Int8)),
+            values.filter(ambiguous).select(*keys, value="other", reading=pl.lit(2, pl.Int8)),
+        ]
+    )
+    has_dates = read["style"].is_in(DATE_STYLES).any()
+    month = pl.when(style.is_in(DATE_STYLES)).then(month_of(value)) if has_dates else pl.lit(0)
+    groups = readings.group_by("column", "style", "reading", "unit", month=month)
+    summaries = groups.agg(_summary_of(value)).sort("month")
+
+    is_marker = value.is_null() & pl.col("key").is_in(MARKERS)
+    is_stray = value.is_null() & ~is_marker
+    remarks = (
+        read.lazy()
+        .filter(~pl.col("absent"), value.is_null() | pl.coalesce("unit", "symbol").is_not_null())
+        .group_by("column")
+        .agg(
+            markers=count.filter(is_marker).sum(),
+            strays=count.filter(is_stray).sum(),
+            stray_texts=_first_few_of(pl.col("cell").filter(is_stray)),
+            units=_first_few_of(pl.col("unit"), _MOST_UNITS),
+            symbols=_first_few_of(pl.col("symbol")),
+            percents=count.filter(pl.col("symbol") == "%").sum(),
+        )
+    )
+    tallies = {
+        column: CellCounts({}, markers, strays, tuple(texts), tuple(units), tuple(signs), percents)
+        for column, markers, strays, texts, units, signs, percents in remarks.collect().iter_rows()
+    }
+    forms = defaultdict[int, dict[Form, Summary]](dict)
+    for column, written, reading, unit, in_month, *figures in summaries.collect().iter_rows():
+        months = tuple(figures[0] * (m == in_month) for m in range(1, 13))
+        form = Form(written, ("only", "value", "other")[reading], unit or "")
+        summary, found = replace(Summary(*figures), months=months), forms[column]
+        found[form] = found[form] + summary if form in found else summary
+    for column, found in forms.items():
+        tallies[column] = (
+            replace(tallies[column], forms=found) if column in tallies else CellCounts(found)
+        )
+    if any(tally.strays or tally.units for tally in tallies.values()):
+        worded = read.filter(~pl.col("absent"), is_stray | pl.col("unit").is_not_null())
+        for column, tally in _tally_durations(worded.select("column", "cell", "count"), missing):
+            tallies[column] += tally
+    return tallies
+
+
+def _tally_durations(
+    cells: pl.DataFrame, missing: tuple[str, ...]
+) -> Iterator[tuple[int, CellCounts]]:
+    """Yield parts of each column's tally: its `durations` and its `non_durations`."""
+    count, minutes, form = pl.col("count"), pl.col("minutes"), pl.col("form")
+    read = cells.hstack(read_durations(cells["cell"], HOURS_FIRST))
+    others = read.filter(minutes.is_null()).group_by("column")
+    for column, rows, texts in others.agg(count.sum(), _first_few_of(pl.col("cell"))).iter_rows():
+        yield column, CellCounts(non_durations=rows, non_duration_texts=tuple(texts))
+    if not read["minutes"].count():
+        return
+    pairs = read.filter(form == HOURS_FIRST).select(cells.columns)
+    again = pairs.hstack(read_durations(pairs["cell"], MINUTES_FIRST))
+    for style, lengths in ((HOURS_FIRST, read), (MINUTES_FIRST, again)):
+        summaries = (
+            lengths.filter(form.is_not_null(), ~minutes.is_in(missing_minutes(missing, style)))
+            .group_by("column", "form")
+            .agg(_summary_of(minutes))
+        )
+        for column, written, *figures in summaries.iter_rows():
+            yield column, CellCounts(durations={written: Summary(*figures)})
+
+
+def tally_plain(
+    column: pl.Series, decimal: str, missing: tuple[str, ...]
+) -> tuple[CellCounts, pl.Series]:
+    """Count the cells that are bare numbers with this decimal mark, and return the other cells.
+
+    This gives what `tally_text` would, several times sooner.
+    """
+    numbers = cast_numbers(column, decimal).to_numpy()
+    marked = column.str.contains(decimal, literal=True).fill_null(False).to_numpy()
+    plain = np.isfinite(numbers)
+    with np.errstate(over="ignore"):
+        thousands = np.round(numbers * 1000)
+    if codes := missing_codes(missing)[1]:
+        plain &= ~np.isin(numbers, codes) & ~np.isin(thousands, codes)
+    ambiguous = plain & marked & (thousands / 1000 == numbers)
+    ambiguous[ambiguous] = column.filter(ambiguous).str.contains(AMBIGUOUS).to_numpy()
+    readings = {
+        Form(WHOLE): numbers[plain & ~marked],
+        Form(decimal): numbers[plain & marked & ~ambiguous],
+        Form(decimal, "value"): numbers[ambiguous],
+        Form(decimal, "other"): thousands[ambiguous],
+    }
+    with np.errstate(over="ignore", invalid="ignore"):
+        forms = {
+            form: Summary(
+                len(values), values.sum().item(), values.min().item(), values.max().item()
+            )
+            for form, values in readings.items()
+            if len(values)
+        }
+    return CellCounts(forms), column.filter(~plain).drop_nulls()
+
+
+def tally_typed(column: pl.Series, missing: tuple[str, ...]) -> CellCounts:
+    """Count a column that already holds numbers, dates or lengths of time."""
+    if column.dtype == pl.Duration:
+        minutes = typed_minutes(column)
+        kept = minutes.filter(~minutes.is_in(missing_minutes(missing)))
+        lengths = tally_typed(kept, ()).summary((WHOLE,), None)
+        return CellCounts(strays=lengths.count, durations={LENGTH: lengths})
+    values, is_date = typed_values(column), is_typed_date(column.dtype)
+    if codes := missing_dates(missing) if is_date else missing_codes(missing)[1]:
+        values = values.filter(~values.is_in(codes))
+    total = float(values.sum())
+    if not math.isfinite(total):
+        values = values.filter(values.is_finite())
+        total = float(values.sum())
+    if not (count := values.count()):
+        return CellCounts()
+    summary = Summary(count, total, values.min(), values.max())  # type: ignore[arg-type]
+    if is_date:
+        months = dict(pl.select(month_of(pl.lit(values))).to_series().value_counts().iter_rows())
+        summary = replace(summary, months=tuple(months.get(m, 0) for m in range(1, 13)))
+    return CellCounts({Form(FIXED if is_date else WHOLE): summary})

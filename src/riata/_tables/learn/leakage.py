@@ -1,0 +1,134 @@
+"""How closely columns follow the target in the sample: enough to explain it, or to give it away."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from riata._runtime.decompositions import least_squares
+
+from ..messages import Note, listed, quoted
+from ..parse.values import Floats
+
+# Honest predictors seldom track a target this closely; its rank or bounds do.
+LEAK_CORRELATION = 0.995
+# A share of the target's variance that only rounding leaves unexplained.
+_EXACT = 1e-6
+# Enough rows to measure a correlation this near 1, and to fit the widest formula.
+LEAK_ROWS = 1_000
+_FEWEST_LEAK_ROWS = 12
+_MOST_COLUMNS_IN_A_FORMULA = 200
+# Chance gives a slope this many standard errors from zero about once in a thousand small tables.
+_CLEAR_SLOPE = 4
+
+
+def leakage_notes(
+    y: Floats, numbers: Mapping[str, Floats], levels: Mapping[str, NDArray[Any]], used: set[str]
+) -> list[Note]:
+    """Note columns that all but give the target away, alone or in a formula."""
+    if len(y) < _FEWEST_LEAK_ROWS or np.ptp(y) == 0:
+        return []
+    found = _tracking_columns(y, numbers)
+    for name, cells in levels.items():
+        if _levels_split_target(y, cells):
+            found[name] = "has levels that are ranges of the target"
+    notes = [
+        Note("leakage", name, f"{quoted(name)} {how}. {_advice([name], used)}")
+        for name, how in found.items()
+    ]
+    rest = {name: values for name, values in numbers.items() if name in used and name not in found}
+    formula, names = "sum", _exact_terms(y, rest)
+    if not names and y.min() > 0:
+        logs = {name: np.log(values) for name, values in rest.items() if not np.any(values <= 0)}
+        formula, names = "product", _exact_terms(np.log(y), logs)
+    if names:
+        message = f"The target is an exact weighted {formula} of {listed(names, most=8)}."
+        notes.append(Note("leakage", None, f"{message} {_advice(names, used)}"))
+    return notes
+
+
+def _advice(names: list[str], used: set[str]) -> str:
+    if used.isdisjoint(names):
+        return "It is already left out, as --exclude would do."
+    which = "it" if len(names) == 1 else "one of them"
+    return f"If {which} is not known before the target is, name it in --exclude."
+
+
+def _tracking_columns(y: Floats, numbers: Mapping[str, Floats]) -> dict[str, str]:
+    """Return the columns whose values or ranks follow the target's almost exactly."""
+    found, y_ranks = {}, _ranks(y)
+    for name, values in numbers.items():
+        present = np.isfinite(values)
+        if present.sum() < _FEWEST_LEAK_ROWS:
+            continue
+        x, target = values[present], y[present]
+        ranked = _correlation(_ranks(x), y_ranks if present.all() else _ranks(target))
+        linear = _correlation(x, target)
+        # One wild row in both columns gives a linear correlation near 1, but not a rank one.
+        strongest = max(linear, ranked, key=abs) if abs(ranked) > 0.9 else 0.0
+        if abs(strongest) >= LEAK_CORRELATION:
+            kind = "correlation" if strongest == linear else "rank correlation"
+            found[name] = f"all but gives the target away ({kind} {strongest:.5g})"
+    return found
+
+
+def explains(x: Floats, y: Floats, others: Sequence[Floats]) -> bool:
+    """Say whether y clearly moves with x, either alone or once the `others` are allowed for."""
+    complete = [values for values in others if np.isfinite(values).all()]
+    few = len(complete) <= min(len(y) / 4, _MOST_COLUMNS_IN_A_FORMULA)
+    return _has_slope(x, y, []) or (few and _has_slope(x, y, complete))
+
+
+def _has_slope(x: Floats, y: Floats, others: Sequence[Floats]) -> bool:
+    """Test x's slope by t^2 = freedom r^2 / (1 - r^2), where r is its partial correlation."""
+    pair = np.column_stack([x - x.mean(), y - y.mean()])
+    given = np.column_stack([np.ones(len(y)), *(values - values.mean() for values in others)])
+    left = pair - given @ least_squares(given, pair)
+    if np.any(left.var(axis=0) <= _EXACT * pair.var(axis=0)):
+        return False
+    r, freedom = _correlation(*left.T), len(y) - given.shape[1] - 1
+    return bool(freedom * r**2 > _CLEAR_SLOPE**2 * (1 - r**2))
+
+
+def _ranks(values: Floats) -> Floats:
+    _, positions, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray(np.cumsum(ties) - ties / 2)[positions]
+
+
+def _correlation(x: Floats, y: Floats) -> float:
+    x, y = x - x.mean(), y - y.mean()
+    scale = np.linalg.norm(x) * np.linalg.norm(y)
+    return float(x @ y / scale) if scale else 0.0
+
+
+def _levels_split_target(y: Floats, cells: NDArray[Any]) -> bool:
+    """Say whether, in the order of the target, each of three or more levels is one unbroken run."""
+    present = cells >= 0
+    in_order = cells[present][np.argsort(y[present], kind="stable")]
+    runs = 1 + np.count_nonzero(np.diff(in_order))
+    if not 3 <= runs <= len(in_order) / 5:
+        return False
+    counts = np.bincount(in_order)
+    return bool(runs == np.count_nonzero(counts) and counts.max() < 0.9 * len(in_order))
+
+
+def _exact_terms(y: Floats, numbers: Mapping[str, Floats]) -> list[str]:
+    """Return the columns of which the target is a linear function up to rounding, if any."""
+    names = [name for name, values in numbers.items() if np.isfinite(values).mean() > 0.9]
+    if not 0 < len(names) <= _MOST_COLUMNS_IN_A_FORMULA:
+        return []
+    table = np.column_stack([*(numbers[name] for name in names), y])
+    table = table[np.isfinite(table).all(axis=1)]
+    if len(table) < 2 * len(names) + _FEWEST_LEAK_ROWS:
+        return []
+    table -= table.mean(axis=0)
+    scales = np.linalg.norm(table, axis=0)
+    if not scales[-1]:
+        return []
+    table /= np.where(scales > 0, scales, 1.0)
+    products = table.T @ table
+    weights = least_squares(products[:-1, :-1], products[:-1, -1], 1e-12)
+    if np.sum((table[:, -1] - table[:, :-1] @ weights) ** 2) > _EXACT:
+        return []
+    return [name for name, weight in zip(names, weights, strict=True) if abs(weight) > 0.01]

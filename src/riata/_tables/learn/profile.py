@@ -1,0 +1,227 @@
+"""The first pass: what a batch of rows shows about each column, in a form that merges.
+
+Nothing here depends on where one batch ends and the next begins, beyond the rounding of sums.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from ..messages import Note
+from ..parse.cells import (
+    as_text,
+    by_rule,
+    is_typed,
+    missing_codes,
+    plain_types,
+    read_cells,
+    stacked,
+    typed_values,
+)
+from ..parse.durations import read_durations
+from ..parse.numbers import NUMBER_STYLES, POINT
+from ..read.layout import blank_rows
+from ..read.pieces import Piece
+from .cell_counts import CellCounts, tally_plain, tally_text, tally_typed
+from .roles import Roles
+from .row_sample import RowSample, own_copy, row_hashes
+
+# Past this many spellings a column is not a set of categories, and counting them stops.
+MOST_LEVELS = 100_000
+# A column of numbers is seldom categories, so counting stops sooner unless it may be a code.
+_COST_OF_A_NUMBER = 20
+_OPENING_ROWS = 2 * MOST_LEVELS // _COST_OF_A_NUMBER
+
+SAMPLE_ROWS = 50_000
+SAMPLE_CELLS = 1_000_000
+_FEWEST_SAMPLE_ROWS = 500
+
+_NO_LEVELS = pl.Schema(
+    {"column": pl.UInt32, "cell": pl.String, "cost": pl.Int32, "count": pl.Int64}
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """What some rows show. Only rows that have a target count, but for `dropped`.
+
+    `levels` counts each spelling of each column, by its position in `names`, until the column
+    joins `uncounted`. `dropped` tallies the target cells of the other rows.
+    """
+
+    names: tuple[str, ...] = ()
+    piece_rows: tuple[int, ...] = ()
+    rows_dropped: int = 0
+    dropped: CellCounts = field(default_factory=CellCounts)
+    tallies: Mapping[str, CellCounts] = field(default_factory=dict)
+    levels: pl.DataFrame = field(default_factory=_NO_LEVELS.to_frame)
+    uncounted: frozenset[int] = frozenset()
+    sample: RowSample | None = None
+    times: RowSample | None = None
+    notes: tuple[Note, ...] = ()
+    stored_as_categories: frozenset[str] = frozenset()
+
+    @property
+    def rows_used(self) -> int:
+        return sum(self.piece_rows)
+
+    def __add__(self, later: "Profile") -> "Profile":
+        tallies = dict(self.tallies)
+        for name, tally in later.tallies.items():
+            tallies[name] = tallies[name] + tally if name in tallies else tally
+        levels = pl.concat([self.levels, later.levels])
+        if self.levels.height and later.levels.height:
+            levels = levels.group_by("column", "cell").agg(
+                pl.col("cost").max(), pl.col("count").sum()
+            )
+        levels, uncounted = _capped(levels, self.uncounted | later.uncounted)
+        return Profile(
+            self.names or later.names,
+            self.piece_rows + later.piece_rows,
+            self.rows_dropped + later.rows_dropped,
+            self.dropped + later.dropped,
+            tallies,
+            levels,
+            uncounted,
+            _merged(self.sample, later.sample),
+            _merged(self.times, later.times),
+            self.notes + later.notes,
+            self.stored_as_categories | later.stored_as_categories,
+        )
+
+
+def _merged(first: RowSample | None, second: RowSample | None) -> RowSample | None:
+    return first + second if first and second else first or second
+
+
+def _capped(levels: pl.DataFrame, uncounted: frozenset[int]) -> tuple[pl.DataFrame, frozenset[int]]:
+    if levels.is_empty():
+        return levels, uncounted
+    costs = levels.group_by("column").agg(pl.col("cost").sum())
+    uncounted |= set(costs.filter(pl.col("cost") > MOST_LEVELS)["column"])
+    levels = levels.filter(~pl.col("column").is_in(list(uncounted)))
+    return levels.with_columns(own_copy(levels["cell"])), uncounted
+
+
+def profile_piece(
+    piece: Piece,
+    roles: Roles,
+    decimal: str = POINT,
+    on_rows: Callable[[int], None] | None = None,
+    earlier: Profile | None = None,
+) -> Profile:
+    """Profile one piece, and add that to the profile of the `earlier` pieces if there is one.
+
+    `roles` must be resolved, and `decimal` is the source's.
+    """
+    profile, rows, notes = earlier or Profile(), 0, list[Note]()
+    frames = piece.batches(roles.columns, notes)
+    for frame in frames if profile.rows_used else _short_start(frames):
+        batch = _profile_batch(frame, roles, decimal, profile)
+        rows += batch.rows_used
+        profile += replace(batch, piece_rows=())
+        if on_rows:
+            on_rows(frame.height)
+    return replace(profile, piece_rows=(*profile.piece_rows, rows), notes=(*profile.notes, *notes))
+
+
+def _short_start(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Split off the first rows of text, which soon show the columns that are not worth counting."""
+    for number, frame in enumerate(frames):
+        if number == 0 and frame.height > 2 * _OPENING_ROWS and pl.String in frame.dtypes:
+            yield from (frame[:_OPENING_ROWS], frame[_OPENING_ROWS:])
+        else:
+            yield frame
+
+
+def _profile_batch(frame: pl.DataFrame, roles: Roles, decimal: str, earlier: Profile) -> Profile:
+    """Profile a batch, sparing the work that the `earlier` profile would throw away."""
+    stored = frozenset(c.name for c in frame if c.dtype in (pl.Categorical, pl.Enum))
+    frame = plain_types(frame)
+    target = frame[roles.target]
+    has_target, dropped = _rows_with_target(target, roles.missing_in(target.name), decimal)
+    rows_dropped = 0
+    if not has_target.all():
+        rows_dropped = int((~blank_rows(frame.filter(~has_target))).sum())
+        frame = frame.filter(has_target)
+    profile = Profile(
+        tuple(frame.columns), (frame.height,), rows_dropped, dropped, stored_as_categories=stored
+    )
+    if frame.is_empty():
+        return profile
+
+    tallies, levels, uncounted = _count_cells(frame, roles, decimal, earlier.uncounted)
+    size = min(SAMPLE_ROWS, max(SAMPLE_CELLS // frame.width, _FEWEST_SAMPLE_ROWS))
+    sample = RowSample.of(frame, row_hashes(frame), size, earlier.sample)
+    times = None
+    if roles.time:
+        column = frame[roles.time]
+        # Hashing the value and not its spelling picks the same times from CSV as from Parquet.
+        if is_typed(column.dtype):
+            values = typed_values(column)
+        else:
+            lengths = read_durations(column)["minutes"]
+            values = lengths.fill_null(read_cells(column, (), decimal)["value"])
+        times = RowSample.of(column.to_frame(), values.hash(), SAMPLE_ROWS, earlier.times)
+    return replace(
+        profile, tallies=tallies, levels=levels, uncounted=uncounted, sample=sample, times=times
+    )
+
+
+def _rows_with_target(
+    target: pl.Series, missing: tuple[str, ...], decimal: str
+) -> tuple[pl.Series, CellCounts]:
+    if target.dtype.is_numeric() or target.dtype == pl.Duration:
+        values = typed_values(target)
+        present = values.is_finite() & ~values.is_in(missing_codes(missing)[1])
+        return present.fill_null(False), CellCounts()
+    read = read_cells(as_text(target), missing, decimal, dates=False)
+    present = read["value"].is_not_null()
+    if present.all():
+        return present, CellCounts()
+    rest = read.filter(~present).with_columns(column=0, count=pl.lit(1, pl.Int64))
+    return present, tally_text(rest).get(0, CellCounts())
+
+
+def _count_cells(
+    frame: pl.DataFrame, roles: Roles, decimal: str, uncounted: frozenset[int]
+) -> tuple[dict[str, CellCounts], pl.DataFrame, frozenset[int]]:
+    """Return each column's tally, the counts of its spellings, and the columns with none."""
+    names = frame.columns
+    if frame[roles.target].dtype == pl.Duration:
+        frame = frame.with_columns(typed_values(frame[roles.target]))
+    typed = {j for j, dtype in enumerate(frame.dtypes) if is_typed(dtype)}
+    codes = {j for j, name in enumerate(names) if roles.may_be_code(name)}
+    uncounted |= typed - codes
+    tallies = {names[j]: tally_typed(frame.to_series(j), roles.missing_in(names[j])) for j in typed}
+    levels = [_NO_LEVELS.to_frame()]
+    for j in (typed & codes) - uncounted:
+        counts = frame.to_series(j).alias("cell").value_counts()
+        counts = counts.with_columns(as_text(counts["cell"]), column=j, cost=1)
+        levels.append(counts.select(_NO_LEVELS.names()).cast(_NO_LEVELS))
+
+    untyped = (j for j in range(len(names)) if j not in typed)
+    for missing, text in by_rule(untyped, lambda j: roles.missing_in(names[j])).items():
+        parts = []
+        if counted := [j for j in text if j not in uncounted]:
+            parts.append(_cells(frame, counted).group_by("column", "cell").len("count"))
+        for j in uncounted.intersection(text):
+            tallies[names[j]], rest = tally_plain(frame.to_series(j), decimal, missing)
+            once = rest.to_frame("cell").with_columns(column=j, count=1)
+            parts.append(once.select("column", "cell", "count").cast({pl.Int32: pl.UInt32}))
+        cells = pl.concat(parts).cast({"count": pl.Int64})
+        read = read_cells(cells["cell"], missing, decimal).hstack(cells.drop("cell"))
+        for j, tally in tally_text(read, missing).items():
+            tallies[names[j]] = tallies.get(names[j], CellCounts()) + tally
+        is_number = pl.col("style").is_in(NUMBER_STYLES) & ~pl.col("column").is_in(list(codes))
+        cost = pl.when(is_number).then(_COST_OF_A_NUMBER).otherwise(1)
+        spellings = read.head(parts[0].height if counted else 0).with_columns(cost=cost)
+        levels.append(spellings.select(_NO_LEVELS.names()).cast(_NO_LEVELS))
+    return tallies, *_capped(pl.concat(levels), uncounted)
+
+
+def _cells(frame: pl.DataFrame, positions: list[int]) -> pl.DataFrame:
+    names = frame.columns
+    cells = stacked(frame, [names[j] for j in positions])
+    return cells.with_columns(pl.Series("column", positions, pl.UInt32)[cells["column"]])

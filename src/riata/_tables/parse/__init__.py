@@ -1,0 +1,1 @@
+"""Cells to values: numbers, dates, durations and levels, as people write them."""

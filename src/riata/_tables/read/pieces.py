@@ -1,0 +1,151 @@
+"""Parts of a table that can be read alone, and those that are frames in memory."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import polars as pl
+
+from ..messages import DataError, Note
+from .layout import column_names
+
+# Cells in a batch: enough to hide the cost of each call, few enough to be small beside memory.
+BATCH_CELLS = 4_000_000
+# Cells in a piece of a Parquet or Feather file: this bounds how far polars reads ahead, and lets
+# a cluster share one file out.
+PIECE_CELLS = 64_000_000
+
+FAR_DATE = "far date"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The user's word on how a file was saved. What is None is found from the file."""
+
+    sep: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+    no_header: bool = False
+    header_row: int | None = None
+
+
+class Piece(Protocol):
+    """Some consecutive rows of a table. It can be pickled, and read any number of times."""
+
+    def batches(
+        self, columns: Sequence[str] | None = None, notes: list[Note] | None = None
+    ) -> Iterator[pl.DataFrame]:
+        """Yield the rows in order, and append to `notes` what reading them turns up."""
+
+
+@dataclass(frozen=True)
+class Opened:
+    """What opening one file or frame reveals.
+
+    `newly_read` pairs a column with each kind of coding for which a reader of model format 1
+    would get its cells wrong. The kind `FAR_DATE` is a date that nanoseconds cannot hold.
+    """
+
+    name: str
+    columns: tuple[str, ...]
+    pieces: tuple[Piece, ...]
+    estimated_rows: int | None
+    notes: tuple[Note, ...] = ()
+    separator: str | None = None
+    header_is_data: bool = False
+    rows_by_name: Mapping[str, int] = field(default_factory=dict)
+    row_names: str | None = None
+    typed_dates: frozenset[str] = frozenset()
+    is_workbook: bool = False
+    newly_read: frozenset[tuple[str, str]] = frozenset()
+
+
+def batch_rows(width: int) -> int:
+    return max(BATCH_CELLS // max(width, 1), 64)
+
+
+def piece_rows(width: int) -> int:
+    """Return a power of two: row groups often are one, and one that is split is decoded twice."""
+    return 1 << int(math.log2(max(PIECE_CELLS / max(width, 1), 1)))
+
+
+def selected(frame: pl.DataFrame, columns: Sequence[str] | None) -> pl.DataFrame:
+    return frame if columns is None else frame[list(columns)]
+
+
+def first_line(error: BaseException) -> str:
+    """Return what a library's error says, short enough to quote."""
+    return str(error).strip().partition("\n")[0][:160].rstrip(".")
+
+
+def damaged(name: str, error: BaseException) -> DataError:
+    return DataError(
+        f"{name} is truncated or damaged ({first_line(error)}). Write or copy it again."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class FramePiece:
+    """Rows in memory."""
+
+    frame: pl.DataFrame
+    name: str = "the data"
+
+    def batches(
+        self, columns: Sequence[str] | None = None, notes: list[Note] | None = None
+    ) -> Iterator[pl.DataFrame]:
+        frame = selected(self.frame, columns)
+        yield from frame.iter_slices(batch_rows(frame.width))
+
+
+def to_polars(data: Any) -> pl.DataFrame:
+    """Return a pandas or polars frame as a polars frame, with names as a file's would be."""
+    if isinstance(data, pl.LazyFrame):
+        data = data.collect()
+    if isinstance(data, pl.DataFrame):
+        columns = data.get_columns()
+    else:
+        columns = [_from_pandas(column) for _, column in data.items()]
+    names = column_names(data.columns)
+    return pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)])
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    """Convert one column without pyarrow, and whatever mixture of objects it holds."""
+    kind = column.dtype.kind
+    if kind == "M":
+        # Arrow's dates have no zone to ask for.
+        has_zone = "tz" in str(column.dtype) or getattr(column.dtype, "tz", None)
+        local = column.dt.tz_localize(None) if has_zone else column
+        return pl.Series(local.astype("datetime64[us]").to_numpy())
+    if kind == "m":
+        return pl.Series(column.to_numpy(dtype="timedelta64[us]"))
+    if kind == "f":
+        return pl.Series(column.to_numpy(na_value=float("nan")))
+    absent = column.isna().to_numpy()
+    if kind in "iub":
+        dtype = getattr(column.dtype, "numpy_dtype", getattr(column.dtype, "subtype", column.dtype))
+        values = pl.Series(column.to_numpy(dtype=dtype, na_value=False if kind == "b" else 0))
+        return values.set(pl.Series(absent), None) if absent.any() else values
+    cells = zip(column.to_numpy(dtype=object), absent, strict=True)
+    text = pl.Series([None if gone else _object_text(c) for c, gone in cells], dtype=pl.String)
+    return text.cast(pl.Categorical) if column.dtype.name == "category" else text
+
+
+def _object_text(cell: object) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def readable(data: Any) -> Any:
+    """Return a dictionary of cells or columns, or a list of rows, as a frame. Leave the rest."""
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        names = dict.fromkeys(name for row in data for name in row)
+        data = {name: [row.get(name) for row in data] for name in names}
+    if not isinstance(data, Mapping):
+        return data
+    try:
+        return pl.DataFrame({str(name): cells for name, cells in data.items()}, strict=False)
+    except pl.exceptions.ShapeError:
+        raise DataError("The dictionary's columns must all have the same length.") from None

@@ -1,0 +1,1 @@
+"""A table to a model: learn the columns, gather the folds, choose, score, and fit every row."""

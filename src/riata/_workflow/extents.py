@@ -1,0 +1,114 @@
+"""Learning a model's `Limits` from the spread of its terms in the training rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riata._model.fitted import Limits
+from riata._model.limits import USUAL_DEVIATIONS, dense_columns
+from riata._runtime.arrays import Floats, Indices, Mask, Matrix
+from riata._tables.codings import CategoricalCoding, DateCoding
+from riata._tables.learn.learned_table import LearnedTable
+
+# Values that are each usual can still be wild together, as a gross weight is beside the wrong tare.
+# They may take a prediction past the target's range by this factor, unless it has a ceiling.
+LEEWAY = 4.0
+# A number that follows time this closely is another way to count it.
+CLOCK_CORRELATION = 0.999
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The mean, centred sum of squares and range of some columns. Extents of rows merge.
+
+    `with_clock` has each column's centred product with the column `clock`.
+    """
+
+    weight: float
+    means: Floats
+    squares: Floats
+    lows: Floats
+    highs: Floats
+    clock: int
+    with_clock: Floats
+
+    @classmethod
+    def of(cls, values: Floats, weights: Floats | None, clock: int) -> "Extent":
+        if weights is None:
+            weights = np.ones(len(values))
+        elif not weights.all():
+            values, weights = values[weights > 0], weights[weights > 0]
+        total = float(weights.sum())
+        means = weights @ values / (total or 1.0)
+        lows, highs = values.min(axis=0, initial=np.inf), values.max(axis=0, initial=-np.inf)
+        centred = values - means
+        with_clock = (weights * centred[:, clock]) @ centred
+        squares = weights @ np.square(centred, out=centred)
+        return cls(total, means, squares, lows, highs, clock, with_clock)
+
+    def __add__(self, other: "Extent") -> "Extent":
+        total, apart = self.weight + other.weight, other.means - self.means
+        share = other.weight / (total or 1.0)
+        return Extent(
+            total,
+            self.means + share * apart,
+            self.squares + other.squares + self.weight * share * apart**2,
+            np.minimum(self.lows, other.lows),
+            np.maximum(self.highs, other.highs),
+            self.clock,
+            self.with_clock + other.with_clock + self.weight * share * apart * apart[self.clock],
+        )
+
+
+@dataclass(frozen=True)
+class Watched:
+    """The terms that have no bound of their own, as dummies have: numbers, and trends in time."""
+
+    names: tuple[str, ...]
+    places: Indices
+    is_trend: tuple[bool, ...]
+    clock: int | None  # The --time column, or else the first date.
+    leeway: float
+
+    @classmethod
+    def of(cls, learned: LearnedTable) -> "Watched":
+        coding, time = learned.coding, learned.outcome.time
+        columns = [each for each in coding.used if not isinstance(each, CategoricalCoding)]
+        places = [coding.slices[each.name].start for each in columns]
+        dates = [j for j, each in enumerate(columns) if isinstance(each, DateCoding)]
+        trends = [j for j, each in enumerate(columns) if time and each.name == time.name] + dates
+        return cls(
+            tuple(coding.terms[place] for place in places),
+            np.array(places, dtype=np.intp),
+            tuple(j in trends for j in range(len(columns))),
+            trends[0] if trends else None,
+            1.0 if any(note.kind == "capped" for note in learned.notes) else LEEWAY,
+        )
+
+    def extent(self, X: Matrix, y: Floats, weights: Floats | None) -> Extent:
+        """Return the extent of these terms and, last, of the target."""
+        values = np.empty((len(y), len(self.places) + 1), order="F")
+        values[:, :-1], values[:, -1] = dense_columns(X, self.places), y
+        return Extent.of(values, weights, self.clock or 0)
+
+    def limits(self, training: Extent, used: Mask) -> Limits:
+        """Return the limits that some training rows set, on the terms that are `used`."""
+        means, variances = training.means, training.squares / training.weight
+        lows, highs = training.lows, training.highs
+        reach = USUAL_DEVIATIONS * np.sqrt(variances)
+        # The variance reaches this bound only if every value is at one end or the other. Such a
+        # column is a flag, and neither of its values is wild, however rare.
+        is_flag = np.isclose(variances, (means - lows) * (highs - means), rtol=1e-9, atol=0)
+        seen = np.column_stack([lows, highs]).tolist()
+        usual = np.column_stack([means - reach, means + reach]).tolist()
+        roots = np.sqrt(training.squares)
+        keeps_time = np.abs(training.with_clock) > CLOCK_CORRELATION * roots * roots[training.clock]
+        limits = Limits({}, {}, {}, tuple(seen[-1]), self.leeway)
+        for j in np.flatnonzero(used[self.places]):
+            name = self.names[j]
+            if self.is_trend[j] or (self.clock is not None and keeps_time[j]):
+                limits.trends[name] = tuple(seen[j])
+            else:
+                limits.utmost[name] = (min(seen[j][0], usual[j][0]), max(seen[j][1], usual[j][1]))
+                limits.usual[name] = limits.utmost[name] if is_flag[j] else tuple(usual[j])
+        return limits

@@ -1,0 +1,112 @@
+"""From a caller's data and column names to a table that is ready for its passes."""
+
+import csv
+import itertools
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+from riata._executors.dask import is_dask
+from riata._executors.dask.frames import source_of
+from riata._runtime.errors import OptionError
+from riata._tables.learn.roles import Roles, column_and_code
+from riata._tables.messages import missing_flag, quoted, typed_flag
+from riata._tables.read.pieces import ReadOptions, readable
+from riata._tables.read.source import Source, open_source
+
+Names = str | Iterable[str] | None
+Values = str | float | Iterable[str | float] | None
+Codes = Values | Mapping[str, Values]
+
+# "-200,0" is one code in a file with decimal commas, and two anywhere else.
+DECIMAL_OR_LIST = re.compile(r"-?\d+,0+")
+
+
+def reading_from(flags: dict[str, Any]) -> ReadOptions:
+    """Take the flags that say how to read a file out of `flags`, and return them."""
+    names = [field.name for field in fields(ReadOptions) if field.name in flags]
+    return ReadOptions(**{name: flags.pop(name) for name in names})
+
+
+def opened(data: Any, reading: ReadOptions) -> Source:
+    """Return the source of a path, a glob, a folder or a frame. A source is left as it is."""
+    return source_of(data) if is_dask(data) else open_source(readable(data), reading)
+
+
+def roles_of(
+    source: Source,
+    target: str,
+    features: Names = None,
+    exclude: Names = None,
+    categorical: Names = None,
+    weight: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    missing: Codes = None,
+    keep_case: Names = None,
+) -> Roles:
+    """Return the role of each column, from lists given as sequences or as text with commas."""
+    if group is not None and time is not None:
+        raise OptionError("--group and --time each decide the folds. Give only one of them.")
+    roles = Roles(
+        str(target),
+        exclude=column_names(source, exclude),
+        categorical=column_names(source, categorical),
+        keep_case=column_names(source, keep_case),
+        weight=weight,
+        group=group,
+        time=time,
+        missing=_missing_codes(source, missing),
+    )
+    return roles if features is None else replace(roles, features=column_names(source, features))
+
+
+def column_names(source: Source, names: Names) -> tuple[str, ...]:
+    """Return each name once. Text is split at commas, unless it is itself a column's name."""
+    lists = ([text] if text in source.columns else _split(text) for text in _texts(names))
+    return tuple(dict.fromkeys(name for names in lists for name in names))
+
+
+def _missing_codes(source: Source, missing: Codes) -> tuple[str, ...]:
+    """Return each code as VALUE or COL=VALUE."""
+    if isinstance(missing, Mapping):
+        own = {source.find(str(name)): _texts(codes) for name, codes in missing.items()}
+        return tuple(f"{name}={code}" for name, codes in own.items() for code in codes)
+    texts = _texts(missing)
+    for text in filter(DECIMAL_OR_LIST.fullmatch, texts):
+        first = text.partition(",")[0]
+        raise OptionError(
+            f"--missing={text} could be one code or two. Write --missing={first} for one, and "
+            "add --missing=0 for two."
+        )
+    return tuple(code for text in texts for code in _split_codes(source, text))
+
+
+def _split_codes(source: Source, text: str) -> list[str]:
+    """Split a list of codes at its commas, but not at those in the name of its first column."""
+    if pair := column_and_code(source, text):
+        column, rest = pair
+        values = _split(rest)
+        codes = [f"{column}={value}" for value in values[:1]] + values[1:]
+    else:
+        codes = _split(text)
+    for code, following in itertools.pairwise(codes):
+        if (pair := column_and_code(source, code)) and not column_and_code(source, following):
+            raise OptionError(
+                f"In {typed_flag('--missing', text)}, {quoted(following)} could be for one column "
+                f"or for all. Give it a flag of its own: {missing_flag(pair[0], following)} or "
+                f"{typed_flag('--missing', following)}."
+            )
+    return codes
+
+
+def _texts(given: Values) -> list[str]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [str(each) for each in given]
+    return [] if given is None else [str(given)]
+
+
+def _split(text: str) -> list[str]:
+    cells = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+    return [cell for cell in cells if cell]

@@ -1,0 +1,55 @@
+"""How often each column is chosen, from refits on halves of the folds. No row is read again."""
+
+import numpy as np
+
+from riata._design import Design
+from riata._inference.halves import choices_by_halves, stand_ins
+from riata._model.fitted import ErrorCurve, Stability
+from riata._objective import Penalty
+from riata._tables.codings import TableCoding
+from riata._workflow.fold_data import Evidence, RowEvidence
+from riata._workflow.model_choice import Contest
+from riata._workflow.options import FitOptions
+
+PAIRS = 10
+# Six parts are the fewest that can be halved in that many different ways.
+FEWEST_PARTS = 6
+
+
+def stability_of(
+    coding: TableCoding, evidence: Evidence, design: Design, contest: Contest, options: FitOptions
+) -> Stability | None:
+    """Return the frequencies under the sparsest penalty tried on the winner's scale."""
+    target = contest.finalists[contest.winner].entry.target
+    sparsest = next(each for each in contest.finalists if each.entry.target == target)
+    candidate = sparsest.entry.candidate
+    penalty = candidate.settings.penalty
+    # Ridge keeps every column, and adaptive factors have already seen both halves.
+    if not penalty.l1_ratio or options.adaptive:
+        return None
+    if np.count_nonzero(evidence.part_weights) < FEWEST_PARTS:
+        return None
+    alpha = _alpha_for_halves(sparsest.curve, design, penalty) if sparsest.curve else sparsest.alpha
+    candidate = candidate._replace(alphas=np.array([alpha]))
+    if isinstance(evidence, RowEvidence):
+        choices = choices_by_halves(evidence.whole, candidate, PAIRS, options.seed, evidence.parts)
+    else:
+        choices = choices_by_halves(evidence.parts, candidate, PAIRS, options.seed)
+    return Stability(
+        len(choices),
+        {name: float(choices[:, at].any(axis=1).mean()) for name, at in coding.slices.items()},
+        tuple((pair.first, pair.second) for pair in stand_ins(design, choices, coding.slices)),
+    )
+
+
+def _alpha_for_halves(curve: ErrorCurve, design: Design, penalty: Penalty) -> float:
+    """Return an alpha that keeps noise out of a half, as the one of least error does not.
+
+    The one-standard-error alpha does, but on a flat or uneven curve it keeps real effects out too.
+    So it is held to the largest product that noise is likely to have with any of the p columns
+    on m rows, sigma sqrt(2 log p / m).
+    """
+    varying = design.scales[~design.constant]
+    noise = np.sqrt(min(curve.mean) * 2 * np.log(max(len(varying), 2)) / (design.n_rows / 2))
+    unit = 1.0 if penalty.standardize else varying.max(initial=0.0)
+    return min(curve.alpha_1se, max(float(noise * unit / penalty.l1_ratio), curve.alphas[-1]))

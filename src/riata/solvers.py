@@ -1,0 +1,19 @@
+"""The methods that minimise the objective, one to a file.
+
+The exact methods are chosen by name. Those of the gradient-descent family have options, so they
+can also be given as objects: `Lasso(0.1, solver=Subgradient(learning_rate=0.01, epochs=5000))`.
+"""
+
+from riata._solvers.descent.options import (
+    SGD,
+    DivergenceError,
+    GradientDescent,
+    MiniBatch,
+    Subgradient,
+)
+
+__all__ = ["SGD", "DivergenceError", "GradientDescent", "MiniBatch", "Subgradient"]
+
+# Pickles and tracebacks then name the public module, which will not move.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+from scipy import optimize, sparse
+
+from riata._design import Rows
+from riata._path import solve_path
+from riata._selection import cross_validate, folds_of
+from riata._selection.refinement import BLENDS, least_squares_refits, tune
+from tests.oracle import Problem, correlated
+from tests.problems import folded, posed, splits
+
+
+def least_squares(X, y, active):
+    coef = np.zeros(X.shape[1])
+    coef[active] = np.linalg.lstsq(X[:, active] - X[:, active].mean(axis=0), y - y.mean())[0]
+    return coef
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csc_array])
+@pytest.mark.parametrize(
+    ("shape", "l1_ratio"), [((80, 40), 1.0), ((80, 40), 0.3), ((50, 300), 1.0)]
+)
+def test_refits_are_least_squares_on_each_active_set(shape, l1_ratio, form):
+    X, y = correlated(*shape, rho=0.9)
+    design, candidate = posed(form(X), y, alphas=60, eps=1e-3, l1_ratio=l1_ratio)
+    fits = solve_path(design, *candidate)
+    assert ((fits.values[:-1] != 0) & (fits.values[1:] == 0)).any()  # Some columns leave.
+    for coef, found in zip(fits.coefs, least_squares_refits(design, candidate, fits), strict=True):
+        expected = least_squares(X, y, coef != 0) if np.count_nonzero(coef) < len(y) - 1 else coef
+        np.testing.assert_allclose(found, expected[fits.columns], atol=1e-7)
+        assert not found[coef[fits.columns] == 0].any()
+
+
+def test_refits_keep_within_the_bounds():
+    X, y = correlated(60, 12, rho=0.9)
+    design, candidate = posed(X, y, bounds=(-0.4, 0.3))
+    fits = solve_path(design, *candidate)
+    for values, found in zip(
+        fits.values[1:], least_squares_refits(design, candidate, fits)[1:], strict=True
+    ):
+        A = X[:, fits.columns[values != 0]]
+        expected = optimize.lsq_linear(A - A.mean(axis=0), y - y.mean(), (-0.4, 0.3), "bvls").x
+        np.testing.assert_allclose(found[values != 0], expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("shape", [(100, 15), (60, 300)])
+def test_relaxed_errors_are_those_of_the_best_blend_refitted_in_each_fold(shape):
+    X, y = correlated(*shape)
+    candidate, errors, seen = posed(X, y, eps=0.05)[1], [], {}
+    for train, test in splits(len(y)):
+        lasso = solve_path(posed(X[train], y[train])[0], *candidate).coefs
+        refits = np.array([least_squares(X[train], y[train], coef != 0) for coef in lasso])
+        coefs = BLENDS[:, None, None] * lasso + (1 - BLENDS[:, None, None]) * refits
+        predicted = coefs @ (X[test] - X[train].mean(axis=0)).T + y[train].mean()
+        errors.append(((predicted - y[test]) ** 2).mean(axis=2))
+    tuned = tune(folded(X, y), candidate, relax=True, on_path=seen.__setitem__)
+    np.testing.assert_allclose(tuned.curve.mean, np.mean(errors, axis=0).min(axis=0), rtol=1e-7)
+
+    for fold, (_, test) in enumerate(splits(len(y))):
+        residuals = y[test, None] - X[test] @ seen[fold].coefs.T - seen[fold].intercepts
+        np.testing.assert_allclose((residuals**2).mean(axis=0), tuned.curve.errors[:, fold])
+    index = tuned.curve.index()
+    gamma, lasso = tuned.blends[index], solve_path(posed(X, y)[0], *candidate).coefs[index]
+    expected = gamma * lasso + (1 - gamma) * least_squares(X, y, lasso != 0)
+    assert gamma < 1
+    np.testing.assert_allclose(tuned.path.coefs[index], expected, atol=1e-9)
+    assert tuned.path.intercepts[index] == pytest.approx(y.mean() - X.mean(axis=0) @ expected)
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_each_adaptive_fit_is_optimal_for_factors_from_its_own_rows(standardize):
+    X, y = correlated(100, 15)
+    X *= np.geomspace(0.5, 4, 15)
+    given, seen = np.r_[0, np.inf, np.full(13, 2.0)], {}
+    candidate = posed(X, y, standardize=standardize, factors=given)[1]
+    first = candidate.alphas[cross_validate(folded(X, y), [candidate])[0].index()]
+    tuned = tune(folded(X, y), candidate, adaptive=True, on_path=seen.__setitem__)
+    cases = [(train, seen[fold]) for fold, (train, _) in enumerate(splits(100))]
+    for rows, path in [*cases, (slice(None), tuned.path)]:
+        pilot = solve_path(posed(X[rows], y[rows])[0], candidate.settings, np.array([first])).coefs[
+            0
+        ]
+        with np.errstate(divide="ignore"):
+            factors = given / (abs(pilot) * (X[rows].std(axis=0) if standardize else 1))
+        problem = Problem(X[rows], y[rows], standardize=standardize, penalty_factor=factors)
+        problem.assert_optimal(path, 1e-7)
+
+
+@pytest.mark.parametrize("options", [{"relax": True}, {"adaptive": True}])
+def test_pure_noise_does_not_look_predictable(options):
+    rng, ratios = np.random.default_rng(0), []
+    for _ in range(5):
+        X, y = rng.standard_normal((60, 300)), rng.standard_normal(60)
+        ratios.append(tune(folded(X, y), posed(X, y)[1], **options).curve.mean.min() / y.var())
+    assert np.mean(ratios) > 0.9
+
+
+def test_whole_number_weights_are_repeated_rows():
+
+    X, y = correlated(60, 10)
+    counts = np.arange(60) % 4
+    origin, candidate = np.repeat(np.arange(60), counts), posed(X, y, counts)[1]
+    pairs = [(np.isin(origin, train), np.isin(origin, test)) for train, test in splits(60)]
+    repeated = tune(folds_of(Rows.checked(X[origin], y[origin]), pairs), candidate, True, True)
+    weighted = tune(folded(X, y, counts), candidate, True, True)
+    np.testing.assert_allclose(weighted.curve.errors, repeated.curve.errors)
+    np.testing.assert_allclose(weighted.path.coefs, repeated.path.coefs, atol=1e-9)
+
+
+def test_constant_y_gives_zero_coefficients_and_ridge_is_refused():
+    X, y = correlated(30, 4)
+    tuned = tune(folded(X, 0 * y + 2), posed(X, 0 * y + 2)[1], relax=True, adaptive=True)
+    assert not tuned.path.coefs.any()
+    assert (tuned.path.intercepts == 2).all()
+    with pytest.raises(ValueError, match="need an L1 penalty"):
+        tune(folded(X, y), posed(X, y, l1_ratio=0.0)[1], relax=True)

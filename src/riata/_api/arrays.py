@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from riata._design import CentredMoments, Rows
-from riata._design.rows import BLOCK_VALUES, checked_matrix, refuse_bad_values
+from riata._design.rows import checked_matrix, refuse_bad_values
 from riata._executors.dask import is_dask
 from riata._executors.dask.arrays import by_rows, lazy_predictions, moments_of
-from riata._runtime.arrays import Floats, Matrix, slices
+from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Matrix, slices
 from riata._runtime.forks import check_polars_works
 
 Names = tuple[str, ...] | None
@@ -176,7 +176,7 @@ class Predictor:
             products = X @ coefs
         else:  # In blocks, or the product would first convert the whole of X.
             products = np.empty((len(X), coefs.shape[1]))
-            for part in slices(len(X), 16 * BLOCK_VALUES // len(coefs)):
+            for part in slices(len(X), MEMORY_BLOCK_VALUES // len(coefs)):
                 products[part] = X[part] @ coefs
         predictions: Floats = products.reshape(X.shape[0], *self.coefs.shape[1:])
         predictions += self.intercepts

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from riata._design.centring import centred_dense, centred_sparse, weighted
 from riata._design.products import THREADED_WORK, add_products, inner_products, mirror
-from riata._design.rows import BLOCK_VALUES, LARGEST_VALUE, Rows, refuse_bad_values
-from riata._runtime.arrays import Floats, Indices, Matrix, slices
+from riata._design.rows import LARGEST_VALUE, Rows, refuse_bad_values
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, Matrix, slices
 from riata._runtime.compiled import ordered_kernel
 from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
 
@@ -173,7 +173,7 @@ def _of_run(rows: Rows, X: Matrix, run: slice) -> CentredMoments:
     heaviest = int(weights.argmax())
     values, chosen = read(slice(heaviest, heaviest + 1))
     anchor = np.concatenate([values[chosen[0]], rows.y[numbers[heaviest]]])
-    step = min(length, max(FEWEST_BLOCK_ROWS, BLOCK_VALUES // (p + t)))
+    step = min(length, max(FEWEST_BLOCK_ROWS, CACHE_BLOCK_VALUES // (p + t)))
     block, mean = np.empty((step + 1, p + t)), np.empty(p + t)
     total, offset, products, y_squares = 0.0, np.zeros(p + t), np.zeros((p + t, p)), np.zeros(t)
     for part in slices(length, step):

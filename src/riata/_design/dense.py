@@ -7,8 +7,8 @@ from riata._design.centred_moments import CentredMoments
 from riata._design.columns import Columns
 from riata._design.passes import GROUP, add_deviations, dense_pass, grouped, suits_dense_pass
 from riata._design.products import add_products, mirror
-from riata._design.rows import BLOCK_VALUES, LARGEST_VALUE, Rows, refuse_bad_values
-from riata._runtime.arrays import EPSILON, Floats, Indices, Matrix, slices
+from riata._design.rows import LARGEST_VALUE, Rows, refuse_bad_values
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, EPSILON, Floats, Indices, Matrix, slices
 from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
 
 # BLAS can multiply a raw column, and centring can follow, while its mean is within this many
@@ -67,7 +67,7 @@ class DenseDesign(RowDesign):
             return sums
         by_rows = abs(X.strides[1]) <= abs(X.strides[0])
         length = min(width if by_rows else self.n_rows, SHORTEST_RUN)
-        down, across = (BLOCK_VALUES // length, length)[:: 1 if by_rows else -1]
+        down, across = (CACHE_BLOCK_VALUES // length, length)[:: 1 if by_rows else -1]
         for part in slices(self.n_rows, down):
             stop_if_cancelled()
             index = self.rows.index(part)
@@ -104,7 +104,7 @@ class DenseDesign(RowDesign):
                 raw = X[index, columns] if isinstance(index, slice) else X[np.ix_(index, columns)]
             values[:, part] = self._standard(raw, columns, part).T
 
-        parallel_map(fill, slices(self.n_rows, BLOCK_VALUES // (2 * len(columns) + 1)))
+        parallel_map(fill, slices(self.n_rows, CACHE_BLOCK_VALUES // (2 * len(columns) + 1)))
         return Columns.dense(columns, values)
 
     def block(self, part: slice) -> Floats:

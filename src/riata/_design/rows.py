@@ -8,14 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from riata._runtime.arrays import Floats, Indices, Mask, Matrix, slices
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, Mask, Matrix, slices
 
 # Squares of values beyond this, summed over the rows, would overflow.
 LARGEST_VALUE = 1e100
 # Times such squares, weights beyond this, or all below its inverse, would not fit in a float.
 LARGEST_WEIGHT = 1e80
-# Rows are worked on in blocks of about this many values, which stay in a core's own cache.
-BLOCK_VALUES = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +158,7 @@ def refuse_bad_values(name: str, values: Matrix) -> None:
             _refuse(name, entries.data[first], entries.row[first], entries.col[first])
         return
     width = values.shape[1] if values.ndim == 2 else 1
-    for part in slices(len(values), BLOCK_VALUES // width):
+    for part in slices(len(values), CACHE_BLOCK_VALUES // width):
         allowed = np.abs(values[part]) <= limit
         if not allowed.all():
             row, *column = np.argwhere(~allowed)[0]

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from riata._design import CentredMoments, Design, Rows, design_of
-from riata._design.rows import BLOCK_VALUES
 from riata._path import solve_path
-from riata._runtime.arrays import Indices, Mask, slices
+from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Indices, Mask, slices
 from riata._runtime.threads import parallel_map
 from riata._selection import Candidate
 
@@ -103,7 +102,7 @@ def _strong_pairs(design: Design, terms: Indices) -> list[tuple[int, int, float]
     """Return each of `terms` with every term that it correlates strongly with, itself included."""
     pairs = []
     for part in slices(
-        len(terms), max(16 * BLOCK_VALUES // max(design.n_columns, design.n_rows), 16)
+        len(terms), max(MEMORY_BLOCK_VALUES // max(design.n_columns, design.n_rows), 16)
     ):
         correlations = design.gradients(design.take(terms[part]).block().T)
         for row, other in np.argwhere(np.abs(correlations) >= STRONG_CORRELATION):

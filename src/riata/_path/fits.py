@@ -2,9 +2,11 @@
 
 import sys
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -48,9 +50,29 @@ class Fits:
         coefs[:, self.columns] = self.values
         return coefs
 
+    def select(self, rows: Indices | slice) -> "Fits":
+        """Return some of the fits."""
+        chosen = {name: getattr(self, name)[rows] for name in PER_FIT}
+        if self.losses:
+            chosen["losses"] = tuple(self.losses[i] for i in np.arange(len(self.losses))[rows])
+        return replace(self, **chosen)
+
     def row(self, index: int) -> "Fits":
-        """Return one of the fits."""
-        return replace(self, **{name: getattr(self, name)[[index]] for name in PER_FIT})
+        """Return a copy of one of the fits, which does not keep the others in memory."""
+        return self.select(np.array([index]))
+
+    @staticmethod
+    def stacked(parts: Sequence["Fits"]) -> "Fits":
+        """Join fits end to end. The solver and cause are those of the first unconverged part."""
+        if len(parts) == 1:
+            return parts[0]
+        worst = min(parts, key=lambda part: bool(part.converged.all()))
+        joined: dict[str, Any] = {"columns": np.arange(worst.n_columns)}
+        for name in PER_FIT:
+            source = "coefs" if name == "values" else name  # Parts may store different columns.
+            joined[name] = np.concatenate([getattr(part, source) for part in parts])
+        losses = tuple(history for part in parts for history in part.losses)
+        return replace(worst, losses=losses, **joined)
 
     @classmethod
     def of(

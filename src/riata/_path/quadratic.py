@@ -7,11 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from riata._design import Design
-from riata._design.rows import BLOCK_VALUES
 from riata._objective import Penalty, Terms
 from riata._path.fits import Fits
 from riata._path.settings import Settings
-from riata._runtime.arrays import Floats, Indices, slices
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, slices
 from riata._runtime.threads import stop_if_cancelled
 from riata._solvers.ridge.normal import normal_equations
 from riata._solvers.solutions import Solutions
@@ -68,7 +67,7 @@ def _polished(
     best, smallest = (start, float(y_mean - means @ coefs)), np.inf
     for _ in range(POLISHING_STEPS + 1):
         products, mean_residual = np.zeros_like(coefs), np.longdouble(0)
-        for part in slices(design.n_rows, BLOCK_VALUES // design.n_columns):
+        for part in slices(design.n_rows, CACHE_BLOCK_VALUES // design.n_columns):
             stop_if_cancelled()
             index = rows.index(part)
             block = (X[index].toarray() if sparse.issparse(X) else X[index]) - means

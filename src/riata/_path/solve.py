@@ -1,15 +1,12 @@
 """One fit, or a whole path, by whichever family of methods applies."""
 
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from riata._design import Design, MomentDesign
 from riata._objective import Terms, checked_alphas
 from riata._path.descent import solve_by_descent
-from riata._path.fits import PER_FIT, Fits
+from riata._path.fits import Fits
 from riata._path.quadratic import solve_quadratic
 from riata._path.settings import Settings
 from riata._path.walk import walk
@@ -30,7 +27,7 @@ def solve_path(
         return solve_quadratic(design, settings, alphas, targets)
     if alphas[-1] == 0 and _is_direct(settings, terms, 0.0):  # The path ends in least squares.
         parts = alphas[alphas > 0], alphas[alphas == 0]
-        return _stacked([solve_path(design, settings, part, target, warm) for part in parts])
+        return Fits.stacked([solve_path(design, settings, part, target, warm) for part in parts])
     beta = None if warm is None else design.standard(warm, target)
     return Fits.of(
         design, settings, alphas, targets, *walk(design, terms, target, alphas, settings, beta)
@@ -59,7 +56,7 @@ def solve_once(
         return solve_by_descent(design, settings, alphas[target : target + 1], target, start)
 
     if settings.descends:  # One target after another, so that logs and callbacks come in order.
-        return _stacked([descend(target) for target in range(len(targets))])
+        return Fits.stacked([descend(target) for target in range(len(targets))])
     # Several targets can share one factorisation. For one, `solve_path` makes this choice.
     if len(targets) > 1 and _is_direct(settings, settings.penalty.terms(design), alphas.max()):
         return solve_quadratic(design, settings, alphas, targets)
@@ -70,7 +67,7 @@ def solve_once(
 
     # Other designs use the threads within each target, and share what they learn between targets.
     each = parallel_map if isinstance(design, MomentDesign) else map
-    return _stacked(list(each(solve, range(len(targets)))))
+    return Fits.stacked(list(each(solve, range(len(targets)))))
 
 
 def _is_direct(settings: Settings, terms: Terms, alpha: float) -> bool:
@@ -83,17 +80,3 @@ def _is_direct(settings: Settings, terms: Terms, alpha: float) -> bool:
             "auto, active-set, cd, gd, subgradient, minibatch or sgd."
         )
     return False
-
-
-def _stacked(parts: list[Fits]) -> Fits:
-    if len(parts) == 1:
-        return parts[0]
-    names = (name for name in PER_FIT if name != "values")  # Those may be of different columns.
-    joined: dict[str, Any] = {
-        name: np.hstack([getattr(part, name) for part in parts]) for name in names
-    }
-    worst = min(parts, key=lambda part: bool(part.converged.all()))
-    values = np.vstack([part.coefs for part in parts])
-    losses = tuple(history for part in parts for history in part.losses)
-    columns = np.arange(worst.n_columns)
-    return replace(worst, columns=columns, values=values, losses=losses, **joined)

@@ -12,6 +12,10 @@ Mask: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = Any
 
 EPSILON = float(np.finfo(np.float64).eps)
+# A block of about this many values stays in a core's own cache while it is worked on.
+CACHE_BLOCK_VALUES = 1 << 16
+# A block of about this many (8 MB) bounds a temporary array, and still makes a large product.
+MEMORY_BLOCK_VALUES = 1 << 20
 
 
 def slices(length: int, step: int) -> list[slice]:

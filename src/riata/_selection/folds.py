@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riata._design import CentredMoments, Design, MomentDesign, Rows, design_of, suits_moments
-from riata._design.rows import BLOCK_VALUES
 from riata._path import Fits
-from riata._runtime.arrays import EPSILON, Floats, Indices, Mask, slices
+from riata._runtime.arrays import EPSILON, MEMORY_BLOCK_VALUES, Floats, Indices, Mask, slices
 from riata._runtime.threads import parallel_map
 
 # Merging costs parts^2 columns^2 in all, so with more parts than this the rows are cheaper.
@@ -137,7 +136,7 @@ def _errors_on(rows: Rows, test: Indices, fits: Fits, target: int) -> Floats:
     if not dense:
         X = X[:, fits.columns][test].tocsr()
     total = np.zeros(len(fits.alphas))
-    for part in slices(len(test), BLOCK_VALUES * 16 // (len(total) + dense * len(values))):
+    for part in slices(len(test), MEMORY_BLOCK_VALUES // (len(total) + dense * len(values))):
         block = X[np.ix_(test[part], fits.columns)] if dense else X[part]
         residuals = block @ values + fits.intercepts - rows.y[test[part], target, None]
         total += weights[part] @ residuals**2

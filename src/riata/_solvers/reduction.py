@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from riata._design import RowDesign
-from riata._design.rows import BLOCK_VALUES
-from riata._runtime.arrays import Floats, Indices, slices
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, slices
 from riata._runtime.threads import stop_if_cancelled
 
 # A singular value below this share of the largest is rounding. Filip's smallest is 3e-10.
@@ -20,7 +19,7 @@ ROWS_PER_COLUMN = 4
 
 def _triangle(n_rows: int, width: int, block: Callable[[slice], Floats]) -> Floats:
     triangle = np.empty((0, width))
-    for part in slices(n_rows, max(ROWS_PER_COLUMN * width, BLOCK_VALUES // width)):
+    for part in slices(n_rows, max(ROWS_PER_COLUMN * width, CACHE_BLOCK_VALUES // width)):
         stop_if_cancelled()
         triangle = np.vstack([triangle, block(part)])
         if len(triangle) > width:

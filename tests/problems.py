@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from riata._arrays.training import arrays_of
 from riata._design import Rows, design_of
 from riata._objective import Penalty
 from riata._path import Settings, alpha_grid, solve_path
-from riata._selection import Candidate, folds_of
+from riata._selection.folds import folds_of
+from riata._selection.trial import Candidate
 
 
 def posed(X, y, weights=None, fit_intercept=True, alphas=20, eps=1e-2, **penalty):
@@ -38,4 +40,4 @@ def splits(n, count=5):
 
 
 def folded(X, y, weights=None):
-    return folds_of(Rows.checked(X, y, weights), splits(len(y)))
+    return folds_of(arrays_of(X, y, weights), splits(len(y)))

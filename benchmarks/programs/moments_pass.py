@@ -6,6 +6,7 @@ No public call makes that pass alone, so this follows the table workflow's own f
 import sys
 import time
 
+from riata._executors.local import LocalExecutor
 from riata._runtime.progress import Progress
 from riata._tables.read.pieces import ReadOptions
 from riata._tables.read.source import open_source
@@ -18,7 +19,7 @@ from riata._workflow.targets import targets_to_try
 
 if __name__ == "__main__":
     source, options = open_source(sys.argv[1], ReadOptions()), FitOptions(folds=10)
-    table = Table.surveyed(source, roles_of(source, "y"), False, Progress())
+    table = Table.learn(source, roles_of(source, "y"), LocalExecutor(), Progress())
     plan = plan_folds(table.learned, options)
     targets = targets_to_try(table.learned.outcome.target, options)
     start = time.perf_counter()

@@ -13,7 +13,14 @@ from typing import Any
 # For each old module: the one that has its classes, and the new place of any that differ.
 MOVED = {
     "riata._design.moments": ("_design.centred_moments", {"Moments": "_design.CentredMoments"}),
-    "riata._model.results": ("_model.fitted", {"Scores": "_old_names.OldScores"}),
+    "riata._estimators.cross_validated": (
+        "_selection.curve",
+        {"ErrorCurve": "_old_names.OldCurve"},
+    ),
+    "riata._model.results": (
+        "_model.fitted",
+        {"ErrorCurve": "_selection.curve.Curve", "Scores": "_old_names.OldScores"},
+    ),
 }
 
 
@@ -22,6 +29,13 @@ class OldScores(dict[str, float]):
 
     def __setstate__(self, fields: dict[str, float]) -> None:
         self.update(fields)
+
+
+class OldCurve:
+    """An estimator's curve was a tuple of arrays."""
+
+    def __new__(cls, *arrays: Any) -> Any:
+        return import_module("riata._selection.curve").Curve.of(*arrays)
 
 
 class OldModules:

@@ -1,9 +1,13 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from riata._executors.dask import is_dask
-from riata._executors.dask.arrays import fold_moments, lazy_predictions, moments_of
+from riata._arrays.training import arrays_of
+from riata._executors import collection_of
+from riata._executors.dask.executor import is_dask
+from riata._selection.partition import PartMoments
 
 da = pytest.importorskip("dask.array")
 dd = pytest.importorskip("dask.dataframe")
@@ -12,6 +16,14 @@ RANDOM = np.random.default_rng(0)
 X, y, weights = RANDOM.normal(size=(100, 4)), RANDOM.normal(size=100), RANDOM.random(100)
 X[:, 0] += 1e9
 CHUNKS = ((1, 0, 30, 9, 0, 20, 40), (3, 1))
+
+
+def moments_of(*data):
+    return arrays_of(*data).moments()
+
+
+def fold_moments(X, y, weights, labels, n_parts):
+    return arrays_of(X, y, weights).merge(partial(PartMoments.of_labelled, n_parts), labels).parts
 
 
 def assert_moments(moments, rows, weights):
@@ -34,7 +46,9 @@ def test_frames_and_arrays_of_unknown_length_are_measured():
     assert_moments(moments, y > 0, np.ones(100))
 
 
-@pytest.mark.parametrize("labels", [np.arange(100) % 3, lambda rows: rows % 3])
+@pytest.mark.parametrize(
+    "labels", [np.arange(100) % 3, lambda start, stop: np.arange(start, stop) % 3]
+)
 def test_each_fold_has_the_moments_of_its_rows(labels):
     parts = fold_moments(da.from_array(X, CHUNKS), y, weights, labels, 3)
     for part, moments in enumerate(parts):
@@ -58,7 +72,7 @@ def test_predictions_are_lazy_and_right(shape):
         calls.append(len(block))
         return block @ coefs
 
-    lazy = lazy_predictions(da.from_array(X, CHUNKS), predict, shape)
+    lazy = collection_of(da.from_array(X, CHUNKS)).map_rows(predict, shape)
     assert is_dask(lazy)
     assert not calls
     assert lazy.shape == (100, *shape)

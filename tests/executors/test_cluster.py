@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import riata
-from riata._executors.dask import cluster, is_dask
+from riata._executors.dask import cluster
+from riata._executors.dask.executor import is_dask
 from tests.workflow.synthetic import assert_same_model
 from tests.workflow.test_streaming import CUTS, OPTIONS, awkward_sales, write_parts
 

@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import riata
-from riata._workflow import memory
+from riata._selection import rows_or_moments
 from tests.workflow.synthetic import growth
 
 RELEASED = Path(__file__).parents[1] / "releases" / "0.1.0"
@@ -187,7 +187,7 @@ def test_rows_and_moments_give_the_same_limits_and_weights_count_as_repeats(monk
     options = {"transform": "log", "alpha": 0.01}
     expected = riata.fit(repeated, "y", **options)._fitted.limits
     for most_terms in (500, 0):
-        monkeypatch.setattr(memory, "MOST_TERMS_ALWAYS_BY_MOMENTS", most_terms)
+        monkeypatch.setattr(rows_or_moments, "MOST_TERMS_ALWAYS_BY_MOMENTS", most_terms)
         found = riata.fit(table, "y", weight="w", folds=100, **options)._fitted.limits
         assert found.target == expected.target
         assert_allclose([*found.utmost.values()], [*expected.utmost.values()], rtol=1e-10)

@@ -85,7 +85,7 @@ def test_a_full_set_of_dummies_and_a_copied_column_change_nothing():
     plain = leave_one_out(*posed(np.c_[X, levels], y, eps=1e-4)).curve.mean
     design, candidate = posed(np.c_[X, levels, X[:, 0]], y, eps=1e-4)
     np.testing.assert_allclose(leave_one_out(design, candidate).curve.mean, plain, rtol=1e-8)
-    np.testing.assert_allclose(plain, exact_leave_one_out(design, candidate).mean, rtol=0.02)
+    np.testing.assert_allclose(plain, exact_leave_one_out(design, candidate).curve.mean, rtol=0.02)
 
 
 def test_guard_drops_the_end_where_active_columns_near_the_rows():
@@ -105,9 +105,9 @@ def nearly_square():
 def test_a_best_alpha_past_the_guard_is_found_by_refitting():
     X, y = nearly_square()
     design, candidate = posed(X, y, eps=1e-4)
-    curve, exact = leave_one_out(design, candidate).curve, exact_leave_one_out(design, candidate)
-    assert curve.index() == exact.index() > 15
-    np.testing.assert_allclose(curve.errors[-5:], exact.errors[-5:], atol=1e-9)
+    found, exact = leave_one_out(design, candidate), exact_leave_one_out(design, candidate)
+    assert found.curve.index() == exact.curve.index() > 15
+    np.testing.assert_allclose(found.errors[-5:], exact.errors[-5:], atol=1e-9)
 
 
 def test_a_best_alpha_past_the_guard_gives_a_warning_if_refitting_is_too_slow(monkeypatch):
@@ -126,12 +126,12 @@ def test_least_squares_and_ridge_are_exact(alphas, penalty):
     np.testing.assert_allclose(found, refitted(X, y, None, True, candidate)[0], atol=1e-9)
 
 
-@pytest.mark.parametrize("score", [lambda *each: leave_one_out(*each).curve, exact_leave_one_out])
+@pytest.mark.parametrize("score", [leave_one_out, exact_leave_one_out])
 def test_degenerate_data_has_an_answer_or_a_clear_error(score):
     X, y = correlated(20, 3)
-    assert not score(*posed(X, 0 * y + 7)).mean.any()
-    np.testing.assert_allclose(score(*posed(0 * X, y)).mean, y.var() * (20 / 19) ** 2)
-    assert np.isfinite(score(*posed(X[:2], y[:2])).mean).all()
+    assert not any(score(*posed(X, 0 * y + 7)).curve.mean)
+    np.testing.assert_allclose(score(*posed(0 * X, y)).curve.mean, y.var() * (20 / 19) ** 2)
+    assert np.isfinite(score(*posed(X[:2], y[:2])).curve.mean).all()
     with pytest.raises(ValueError, match="at least 2 rows"):
         score(*posed(X[:1], y[:1]))
     with pytest.raises(ValueError, match="rows in memory"):
@@ -186,7 +186,7 @@ def test_rare_levels_do_not_blow_the_error_up_with_more_active_columns_than_rows
     design, candidate = posed(X, y, l1_ratio=0.1)
     result, exact = leave_one_out(design, candidate), exact_leave_one_out(design, candidate)
     assert np.count_nonzero(result.path.coefs[-1]) > 80
-    np.testing.assert_allclose(result.curve.mean, exact.mean, rtol=0.1)
+    np.testing.assert_allclose(result.curve.mean, exact.curve.mean, rtol=0.1)
 
 
 @pytest.mark.parametrize(
@@ -196,4 +196,4 @@ def test_penalties_too_weak_to_divide_by_give_no_false_zero(units, alphas):
     X, y = correlated(12, 80)
     design, candidate = posed(X * units, y, alphas=alphas, l1_ratio=0.0, bounds=(-1e3, 1e3))
     found, exact = leave_one_out(design, candidate).curve, exact_leave_one_out(design, candidate)
-    np.testing.assert_allclose(found.mean, exact.mean[: len(found.alphas)], rtol=0.1)
+    np.testing.assert_allclose(found.mean, exact.curve.mean[: len(found.alphas)], rtol=0.1)

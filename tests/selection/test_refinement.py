@@ -2,12 +2,17 @@ import numpy as np
 import pytest
 from scipy import optimize, sparse
 
-from riata._design import Rows
+from riata._arrays.training import arrays_of
 from riata._path import solve_path
-from riata._selection import cross_validate, folds_of
-from riata._selection.refinement import BLENDS, least_squares_refits, tune
+from riata._selection.cross_validation import cross_validate
+from riata._selection.folds import folds_of
+from riata._selection.refinement import BLENDS, Refinement, least_squares_refits, refine
 from tests.oracle import Problem, correlated
 from tests.problems import folded, posed, splits
+
+
+def tune(folds, candidate, relax=False, adaptive=False):
+    return refine(folds, candidate, Refinement(relax, adaptive), keep_paths=True)
 
 
 def least_squares(X, y, active):
@@ -46,19 +51,20 @@ def test_refits_keep_within_the_bounds():
 @pytest.mark.parametrize("shape", [(100, 15), (60, 300)])
 def test_relaxed_errors_are_those_of_the_best_blend_refitted_in_each_fold(shape):
     X, y = correlated(*shape)
-    candidate, errors, seen = posed(X, y, eps=0.05)[1], [], {}
+    candidate, errors = posed(X, y, eps=0.05)[1], []
     for train, test in splits(len(y)):
         lasso = solve_path(posed(X[train], y[train])[0], *candidate).coefs
         refits = np.array([least_squares(X[train], y[train], coef != 0) for coef in lasso])
         coefs = BLENDS[:, None, None] * lasso + (1 - BLENDS[:, None, None]) * refits
         predicted = coefs @ (X[test] - X[train].mean(axis=0)).T + y[train].mean()
         errors.append(((predicted - y[test]) ** 2).mean(axis=2))
-    tuned = tune(folded(X, y), candidate, relax=True, on_path=seen.__setitem__)
+    tuned = tune(folded(X, y), candidate, relax=True)
+    seen = tuned.fold_paths
     np.testing.assert_allclose(tuned.curve.mean, np.mean(errors, axis=0).min(axis=0), rtol=1e-7)
 
     for fold, (_, test) in enumerate(splits(len(y))):
         residuals = y[test, None] - X[test] @ seen[fold].coefs.T - seen[fold].intercepts
-        np.testing.assert_allclose((residuals**2).mean(axis=0), tuned.curve.errors[:, fold])
+        np.testing.assert_allclose((residuals**2).mean(axis=0), tuned.errors[:, fold])
     index = tuned.curve.index()
     gamma, lasso = tuned.blends[index], solve_path(posed(X, y)[0], *candidate).coefs[index]
     expected = gamma * lasso + (1 - gamma) * least_squares(X, y, lasso != 0)
@@ -71,10 +77,11 @@ def test_relaxed_errors_are_those_of_the_best_blend_refitted_in_each_fold(shape)
 def test_each_adaptive_fit_is_optimal_for_factors_from_its_own_rows(standardize):
     X, y = correlated(100, 15)
     X *= np.geomspace(0.5, 4, 15)
-    given, seen = np.r_[0, np.inf, np.full(13, 2.0)], {}
+    given = np.r_[0, np.inf, np.full(13, 2.0)]
     candidate = posed(X, y, standardize=standardize, factors=given)[1]
-    first = candidate.alphas[cross_validate(folded(X, y), [candidate])[0].index()]
-    tuned = tune(folded(X, y), candidate, adaptive=True, on_path=seen.__setitem__)
+    first = candidate.alphas[cross_validate(folded(X, y), [candidate])[0].curve.index()]
+    tuned = tune(folded(X, y), candidate, adaptive=True)
+    seen = tuned.fold_paths
     cases = [(train, seen[fold]) for fold, (train, _) in enumerate(splits(100))]
     for rows, path in [*cases, (slice(None), tuned.path)]:
         pilot = solve_path(posed(X[rows], y[rows])[0], candidate.settings, np.array([first])).coefs[
@@ -91,7 +98,7 @@ def test_pure_noise_does_not_look_predictable(options):
     rng, ratios = np.random.default_rng(0), []
     for _ in range(5):
         X, y = rng.standard_normal((60, 300)), rng.standard_normal(60)
-        ratios.append(tune(folded(X, y), posed(X, y)[1], **options).curve.mean.min() / y.var())
+        ratios.append(min(tune(folded(X, y), posed(X, y)[1], **options).curve.mean) / y.var())
     assert np.mean(ratios) > 0.9
 
 
@@ -101,9 +108,9 @@ def test_whole_number_weights_are_repeated_rows():
     counts = np.arange(60) % 4
     origin, candidate = np.repeat(np.arange(60), counts), posed(X, y, counts)[1]
     pairs = [(np.isin(origin, train), np.isin(origin, test)) for train, test in splits(60)]
-    repeated = tune(folds_of(Rows.checked(X[origin], y[origin]), pairs), candidate, True, True)
+    repeated = tune(folds_of(arrays_of(X[origin], y[origin]), pairs), candidate, True, True)
     weighted = tune(folded(X, y, counts), candidate, True, True)
-    np.testing.assert_allclose(weighted.curve.errors, repeated.curve.errors)
+    np.testing.assert_allclose(weighted.errors, repeated.errors)
     np.testing.assert_allclose(weighted.path.coefs, repeated.path.coefs, atol=1e-9)
 
 

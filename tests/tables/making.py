@@ -9,12 +9,14 @@ from xml.sax.saxutils import escape
 import numpy as np
 import polars as pl
 
+from riata._executors.local import LocalExecutor
+from riata._runtime.progress import Progress
 from riata._tables.encode.new_rows import open_for_prediction
 from riata._tables.encode.training_rows import training_batches
-from riata._tables.learn.learned_table import learn_table
 from riata._tables.learn.roles import Roles
 from riata._tables.read.pieces import ReadOptions
 from riata._tables.read.source import open_source
+from riata._workflow.passes import Table
 
 
 def houses(rows=90, seed=0):
@@ -113,7 +115,9 @@ class Read:
 
     def __init__(self, data, target="price", options=None, **roles):
         self.source = open_source(data, ReadOptions(**options or {}))
-        self.learned = learn_table(self.source, Roles(target, **roles))
+        self.learned = Table.learn(
+            self.source, Roles(target, **roles), LocalExecutor(), Progress()
+        ).learned
         self.coding = self.learned.coding
         self.batches = batches_of(self.learned, self.source)
         designs = [batch.design() for batch in self.batches]

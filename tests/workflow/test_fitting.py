@@ -5,7 +5,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet, Lasso, Ridge
 
 import riata
-from riata._workflow import memory
+from riata._selection import rows_or_moments
 from tests.workflow.synthetic import (
     AREA_EFFECTS,
     assert_same_model,
@@ -219,7 +219,7 @@ def test_a_target_that_is_a_sum_of_columns_is_called_a_leak():
 def test_holding_the_rows_gives_the_model_that_moments_give(monkeypatch):
     table = numbers(30, 60)
     by_moments = riata.fit(table, "y")
-    monkeypatch.setattr(memory, "MOST_TERMS_ALWAYS_BY_MOMENTS", 0)
+    monkeypatch.setattr(rows_or_moments, "MOST_TERMS_ALWAYS_BY_MOMENTS", 0)
     assert_same_model(riata.fit(table, "y"), by_moments)
 
 

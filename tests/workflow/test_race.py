@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import riata
-from riata._selection import curve
+from riata._selection import cross_validation
 from riata._workflow import model_choice
 from tests.workflow.synthetic import coefficients, note_kinds
 
@@ -19,14 +19,14 @@ def shops(level_spread, n_rows=2_500, n_levels=1_100):
 
 def fit_and_count(monkeypatch, table, **options):
     """Return the model, and how many alphas its folds solved."""
-    solved, solve_path = [], curve.solve_path
+    solved, solve_path = [], cross_validation.solve_path
 
     def counting(design, settings, alphas, target):
         solved.append(len(alphas))
         return solve_path(design, settings, alphas, target)
 
     with monkeypatch.context() as patch:
-        patch.setattr(curve, "solve_path", counting)
+        patch.setattr(cross_validation, "solve_path", counting)
         return riata.fit(table, "y", **options), sum(solved)
 
 

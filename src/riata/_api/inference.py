@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from riata._api.arrays import rows_of
+from riata._arrays.training import arrays_of
 from riata._design import Rows
-from riata._executors.dask import is_dask
 from riata._inference.debiasing import debiased
 from riata._inference.stability import stable_choices
 from riata._path import warn_unconverged
@@ -129,11 +128,9 @@ def debias(X: Any, y: ArrayLike, level: float = 0.95) -> Debiased:
 
 
 def _rows(X: Any, y: ArrayLike) -> Rows:
-    if is_dask(X):
-        raise ValueError(
-            "X must be in memory for this. Call .compute() on it, or on a sample of it."
-        )
-    rows = rows_of(X, y)
+    rows = arrays_of(X, y).require_rows(
+        "X must be in memory for this. Call .compute() on it, or on a sample of it."
+    )
     if rows.y.shape[1] > 1:
         raise ValueError(
             f"y must have one column, not {rows.y.shape[1]}. Take one target at a time."

@@ -2,13 +2,13 @@
 
 import sys
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
-from riata._executors.dask import connected, is_dask
-from riata._executors.dask.health import TABLE_PACKAGES, check_cluster
+from riata._executors import collection_of, executor_for
 from riata._model.file import load_model, save_model
 from riata._model.fitted import TableModel
-from riata._model.prediction import predict_all, predict_lazily, predict_pandas
+from riata._model.prediction import predictions
 from riata._runtime.errors import OptionError
 from riata._runtime.forks import check_polars_works
 from riata._runtime.outputs import PathLike, write_text
@@ -48,19 +48,9 @@ class Model:
         frame the result is a Dask series or frame, and nothing is computed yet.
         """
         check_polars_works()
-        if is_dask(data):
-            check_cluster(TABLE_PACKAGES)
-            return predict_lazily(self._fitted, data, interval)
-        pandas = sys.modules.get("pandas")
-        if interval is not None and pandas and isinstance(data, pandas.DataFrame):
-            return predict_pandas(data, self._fitted, interval)
         reading = ReadOptions(sep, decimal, encoding, sheet, no_header, header_row)
-        columns = predict_all(self._fitted, data, interval, reading)
-        if interval is None:
-            return columns["prediction"]
-        import polars
-
-        return polars.DataFrame(columns)
+        of_rows = partial(predictions, self._fitted, interval, reading)
+        return collection_of(data).map_frames(of_rows, "prediction")
 
     def summary(self) -> str:
         """Return the text that `riata fit` prints."""
@@ -165,14 +155,11 @@ def fit(
         source, target, features, exclude, categorical, weight, group, time, missing, keep_case
     )
     roles = roles.resolved(source)
-    on_cluster = workers is not None or scheduler is not None
-    with ExitStack() as stack:
-        if on_cluster:
-            stack.enter_context(connected(workers, scheduler))
+    with executor_for(data, workers, scheduler) as executor, ExitStack() as stack:
         shown = Progress(sys.stderr if progress else None)
         if progress and sys.stderr.isatty():  # A log hears of it only in the long stages.
             stack.enter_context(shown.announcing_compilation())
-        table = Table.surveyed(source, roles, on_cluster or is_dask(data), shown)
+        table = Table.learn(source, roles, executor, shown)
         # The solvers are slow to import. Neither prediction nor an error should wait for them.
         from riata._workflow.fit import fit_table
 

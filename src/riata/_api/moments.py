@@ -4,8 +4,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from riata._api.arrays import Names, column_names, moments_from, name_differences, source_of
 from riata._api.moments_file import read_moments, write_moments
+from riata._arrays.frames import Names, column_names, name_differences
+from riata._arrays.training import arrays_of
 from riata._design import CentredMoments
 from riata._runtime.outputs import PathLike
 
@@ -26,7 +27,7 @@ class Moments:
     @classmethod
     def of(cls, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "Moments":
         """Take the moments in one pass over an array, sparse matrix, frame or Dask array."""
-        return cls(moments_from(source_of(X, y, sample_weight)), column_names(X))
+        return cls(arrays_of(X, y, sample_weight).moments(), column_names(X))
 
     @property
     def n_rows(self) -> int:

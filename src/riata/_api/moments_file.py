@@ -7,7 +7,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from riata._api.arrays import Names
+from riata._arrays.frames import Names
 from riata._design import CentredMoments
 from riata._runtime.outputs import PathLike, replacing
 

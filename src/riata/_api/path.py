@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riata._api.arrays import Names, Predictor, column_names, name_differences, source_of
 from riata._api.moments import Moments
+from riata._arrays.frames import Names, column_names, name_differences
+from riata._arrays.prediction import LinearPredictor
+from riata._arrays.training import arrays_of
 from riata._design import design_of
 from riata._objective import DEFAULT_TOL, Penalty
 from riata._path import Fits, Settings, alpha_grid, solve_path, warn_unconverged
@@ -62,7 +64,7 @@ class Path:
         """Return rows x alphas predictions (x targets, if several), lazily if X is on Dask."""
         if differences := name_differences(self._names, column_names(X)):
             raise ValueError(f"X must have the columns of the fit, in order. {differences}")
-        return Predictor(np.moveaxis(self.coefs, -1, 0), self.intercepts)(X)
+        return LinearPredictor(np.moveaxis(self.coefs, -1, 0), self.intercepts)(X)
 
     def plot(self, ax: Any = None, *, target: int = 0) -> Any:
         """Draw one target's coefficients against alpha, and return the Matplotlib axes."""
@@ -105,11 +107,12 @@ def fit_path(
     penalty = Penalty(l1_ratio, standardize=standardize, factors=penalty_factor, bounds=bounds)
     settings = Settings(penalty, solver, tol)
     if not isinstance(X, Moments):
-        design, names = design_of(source_of(X, y, sample_weight), fit_intercept), column_names(X)
+        source, names = arrays_of(X, y, sample_weight).source(), column_names(X)
     elif y is None and sample_weight is None:
-        design, names = design_of(X._moments, fit_intercept), X.feature_names
+        source, names = X._moments, X.feature_names
     else:
         raise ValueError("Moments already hold y and the weights. Give those to Moments.of.")
+    design = design_of(source, fit_intercept)
     targets = range(design.n_targets)
     varying = [target for target in targets if not design.y_constant[target]] or [0]
     grids = (alpha_grid(design, penalty, alphas, eps, target) for target in varying)
@@ -148,7 +151,7 @@ def from_glmnet(
     if not (isinstance(mix, Real) and 0 <= mix <= 1):
         raise ValueError(f"mix must be a number from 0 to 1, not {mix!r}.")
     y = np.atleast_1d(y)
-    design = design_of(source_of(np.zeros((len(y), 1)), y, sample_weight))
+    design = design_of(arrays_of(np.zeros((len(y), 1)), y, sample_weight).source())
     if design.n_targets > 1 or (design.y_constant[0] and mix < 1):
         raise ValueError("y must be one target whose values vary, as glmnet requires.")
     strength = mix + (1 - mix) / design.y_scales[0]

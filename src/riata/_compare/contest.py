@@ -9,17 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riata._api.arrays import Predictor, column_names, rows_of
+from riata._arrays.frames import column_names
+from riata._arrays.prediction import LinearPredictor
+from riata._arrays.training import HeldArrays, arrays_of
 from riata._compare.entrants import Entrant, Fit, entrants
 from riata._compare.results import Comparison, Result
 from riata._design import Rows, row_design
-from riata._executors.dask import is_dask
 from riata._objective import DEFAULT_TOL, Penalty, checked_alphas
 from riata._path import Settings, alpha_grid
 from riata._path.descent import whole_seed
 from riata._path.settings import Seed
 from riata._runtime.arrays import Indices
-from riata._selection import Candidate, cross_validate, folds_of
+from riata._selection.folds import folds_of
+from riata._selection.search import search
+from riata._selection.trial import Candidate
 from riata._solvers.descent.certificate import certify
 from riata._solvers.descent.options import Descent
 from riata._solvers.descent.problem import Problem, Stepping
@@ -83,8 +86,8 @@ def compare(
     design, splits = row_design(rows, fit_intercept), _splits(rows, seed)
     if alpha is None:
         candidate = Candidate(Settings(terms), alpha_grid(design, terms))
-        (curve,) = cross_validate(folds_of(rows, splits, fit_intercept), [candidate])
-        alpha = float(curve.alphas[curve.index()])
+        (choice,) = search(folds_of(HeldArrays(rows), splits, fit_intercept), [candidate])
+        alpha = choice.curve.alpha_min
     elif not isinstance(alpha, Real):
         raise ValueError(f"alpha must be one number or None, not {alpha!r}.")
     alpha = float(checked_alphas(alpha)[0])
@@ -132,7 +135,7 @@ def _judged(
 
 def _test_error(entrant: Entrant, rows: Rows, alpha: float, train: Indices, test: Indices) -> float:
     fit = entrant(rows.subset(train), alpha)
-    errors = Predictor(fit.coefs, fit.intercept)(rows.X[test]) - rows.y[test, 0]
+    errors = LinearPredictor(fit.coefs, fit.intercept)(rows.X[test]) - rows.y[test, 0]
     weights = None if rows.weights is None else rows.weights[test]
     return float(np.average(errors**2, weights=weights))
 
@@ -157,9 +160,9 @@ def _named_penalty(name: str | None, l1_ratio: float | None) -> tuple[str, float
 
 
 def _checked_rows(X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> Rows:
-    if is_dask(X):
-        raise ValueError("compare needs the rows in memory. Give it a part of them, computed.")
-    rows = rows_of(X, y, sample_weight)
+    rows = arrays_of(X, y, sample_weight).require_rows(
+        "compare needs the rows in memory. Give it a part of them, computed."
+    )
     if rows.y.shape[1] != 1:
         raise ValueError(f"compare takes one target, but y has {rows.y.shape[1]} columns.")
     if rows.n_rows < PARTS:

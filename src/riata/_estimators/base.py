@@ -12,34 +12,22 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import metadata_routing
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from riata._api.arrays import Names, Predictor, column_names, name_differences, without_frame
 from riata._api.moments import Moments
 from riata._api.path import Bounds, check_flags
+from riata._arrays.frames import Names, column_names, name_differences, without_frame
+from riata._arrays.prediction import LinearPredictor
 from riata._estimators.frame_header import readable_header
-from riata._estimators.r_squared import r_squared_on_dask
-from riata._executors.dask import is_dask
+from riata._estimators.r_squared import r_squared_by_moments
+from riata._executors import collection_of
 from riata._objective import Penalty
 from riata._path import Fits, Settings, warn_unconverged
 from riata._path.settings import EXACT_SOLVERS
 from riata._runtime.arrays import Floats
 
-FLAGS = (
-    "adaptive",
-    "alpha_per_target",
-    "fit_intercept",
-    "positive",
-    "relax",
-    "standardize",
-    "store_cv_results",
-    "warm_start",
-)
-CHOICES = {
-    "criterion": ("aic", "bic", "ebic"),
-    "gcv_mode": (None, "auto", "svd", "eigen"),
-    "rule": ("min", "1se"),
-    "selection": ("cyclic", "random"),
-}
+# scikit-learn's order of coordinates, which has no bearing on the optimum.
+SELECTION = ("selection", ("cyclic", "random"))
 
+Option = tuple[str, tuple[str | None, ...]]
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -78,6 +66,11 @@ _AutoRequest: Any = getattr(metadata_routing, "AutoRequestMixin", _NoAutoRequest
 class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """A linear model, y = X @ coef_ + intercept_."""
 
+    # The arguments that the engine does not check: those that are True or False, and those that are
+    # one of a few values. Each class adds its own.
+    _flags: tuple[str, ...] = ("fit_intercept", "standardize")
+    _options: tuple[Option, ...] = ()
+
     fit_intercept: bool
     standardize: bool
     penalty_factor: ArrayLike | None
@@ -97,12 +90,12 @@ class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ign
     def predict(self, X: Any) -> Any:
         """Return a prediction for each row of X. If X is on Dask, so is the result, uncomputed."""
         check_is_fitted(self)
-        return Predictor(self.coef_.T, self.intercept_)(self._checked_X(X, reset=False))
+        return LinearPredictor(self.coef_.T, self.intercept_)(self._checked_X(X, reset=False))
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return R squared, averaged over the targets. Rows on Dask stay on the workers."""
-        if any(map(is_dask, (X, y, sample_weight))):
-            return r_squared_on_dask(self.predict(X), y, sample_weight)
+        if not all(collection_of(each).is_here for each in (X, y, sample_weight)):
+            return r_squared_by_moments(self.predict(X), y, sample_weight)
         return float(super().score(X, y, sample_weight))
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -120,23 +113,21 @@ class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ign
                 delattr(self, name)
 
     def _check_options(self) -> None:
-        """Check the arguments that the engine does not see."""
-        given = vars(self)
-        check_flags(**{name: given[name] for name in FLAGS if name in given})
-        for name, allowed in CHOICES.items():
-            if name in given and given[name] not in allowed:
+        check_flags(**{name: getattr(self, name) for name in self._flags})
+        for name, allowed in self._options:
+            if (given := getattr(self, name)) not in allowed:
                 listed = ", ".join(map(repr, allowed))
-                raise ValueError(f"{name} must be one of {listed}; not {given[name]!r}.")
+                raise ValueError(f"{name} must be one of {listed}; not {given!r}.")
 
-    def _penalty(self, l1_ratio: float, against_sum: bool = False) -> Penalty:
+    def _penalty(self, l1_ratio: float, positive: bool, against_sum: bool = False) -> Penalty:
         penalty = Penalty(l1_ratio, against_sum, self.standardize, self.penalty_factor, self.bounds)
-        if not getattr(self, "positive", False):
+        if not positive:
             return penalty
         return replace(penalty, bounds=(0.0, penalty.limits(self.n_features_in_)[1]))
 
-    def _search_settings(self, l1_ratio: float) -> Settings:
+    def _search_settings(self, l1_ratio: float, positive: bool) -> Settings:
         """Return the settings of an estimator that chooses alpha along a path."""
-        settings = Settings(self._penalty(l1_ratio), self.solver, self.tol, self.max_iter)
+        settings = Settings(self._penalty(l1_ratio, positive), self.solver, self.tol, self.max_iter)
         return exact_only(settings, type(self).__name__)
 
     @property
@@ -148,10 +139,13 @@ class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ign
         self._check_options()
         if isinstance(X, Moments):
             raise TypeError(f"{type(self).__name__} takes rows. Fit Moments with riata.fit_path.")
-        if y is None:  # Raise the error that scikit-learn's tools expect.
-            validate_data(self, X, y, reset=reset)
+        if y is None:  # In the words that scikit-learn's tools expect.
+            raise ValueError(
+                f"This {type(self).__name__} estimator requires y to be passed, but the target y "
+                "is None."
+            )
         X = self._checked_X(X, reset, fewest_rows)
-        if not is_dask(y):
+        if collection_of(y).is_here:
             y = without_frame(y, "y")
             y = y.toarray() if sparse.issparse(y) else np.asanyarray(y)
         return X, y
@@ -168,10 +162,8 @@ class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ign
             and X.shape[1] == getattr(self, "n_features_in_", 0)
         ):
             return X
-        values, header = without_frame(X), X
-        if is_dask(X):
-            header = X._meta if hasattr(X, "columns") else np.empty((0, X.shape[-1]))
-        elif not _is_plain(values):
+        values, collection = without_frame(X), collection_of(X)
+        if collection.is_here and not _is_plain(values):
             values = check_array(
                 values,
                 accept_sparse=True,
@@ -181,7 +173,9 @@ class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ign
                 input_name="X",
             )
         try:
-            validate_data(self, readable_header(header), reset=reset, skip_check_array=True)
+            validate_data(
+                self, readable_header(collection.header), reset=reset, skip_check_array=True
+            )
         except ValueError as error:  # scikit-learn does not name columns that are out of order.
             differences = "" if reset else name_differences(self._names, column_names(X))
             raise ValueError(f"{error}{differences}") from None
@@ -196,7 +190,7 @@ class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ign
                 f"{type(self).__name__} takes one target, but y has {y.shape[1]}. Fit each by "
                 "itself, as sklearn.multioutput.MultiOutputRegressor does."
             )
-        return y if is_dask(y) else column_or_1d(y, warn=True)
+        return column_or_1d(y, warn=True) if collection_of(y).is_here else y
 
     def _store_point(self, path: Fits, index: int, *others: Fits) -> None:
         """Keep one point of a path. `others` are the further fits that its choice rests on."""

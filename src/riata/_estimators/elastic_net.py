@@ -9,10 +9,13 @@ from sklearn import get_config
 from sklearn.utils.metadata_routing import UNUSED
 
 from riata._api.path import Bounds
+from riata._design import Design
+from riata._estimators.base import SELECTION
 from riata._estimators.path_methods import enet_path
-from riata._estimators.single import SingleFit
+from riata._estimators.single_fit import SingleFit
 from riata._objective import DEFAULT_TOL
 from riata._path import Settings
+from riata._runtime.arrays import Floats
 
 
 class ElasticNet(SingleFit):
@@ -32,6 +35,8 @@ class ElasticNet(SingleFit):
     """
 
     __metadata_request__fit = {"check_input": UNUSED}  # noqa: RUF012
+    _flags = (*SingleFit._flags, "warm_start")
+    _options = (SELECTION,)
 
     path = staticmethod(enet_path)
 
@@ -83,8 +88,18 @@ class ElasticNet(SingleFit):
         return (sparse.csr_array if as_array else sparse.csr_matrix)(np.atleast_2d(self.coef_))
 
     def _settings(self) -> Settings:
-        penalty = self._penalty(self.l1_ratio)
+        penalty = self._penalty(self.l1_ratio, self.positive)
         return Settings(penalty, self.solver, self.tol, self.max_iter, self.random_state)
+
+    def _start(self, design: Design) -> tuple[Floats | None, Floats | None]:
+        """Return the coefficients and intercepts of a warm start, if one is wanted and they fit."""
+        if not (self.warm_start and hasattr(self, "coef_")):
+            return None, None
+        coefs = np.array(self.coef_, dtype=np.float64, ndmin=2)
+        if coefs.shape != (design.n_targets, design.n_columns) or not np.isfinite(coefs).all():
+            return None, None
+        intercepts = np.asarray(getattr(self, "intercept_", 0.0), dtype=np.float64)
+        return coefs, np.resize(intercepts, design.n_targets) * self.fit_intercept
 
 
 class Lasso(ElasticNet):

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riata._api.path import Bounds
+from riata._estimators.path_cv import PathCV
 from riata._estimators.path_methods import enet_path, lasso_path
-from riata._estimators.path_search import PathSearch
 from riata._objective import DEFAULT_TOL
+from riata._selection.refinement import Refinement
+from riata._selection.search import Choice
 
 
-class ElasticNetCV(PathSearch):
+class ElasticNetCV(PathCV):
     """`ElasticNet` with alpha, and `l1_ratio` if several are given, chosen by cross-validation.
 
     The arguments and attributes are scikit-learn's, with those that `ElasticNet` adds. `rule` is
@@ -74,8 +76,11 @@ class ElasticNetCV(PathSearch):
             raise ValueError(f"l1_ratio must be a number or a flat list, not {self.l1_ratio!r}.")
         return list(ratios.tolist())
 
+    def _store_choice(self, choice: Choice, index: int) -> None:
+        self.l1_ratio_ = self._l1_ratios()[choice.place]
 
-class LassoCV(PathSearch):
+
+class LassoCV(PathCV):
     """`Lasso` with alpha chosen by cross-validation: `ElasticNetCV` at `l1_ratio=1`.
 
     Two more arguments shrink the kept columns less, and can be used together:
@@ -85,6 +90,8 @@ class LassoCV(PathSearch):
     - `adaptive`: divide each column's penalty by the size of its coefficient in a first lasso,
       afresh in each fold. `penalty_factor_` has the factors of the final fit.
     """
+
+    _flags = (*PathCV._flags, "adaptive", "relax")
 
     path = staticmethod(lasso_path)
 
@@ -137,3 +144,15 @@ class LassoCV(PathSearch):
 
     def _l1_ratios(self) -> list[float]:
         return [1.0]
+
+    def _refinement(self) -> Refinement | None:
+        if not (self.relax or self.adaptive):
+            return None
+        return Refinement(self.relax, self.adaptive, regrid=self._lays_out_grid)
+
+    def _store_choice(self, choice: Choice, index: int) -> None:
+        self._forget("gamma_", "penalty_factor_")
+        if choice.trial.blends is not None:
+            self.gamma_ = choice.trial.blends[index]
+        if self.adaptive:
+            self.penalty_factor_ = choice.trial.candidate.settings.penalty.factors

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import sklearn
 
-from riata._api.arrays import column_names
+from riata._arrays.frames import column_names
 
 # Before 1.9 it asks any frame but pandas' for its names through `__dataframe__`, which polars 2
 # lacks. It would then find none, and let columns in another order pass.

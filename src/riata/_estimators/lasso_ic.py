@@ -4,14 +4,14 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from riata._api.arrays import source_of
 from riata._api.path import Bounds, Path
+from riata._arrays.training import arrays_of
 from riata._design import design_of
 from riata._estimators.base import LinearEstimator, all_or_nothing
-from riata._inference.criteria import choose_by_criterion
+from riata._inference.criteria import CRITERIA, choose_by_criterion
 from riata._objective import DEFAULT_TOL
 from riata._path import alpha_grid
-from riata._selection import Candidate
+from riata._selection.trial import Candidate
 
 
 class LassoIC(LinearEstimator):
@@ -21,6 +21,9 @@ class LassoIC(LinearEstimator):
     arguments are those of `LassoCV`. After `fit`, `criterion_` and `degrees_of_freedom_` have an
     entry for each of `alphas_`, and `path_` has the fits.
     """
+
+    _flags = (*LinearEstimator._flags, "positive")
+    _options = (("criterion", CRITERIA),)
 
     def __init__(
         self,
@@ -55,8 +58,9 @@ class LassoIC(LinearEstimator):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the path and keep the point of least criterion. Weights count as repeats."""
         X, y = self._checked(X, y)
-        settings = self._search_settings(1.0)
-        design = design_of(source_of(X, self._one_target(y), sample_weight), self.fit_intercept)
+        settings = self._search_settings(1.0, self.positive)
+        data = arrays_of(X, self._one_target(y), sample_weight)
+        design = design_of(data.source(), self.fit_intercept)
         self.alphas_ = alpha_grid(design, settings.penalty, self.alphas, self.eps)
         candidate = Candidate(settings, self.alphas_)
         choice = choose_by_criterion(design, candidate, self.criterion, self.noise_variance)

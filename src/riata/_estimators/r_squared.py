@@ -1,33 +1,22 @@
-"""R squared from moments, by the conventions of scikit-learn's `r2_score`."""
+"""An estimator's `score` for rows that are not in this process."""
 
 from typing import Any
 
 import numpy as np
 
-from riata._design import CentredMoments
-from riata._design.base import spread_of
-from riata._executors.dask.arrays import moments_of
-from riata._runtime.arrays import Floats
+from riata._arrays.training import arrays_of
+from riata._response.metrics import R2
+from riata._selection.folds import target_variances
 
 
-def r_squared(errors: Floats, moments: CentredMoments) -> Floats:
-    """Return R squared from mean squared errors (... x targets) on the rows of `moments`.
-
-    A constant target scores 1 if it is predicted exactly, and otherwise 0.
-    """
-    means, variances = moments.means[moments.n_columns :], moments.y_squares / moments.total_weight
-    _, scales, constant = spread_of(means, variances, True)
-    return np.where(constant, errors == 0, 1 - errors / scales**2)
-
-
-def r_squared_on_dask(predictions: Any, y: Any, sample_weight: Any) -> float:
+def r_squared_by_moments(predictions: Any, y: Any, sample_weight: Any) -> float:
     """Return the mean R squared of the targets, from the moments of [predictions, y].
 
     The mean of (p - y)^2 is var p - 2 cov(p, y) + var y + (mean p - mean y)^2.
     """
     if predictions.ndim == 1:
         predictions = predictions[:, None]
-    moments, count = moments_of(predictions, y, sample_weight), predictions.shape[1]
+    moments, count = arrays_of(predictions, y, sample_weight).moments(), predictions.shape[1]
     if len(moments.y_squares) != count:
         raise ValueError(f"y has {len(moments.y_squares)} targets, but the fit had {count}.")
     if not moments.n_rows:
@@ -35,4 +24,4 @@ def r_squared_on_dask(predictions: Any, y: Any, sample_weight: Any) -> float:
     squares = moments.products[:count].diagonal() + moments.y_squares
     variances = (squares - 2 * moments.products[count:].diagonal()) / moments.total_weight
     errors = np.maximum(variances, 0.0) + (moments.means[:count] - moments.means[count:]) ** 2
-    return float(r_squared(errors, moments).mean())
+    return float(R2.value(errors, target_variances(moments)).mean())

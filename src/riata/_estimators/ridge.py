@@ -5,7 +5,7 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from riata._api.path import Bounds
-from riata._estimators.single import SingleFit
+from riata._estimators.single_fit import SingleFit
 from riata._objective import DEFAULT_TOL
 from riata._path import Settings
 
@@ -54,5 +54,5 @@ class Ridge(SingleFit):
 
     def _settings(self) -> Settings:
         solver = "auto" if self.solver in SCIKIT_LEARN_SOLVERS else self.solver
-        penalty = self._penalty(0.0, against_sum=True)
+        penalty = self._penalty(0.0, self.positive, against_sum=True)
         return Settings(penalty, solver, self.tol, self.max_iter, self.random_state)

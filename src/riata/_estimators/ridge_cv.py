@@ -1,6 +1,7 @@
 """`RidgeCV`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,23 +11,29 @@ from sklearn.model_selection import LeaveOneOut
 from sklearn.utils.metadata_routing import MethodMapping
 from sklearn.utils.validation import check_is_fitted
 
-from riata._api.arrays import Names, rows_of, source_of
 from riata._api.path import Bounds, Path
+from riata._arrays.frames import Names
+from riata._arrays.training import Arrays, arrays_of
 from riata._design import CentredMoments, Design, Rows, as_moments, design_of, suits_moments
-from riata._estimators import ridge_scores
 from riata._estimators.base import all_or_nothing, exact_only
-from riata._estimators.cross_validated import CrossValidated
+from riata._estimators.cv_base import CrossValidated
 from riata._estimators.ridge import Ridge
-from riata._estimators.ridge_on_dask import leave_one_out_on_dask
-from riata._estimators.ridge_scorer import RidgeScorer, models_along
-from riata._estimators.ridge_scores import MOMENT_SCORINGS, Scores
-from riata._estimators.splitting import Splitting, is_loo
-from riata._executors.dask import is_dask
+from riata._estimators.ridge_scorer import (
+    METRIC_OF_SCORING,
+    RidgeScorer,
+    metric_on,
+    stacked_residuals,
+)
+from riata._estimators.splitting import is_loo, splits_of
 from riata._objective import checked_alphas
-from riata._path import Fits, Settings, solve_once, solve_path, warn_unconverged
+from riata._path import Settings, solve_once, solve_path, warn_unconverged
+from riata._response.metrics import MSE, Metric
 from riata._runtime.arrays import Floats
-from riata._selection import folds_of
-from riata._selection.leave_one_out.ridge import ridge_leave_one_out
+from riata._selection.folds import Folds, folds_of
+from riata._selection.leave_one_out.single_rows import ByRidgeFormula, SingleRows
+from riata._selection.partition import Runs
+from riata._selection.search import Choice, Scorer, search
+from riata._selection.trial import Candidate
 
 # Through the columns, this many paths cost little. Solved at once, they can go back to the rows.
 FEW_TARGETS = 10
@@ -39,6 +46,9 @@ class RidgeCV(CrossValidated):
     and `solver` as in `ElasticNet`, and `rule` as in `ElasticNetCV`. `alphas_` has the alphas in
     falling order, which is the order of `mse_path_` and `path_`.
     """
+
+    _flags = (*CrossValidated._flags, "alpha_per_target", "store_cv_results")
+    _options = (("gcv_mode", (None, "auto", "svd", "eigen")), *CrossValidated._options)
 
     def __init__(
         self,
@@ -79,35 +89,35 @@ class RidgeCV(CrossValidated):
         **params: Any,
     ) -> Self:
         """Choose alpha and fit all the rows at it. With `groups`, folds replace leave-one-out."""
-        as_given = X, y
-        X, targets = self._checked(X, y)
+        values, targets = self._checked(X, y)
         self._forget("cv_results_")
-        penalty = self._penalty(0.0, against_sum=True)
+        penalty = self._penalty(0.0, positive=False, against_sum=True)
         settings = exact_only(Settings(penalty, self.solver), "RidgeCV")
         given = checked_alphas(self.alphas, "alphas")
         order = np.argsort(-given, kind="stable")
         to_split, to_score = self._routed(sample_weight, groups, params)
-        data, alphas = (X, targets, sample_weight), given[order]
-        if self._has_closed_form(sample_weight, groups):
-            design, scores, results = self._by_leave_one_out(data, settings, alphas, to_score)
-            if results is not None:
-                results = results[np.argsort(order)].T
-                self.cv_results_ = results[:, 0] if targets.ndim == 1 else results
+        data, alphas = arrays_of(values, targets, sample_weight), given[order]
+        folds: Folds | SingleRows
+        if by_formula := self._has_closed_form(sample_weight, groups):
+            folds, metric = self._single_rows(data, to_score)
         else:
-            splitting = Splitting.of(self.cv, to_split)
-            design, scores = self._by_folds(data, as_given, settings, alphas, splitting, to_score)
+            folds, metric = self._folds(data, X, y, to_split, to_score)
+        design, shared = folds.whole(), not self.alpha_per_target
+        candidates = [Candidate(settings, alphas, target) for target in range(design.n_targets)]
+        choices = list(
+            search(folds, candidates, metric, shared_alpha=shared, keep_fits=self.store_cv_results)
+        )
 
-        choices = 0 if len(scores.scores) == 1 else slice(None)
-        least, simplest = scores.indices("min"), scores.indices("1se")
-        chosen = least if self.rule == "min" else simplest
-        self.alphas_, self.mse_path_ = alphas, scores.errors[choices]
-        self.alpha_min_, self.alpha_1se_ = alphas[least][choices], alphas[simplest][choices]
-        self.alpha_ = alphas[chosen][choices]
-        self.best_score_ = scores.scores[np.arange(len(chosen)), chosen][choices]
-        self._curves = scores.error_curves(alphas)
+        self._store_choices(choices, alphas)
+        if by_formula and self.scoring is None:  # That score is of weight times squared error.
+            self.best_score_ *= design.total_weight / data.shape[0]
+        if self.store_cv_results and data.rows:
+            results = self._row_results(choices, data.rows)[np.argsort(order)].T
+            self.cv_results_ = results[:, 0] if targets.ndim == 1 else results
         fits = solve_once(design, settings, self.alpha_)
         self._path: Path | _RidgePath | None = _RidgePath.of(design, settings, alphas, self._names)
-        self._store(fits, *scores.unconverged, flat_y=targets.ndim == 1)
+        unconverged = (each for choice in choices for each in choice.trial.unconverged)
+        self._store(fits, *unconverged, flat_y=targets.ndim == 1)
         return self
 
     @property
@@ -149,74 +159,44 @@ class RidgeCV(CrossValidated):
             return all(extra is None for extra in extras) and not self.standardize
         return is_loo(self.cv) or (self.cv is None and groups is None)
 
-    def _by_leave_one_out(
-        self, data: tuple[Any, ...], settings: Settings, alphas: Floats, to_score: dict[str, Any]
-    ) -> tuple[Design, Scores, Floats | None]:
-        """Return the design, the scores, and what `cv_results_` holds (alphas x targets x rows)."""
-        scored = self.scoring is not None
-        if is_dask(data[0]):
-            if scored or self.store_cv_results:
-                raise ValueError(
-                    "On Dask, leave-one-out keeps no result for each row, so it takes neither "
-                    "scoring nor store_cv_results. Drop them, or give cv a number of folds."
-                )
-            design = design_of(source_of(*data), self.fit_intercept)
-            found, mean_weight = leave_one_out_on_dask(design, settings.penalty, alphas, *data)
-            per_target = self.alpha_per_target
-            return design, ridge_scores.leave_one_out_scores(found, per_target, mean_weight), None
-        rows = rows_of(*data)
-        design = design_of(rows, self.fit_intercept)
-        found = ridge_leave_one_out(
-            design, settings.penalty, alphas, keep_residuals=scored or self.store_cv_results
-        )
-        mean_weight = design.total_weight / len(rows.y)
-        scores = ridge_scores.leave_one_out_scores(found, self.alpha_per_target, mean_weight)
-        if found.residuals is None:
-            return design, scores, None
-        if not scored:
-            weights = 1.0 if rows.weights is None else rows.weights
-            return design, scores, weights * found.residuals**2
-        predictions = rows.y.T - found.residuals
-        scorer = RidgeScorer.of(self.scoring, rows, to_score)
-        values = scorer.of_predictions(predictions, self.alpha_per_target)
-        return (
-            design,
-            replace(scores, scores=values),
-            predictions if self.store_cv_results else None,
-        )
+    def _single_rows(
+        self, data: Arrays, to_score: dict[str, Any]
+    ) -> tuple[SingleRows, Metric | Scorer]:
+        if self.scoring is not None or self.store_cv_results:
+            rows = data.require_rows(
+                f"On {data.place}, leave-one-out keeps no result for each row, so it takes neither "
+                "scoring nor store_cv_results. Drop them, or give cv a number of folds."
+            )
+        folds = ByRidgeFormula(design_of(data.source(), self.fit_intercept), data)
+        if self.scoring is None:
+            return folds, MSE
+        return folds, RidgeScorer.of(self.scoring, rows, to_score).of_single_rows
 
-    def _by_folds(
-        self,
-        data: tuple[Any, ...],
-        as_given: tuple[Any, Any],
-        settings: Settings,
-        alphas: Floats,
-        splitting: Splitting,
-        to_score: dict[str, Any],
-    ) -> tuple[Design, Scores]:
+    def _folds(
+        self, data: Arrays, X: Any, y: Any, to_split: dict[str, Any], to_score: dict[str, Any]
+    ) -> tuple[Folds, Metric | Scorer]:
+        """Return the folds, and how to score them. X and y are as the caller gave them."""
         for name in ("store_cv_results", "alpha_per_target"):
             if getattr(self, name):
                 raise ValueError(f"{name}=True needs leave-one-out: cv=None, and no groups.")
-        X, y, _ = data
         # A scorer that is given by name takes the weights, or else routing has refused them.
-        if self.scoring in MOMENT_SCORINGS:
-            folds = self._folds(splitting, *data)
-            return folds.whole(), ridge_scores.fold_scores(folds, settings, alphas, self.scoring)
-        if is_dask(X):
-            raise ValueError(f"On Dask, scoring must be one of {MOMENT_SCORINGS}.")
-        rows = rows_of(*data)
-        splits = list(splitting.splits(X, y))
+        if self.scoring in (names := (None, *METRIC_OF_SCORING)):
+            folds = folds_of(data, splits_of(self.cv, data, y, to_split), self.fit_intercept)
+            return folds, metric_on(folds, self.scoring)
+        rows = data.require_rows(f"On {data.place}, scoring must be one of {names}.")
+        splits = splits_of(self.cv, data, y, to_split)
+        if isinstance(splits, Runs):
+            tests = [test for _, test in splits.row_splits()]
+        else:
+            splits = list(splits)
+            tests = [test for _, test in splits]
         scorer, template = RidgeScorer.of(self.scoring, rows, to_score), self._unfitted_ridge()
         if isinstance(self.scoring, str):  # It sees only predictions, and arrays are quicker.
-            as_given = None, None
+            X = y = None
         elif self._names is not None:
             template.feature_names_in_ = self.feature_names_in_
-
-        def score_fold(fold: int, paths: list[Fits]) -> Floats:
-            return scorer.of_fold(*as_given, splits[fold][1], models_along(template, paths))
-
-        folds = folds_of(rows, splits, self.fit_intercept)
-        return folds.whole(), ridge_scores.scorer_fold_scores(folds, settings, alphas, score_fold)
+        folds = folds_of(data, splits, self.fit_intercept)
+        return folds, partial(scorer.of_folds, X, y, tests, template)
 
     def _unfitted_ridge(self) -> Ridge:
         """Return the `Ridge` that each fold fits, but for its alpha."""
@@ -224,6 +204,27 @@ class RidgeCV(CrossValidated):
         ridge = Ridge(**{name: getattr(self, name) for name in shared})
         ridge.n_features_in_ = self.n_features_in_
         return ridge
+
+    def _store_choices(self, choices: list[Choice], alphas: Floats) -> None:
+        """Keep the one choice, or an array of each target's."""
+
+        def gathered(values: list[Any]) -> Any:
+            return values[0] if len(values) == 1 else np.array(values)
+
+        self.alpha_min_, self.alpha_1se_, self.alpha_ = (
+            gathered([alphas[choice.curve.index(rule)] for choice in choices])
+            for rule in ("min", "1se", self.rule)
+        )
+        self.best_score_ = gathered([-each.losses[each.curve.index(self.rule)] for each in choices])
+        self.alphas_, self.mse_path_ = alphas, gathered([each.trial.errors for each in choices])
+        self._curves = [choice.trial.curve for choice in choices]
+
+    def _row_results(self, choices: list[Choice], rows: Rows) -> Floats:
+        """Return each row's error or, for a scorer, prediction (alphas x targets x rows)."""
+        residuals = stacked_residuals([trial for choice in choices for trial in choice.members])
+        if self.scoring is not None:
+            return rows.y.T - residuals
+        return residuals**2 if rows.weights is None else rows.weights * residuals**2
 
 
 @dataclass(frozen=True, eq=False)

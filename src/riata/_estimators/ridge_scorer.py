@@ -1,9 +1,9 @@
-"""Calling the user's `scoring` for `RidgeCV`, with what scikit-learn's would hand it."""
+"""`RidgeCV`'s `scoring` as a metric, or as a scorer that is handed what scikit-learn's would be."""
 
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from inspect import Parameter, signature
 from typing import Any, Self
 
@@ -13,12 +13,29 @@ from sklearn.metrics import get_scorer
 from sklearn.utils import _safe_indexing  # Public and documented, despite its name.
 
 from riata._design import Rows
-from riata._estimators.cross_validated import routing_enabled
+from riata._estimators.cv_base import routing_enabled
 from riata._estimators.ridge import Ridge
-from riata._executors.dask import is_dask
+from riata._executors import collection_of
 from riata._path import Fits
-from riata._path.fits import PER_FIT
-from riata._runtime.arrays import Floats, Indices
+from riata._response.metrics import MSE, R2, RMSE, Metric
+from riata._runtime.arrays import Floats
+from riata._runtime.errors import warn
+from riata._selection.folds import Folds
+from riata._selection.trial import Trial
+
+# These follow from a fold's squared errors, so they need no further pass over the rows.
+METRIC_OF_SCORING = {"r2": R2, "neg_mean_squared_error": MSE, "neg_root_mean_squared_error": RMSE}
+
+
+def metric_on(folds: Folds, scoring: str | None) -> Metric:
+    """Return the metric of one of those names. None is R2, or the error if a fold has one row."""
+    if scoring not in (None, "r2"):
+        return METRIC_OF_SCORING[str(scoring)]
+    if all(folds.test_size(fold) != 1 for fold in range(len(folds))):
+        return R2
+    if scoring == "r2":
+        raise ValueError("R2 is undefined on a fold of one row. Use fewer folds, or scoring=None.")
+    return MSE
 
 
 class _Echo(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -45,55 +62,62 @@ class RidgeScorer:
             return cls(function, rows, routed)
         if _takes_weights(function):
             return cls(function, rows, {"sample_weight": rows.weights})
-        warnings.warn(
+        warn(
             f"scoring={scoring!r} takes no sample_weight, so the fits are weighted and their "
-            "scores are not.",
-            stacklevel=5,  # Past the search, fit and its guard.
+            "scores are not."
         )
         return cls(function, rows, {})
 
-    def of_predictions(self, predictions: Floats, per_target: bool) -> Floats:
-        """Score leave-one-out predictions (alphas x targets x rows), giving choices x alphas."""
-        y, echo = self.rows.y, _Echo()
-        choices: list[int | slice] = [slice(None)]
-        if per_target or y.shape[1] == 1:
-            choices = list(range(y.shape[1]))
-        scores = [
-            [self.function(echo, at[i].T, y[:, i], **self.metadata) for at in predictions]
-            for i in choices
-        ]
-        return np.array(scores, dtype=float)
+    def of_single_rows(self, trials: Sequence[Trial]) -> Floats:
+        """Return the loss of the leave-one-out predictions at each alpha, as one column."""
+        y = self.rows.y[:, [trial.candidate.target for trial in trials]]
+        predictions = np.moveaxis(y.T - stacked_residuals(trials), 1, 2)
+        if len(trials) == 1:
+            y, predictions = y[:, 0], predictions[..., 0]
+        scores = [self.function(_Echo(), each, y, **self.metadata) for each in predictions]
+        return -np.array(scores, dtype=float)[:, None]
 
-    def of_fold(self, X: Any, y: Any, test: Indices, models: Iterator[Ridge]) -> Floats:
-        """Score each model on the rows `test`, cut from X and y themselves if those are frames."""
+    def of_folds(
+        self, X: Any, y: Any, tests: Sequence[Any], template: Ridge, trials: Sequence[Trial]
+    ) -> Floats:
+        """Return each alpha's loss on each of `tests`, cut from X and y if they are frames."""
         rows = self.rows
-        X = _safe_indexing(X if _is_labelled(X) else rows.X, test)
+        X = X if _is_labelled(X) else rows.X
         if not _is_labelled(y):
             y = rows.y[:, 0] if rows.y.shape[1] == 1 else rows.y
-        y = _safe_indexing(y, test)
-        metadata = {
-            name: _safe_indexing(value, test) if np.shape(value)[:1] == (len(rows.y),) else value
-            for name, value in self.metadata.items()
-        }
-        return np.array([self.function(model, X, y, **metadata) for model in models], dtype=float)
+        scores = np.full(trials[0].errors.shape, np.nan)
+        for fold in sorted(trials[0].fold_paths):
+            cut = partial(_safe_indexing, indices=tests[fold])
+            metadata = {
+                name: cut(value) if np.shape(value)[:1] == (len(rows.y),) else value
+                for name, value in self.metadata.items()
+            }
+            models = _models_along(template, [trial.fold_paths[fold] for trial in trials])
+            held_out = cut(X), cut(y)
+            scores[:, fold] = [self.function(model, *held_out, **metadata) for model in models]
+        return -scores
 
 
-def models_along(template: Ridge, paths: list[Fits]) -> Iterator[Ridge]:
+def stacked_residuals(trials: Sequence[Trial]) -> Floats:
+    """Return the leave-one-out residuals of a trial for each target, as alphas x targets x rows."""
+    return np.stack([np.asarray(trial.residuals) for trial in trials], axis=1)
+
+
+def _models_along(template: Ridge, paths: list[Fits]) -> Iterator[Ridge]:
     """Yield a fitted copy of `template` at each alpha of the targets' paths."""
-    every_column = np.arange(paths[0].n_columns)
-    paths = [replace(path, columns=every_column, values=path.coefs) for path in paths]
-    stacked = {name: np.stack([getattr(path, name) for path in paths], axis=1) for name in PER_FIT}
-    for place, alpha in enumerate(paths[0].alphas.tolist()):
+    every, alphas = Fits.stacked(paths), paths[0].alphas.tolist()
+    for place, alpha in enumerate(alphas):
         model = copy(template)
         model.alpha = alpha
-        fits = replace(paths[0], **{name: values[place] for name, values in stacked.items()})
+        fits = every.select(np.arange(place, len(every.alphas), len(alphas)))
         model._set_attributes(fits, flat_y=len(paths) == 1)
         yield model
 
 
 def _is_labelled(values: Any) -> bool:
     """Tell whether these are a frame or a series in memory."""
-    return (hasattr(values, "columns") or hasattr(values, "to_numpy")) and not is_dask(values)
+    has_labels = hasattr(values, "columns") or hasattr(values, "to_numpy")
+    return has_labels and collection_of(values).is_here
 
 
 def _takes_weights(scorer: Any) -> bool:

@@ -22,8 +22,8 @@ from riata._path.active_systems import DEPENDENT, ActiveSets
 from riata._runtime.arrays import Floats
 from riata._runtime.decompositions import eigh
 from riata._runtime.threads import serial_blas
-from riata._selection import Candidate
-from riata._selection.curve import chosen_index
+from riata._selection.curve import least_index
+from riata._selection.trial import Candidate
 
 CRITERIA = ("aic", "bic", "ebic")
 # Least squares on every column gives the noise if it leaves this share of the rows over.
@@ -40,7 +40,7 @@ LEAST_NOISE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class CriterionChoice:
     path: Fits
     values: Floats
     index: int
@@ -53,7 +53,7 @@ def choose_by_criterion(
     candidate: Candidate,
     criterion: str = "bic",
     noise_variance: float | None = None,
-) -> Choice:
+) -> CriterionChoice:
     """Return the path, the criterion at each of its alphas, and the place of the least."""
     if criterion not in CRITERIA:
         raise ValueError(f"criterion must be 'aic', 'bic' or 'ebic', not {criterion!r}.")
@@ -80,7 +80,7 @@ def choose_by_criterion(
         # Past half of the columns the count of ways falls, which must not be a reward.
         k = np.clip(freedom - (np.count_nonzero(terms.movable) - p), 0, p / 2)
         values += 2 * (gammaln(p + 1) - gammaln(k + 1) - gammaln(p - k + 1))
-    return Choice(path, values, chosen_index(values, 0 * values, "min"), noise, freedom)
+    return CriterionChoice(path, values, least_index(values), noise, freedom)
 
 
 def noise_of(design: Design, penalty: Penalty, target: int) -> float:
@@ -101,7 +101,7 @@ def noise_of(design: Design, penalty: Penalty, target: int) -> float:
             1 / values[real]
         )
         noise = variance * (1 - explained) * design.total_weight / (n - real.sum())
-        return float(max(noise * ~design.y_constant[target], LEAST_NOISE * variance))
+        return float(max(0.0 if design.y_constant[target] else noise, LEAST_NOISE * variance))
     lasso, best = replace(penalty, l1_ratio=1.0, standardize=True), (np.inf, variance)
     for fits in stages_of_path(design, lasso, target):
         errors, freedom = _errors_and_freedom(design, lasso, fits, target)

@@ -24,8 +24,8 @@ from riata._objective import Penalty
 from riata._path import Fits, Settings, solve_path
 from riata._runtime.arrays import Floats, Indices, slices
 from riata._runtime.threads import parallel_map, stop_if_cancelled
-from riata._selection import Candidate
 from riata._selection.refinement import least_squares_refits
+from riata._selection.trial import Candidate
 from riata._solvers.ridge.spectrum import careful_spectrum
 
 FEWEST_ROWS = 3

@@ -9,7 +9,7 @@ from riata._design import CentredMoments, Design, Rows, design_of
 from riata._path import solve_path
 from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Indices, Mask, slices
 from riata._runtime.threads import parallel_map
-from riata._selection import Candidate
+from riata._selection.trial import Candidate
 
 # Terms that correlate this much share two thirds of their variance.
 STRONG_CORRELATION = 0.8

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from riata._response.links import LINKS, Link
+from riata._selection.curve import Curve
 from riata._tables.codings import TableCoding
 from riata._tables.messages import Note
 
@@ -104,17 +105,6 @@ class Validation:
 
 
 @dataclass(frozen=True)
-class ErrorCurve:
-    """Held-out mean squared error at each alpha, on the fitted scale (so of the log, if taken)."""
-
-    alphas: Numbers
-    mean: Numbers
-    standard_error: Numbers
-    alpha_min: float
-    alpha_1se: float
-
-
-@dataclass(frozen=True)
 class CoefficientPath:
     """The paths of the leading terms, largest first, as effects of one standard deviation."""
 
@@ -182,7 +172,7 @@ class TableModel:
     validation: Validation | None = None
     calibration: Calibration | None = None
     stability: Stability | None = None
-    curve: ErrorCurve | None = None
+    curve: Curve | None = None  # Of the squared error on the link's scale.
     path: CoefficientPath | None = None
     held_out: HeldOut | None = None
 

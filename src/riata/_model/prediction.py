@@ -1,6 +1,6 @@
 """Predictions from a fitted model, a batch at a time, with one output row for each input row."""
 
-import warnings
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +12,7 @@ from riata._model.fitted import TableModel
 from riata._model.formula import Formula
 from riata._model.intervals import offsets
 from riata._runtime.arrays import Floats
+from riata._runtime.errors import warn
 from riata._tables.encode.new_rows import NewRows, open_for_prediction
 from riata._tables.messages import Note
 from riata._tables.read.pieces import ReadOptions, readable
@@ -47,11 +48,11 @@ class Predictor:
         link, formula = self.model.target.link, Formula(self.model, self.rows.coding.terms)
         notes: list[Note] = []
         for frame, X in self.rows.designs(notes):
-            predictions = formula.predict(X)
-            ends = [link.shifted(predictions, offset) for offset in self.ends]
-            yield frame, dict(zip(self.names, [predictions, *ends], strict=True))
+            centres = formula.predict(X)
+            ends = [link.shifted(centres, offset) for offset in self.ends]
+            yield frame, dict(zip(self.names, [centres, *ends], strict=True))
         for note in dict.fromkeys([*notes, *formula.notes()]):
-            warnings.warn(note.message, UserWarning, stacklevel=4)
+            warn(note.message)
 
 
 def _with_a_column(data: Any) -> Any:
@@ -63,38 +64,17 @@ def _with_a_column(data: Any) -> Any:
     return {"": [None] * len(data)} if is_bare_list or is_bare_frame else data
 
 
-def predict_all(
-    model: TableModel, data: Any, interval: float | None, reading: ReadOptions
-) -> Columns:
-    """Return the predictions for every row at once."""
+def predictions(model: TableModel, interval: float | None, reading: ReadOptions, data: Any) -> Any:
+    """Return an array for every row at once or, with an interval, a frame: pandas' for pandas'."""
     predictor = Predictor.opened(model, data, interval, reading)
     parts = [columns for _, columns in predictor.batches()]
-    return {
+    columns = {
         name: np.concatenate([np.empty(0), *(part[name] for part in parts)])
         for name in predictor.names
     }
-
-
-def predict_pandas(frame: Any, model: TableModel, interval: float | None) -> Any:
-    """Return the predictions for a pandas frame, as a frame with the same index."""
-    import pandas
-
-    return pandas.DataFrame(predict_all(model, frame, interval, ReadOptions()), index=frame.index)
-
-
-def predict_lazily(model: TableModel, frame: Any, interval: float | None) -> Any:
-    """Return a Dask series of predictions or, with an interval, a Dask frame."""
-    # A trial on no rows gives the output's shape, and names a missing column straight away.
-    empty = predict_pandas(frame._meta, model, interval)
-    lazy = frame.map_partitions(_PartitionPredictor(model, interval), meta=empty)
-    return lazy["prediction"] if interval is None else lazy
-
-
-class _PartitionPredictor:
-    """A plain callable, which Dask ships whole where it would take a dataclass apart."""
-
-    def __init__(self, model: TableModel, interval: float | None) -> None:
-        self.model, self.interval = model, interval
-
-    def __call__(self, partition: Any) -> Any:
-        return predict_pandas(partition, self.model, self.interval)
+    if interval is None:
+        return columns["prediction"]
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(data, pandas.DataFrame):
+        return pandas.DataFrame(columns, index=data.index)
+    return pl.DataFrame(columns)

@@ -27,7 +27,7 @@ def write_predictions(
     predictor: Predictor, kept: list[str], file: BinaryIO, progress: Progress
 ) -> None:
     """Write a header, then the kept columns and the predictions of each row."""
-    for name in set(kept) & set(predictor.names):
+    if name := next((name for name in kept if name in predictor.names), None):
         raise OptionError(f'--keep cannot copy a column named "{name}": the output has its own.')
     names = _as_text(pl.Series([*kept, *predictor.names]))
     pending = names.to_frame().transpose().write_csv(include_header=False)

@@ -5,14 +5,14 @@ error is well above that of the leader, the best point for the same target. The 
 each path's tail of such points, which is also its dearest part, and any path that has no others.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from riata._path import Fits
 from riata._runtime.arrays import Floats
-from riata._selection.curve import Candidate, Curve, cross_validate
+from riata._selection.cross_validation import OnPath, cross_validate
 from riata._selection.folds import Folds
+from riata._selection.trial import Candidate, Trial
 
 SCOUTS = 2
 # If one fit's squared error exceeds another's by the share d, then on m rows that share has a
@@ -23,38 +23,32 @@ SMALLEST_MARGIN = 0.02
 
 
 def race(
-    folds: Folds,
-    candidates: Sequence[Candidate],
-    test_rows: float,
-    on_path: Callable[[int, int, Fits], None],
-) -> list[Curve | None]:
-    """Return each candidate's curve as far as it was followed, or None if it was dropped.
+    folds: Folds, candidates: Sequence[Candidate], keep_paths: bool, on_path: OnPath | None
+) -> dict[int, Trial]:
+    """Return the trial of each candidate that finished, by its place, as far as it was followed.
 
-    The folds must be alike, each with about `test_rows` independent held-out rows. `on_path` is
-    as for `cross_validate`.
+    The folds must be alike, and their rows independent.
     """
     scouts, others = range(SCOUTS), range(SCOUTS, len(folds))
-    scouted = cross_validate(folds, candidates, on_path, scouts)
+    scouted = cross_validate(folds, candidates, keep_paths, on_path, scouts)
+    test_rows = sum(map(folds.test_size, range(len(folds)))) / len(folds)
     margin = max(4 * STANDARD_ERRORS**2 / test_rows, SMALLEST_MARGIN)
-    errors = [curve.errors[:, :SCOUTS] for curve in scouted]
     running: dict[int, Candidate] = {}
     for place, candidate in enumerate(candidates):
-        rivals = [
-            own for own, c in zip(errors, candidates, strict=True) if c.target == candidate.target
-        ]
-        if length := _length_in_the_running(errors[place], np.vstack(rivals), margin):
+        rivals = np.vstack([t.errors for t in scouted if t.candidate.target == candidate.target])
+        own = scouted[place].errors
+        if length := _length_in_the_running(own[:, :SCOUTS], rivals[:, :SCOUTS], margin):
             running[place] = candidate._replace(alphas=candidate.alphas[:length])
+    finished = cross_validate(folds, list(running.values()), keep_paths, on_path, others)
+    return {
+        place: _joined(scouted[place], rest) for place, rest in zip(running, finished, strict=True)
+    }
 
-    places = list(running)
-    finished = cross_validate(
-        folds, list(running.values()), lambda i, fold, fits: on_path(places[i], fold, fits), others
-    )
-    curves: list[Curve | None] = [None] * len(candidates)
-    for place, curve in zip(places, finished, strict=True):
-        curve.errors[:, :SCOUTS] = errors[place][: len(curve.alphas)]
-        unconverged = scouted[place].unconverged + curve.unconverged
-        curves[place] = Curve(curve.alphas, curve.errors, unconverged)
-    return curves
+
+def _joined(scouted: Trial, rest: Trial) -> Trial:
+    errors = np.hstack([scouted.errors[: len(rest.errors), :SCOUTS], rest.errors[:, SCOUTS:]])
+    paths = scouted.fold_paths | rest.fold_paths
+    return Trial(rest.candidate, errors, scouted.unconverged + rest.unconverged, fold_paths=paths)
 
 
 def _length_in_the_running(errors: Floats, rivals: Floats, margin: float) -> int:

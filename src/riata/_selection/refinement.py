@@ -5,8 +5,8 @@ The relaxed fit is gamma times the lasso plus 1 - gamma times least squares on t
 column's penalty by the size of its coefficient in a first lasso, the pilot (Zou, 2006).
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,66 +16,65 @@ from riata._path import Fits, Settings, alpha_grid, solve_path
 from riata._path.active_systems import ActiveSets
 from riata._runtime.arrays import Floats, Mask
 from riata._runtime.threads import parallel_map, serial_blas
-from riata._selection import Candidate, Curve, Folds, cross_validate
+from riata._selection.cross_validation import OnPath, cross_validate, usable_folds
 from riata._selection.curve import TIE
+from riata._selection.folds import Folds
+from riata._selection.trial import Candidate, Trial
 
 # The values of gamma that glmnet tries. A tie goes to the first, which is the lasso itself.
 BLENDS = np.array([1.0, 0.75, 0.5, 0.25, 0.0])
 
 
-@dataclass(frozen=True, eq=False)
-class Tuned:
-    """The fits of all the rows and their cross-validated error, each alpha at its best blend."""
-
-    candidate: Candidate
-    curve: Curve
-    path: Fits  # Its gaps are those of the penalised fits that were blended.
-    blends: Floats
+class Refinement(NamedTuple):
+    relax: bool = False
+    adaptive: bool = False
+    # Adaptive factors change the useful range of alpha, so the alphas may be laid out afresh.
+    regrid: bool = True
 
 
-def tune(
+def refine(
     folds: Folds,
     candidate: Candidate,
-    relax: bool = False,
-    adaptive: bool = False,
-    regrid: bool = True,
-    on_path: Callable[[int, Fits], None] | None = None,
-) -> Tuned:
+    refinement: Refinement,
+    keep_paths: bool = False,
+    on_path: OnPath | None = None,
+) -> Trial:
     """Cross-validate a path whose every step of learning is repeated inside each fold.
 
-    Adaptive factors change the useful range of alpha, so the alphas are laid out afresh unless
-    `regrid` is false. `on_path(fold, fits)` sees each usable fold's final path.
+    Each alpha is at its best blend. The path's gaps are those of the penalised fits.
     """
-    if (relax or adaptive) and not candidate.settings.penalty.l1_ratio:
+    if not candidate.settings.penalty.l1_ratio:
         raise ValueError("relax and adaptive need an L1 penalty: ridge keeps every column.")
-    whole, target = folds.whole(), candidate.target
-    usable = [fold for fold in range(len(folds)) if folds.is_usable(fold)]
+    relax, usable = refinement.relax, usable_folds(folds)
     settings = dict.fromkeys(usable, candidate.settings)
     unconverged: list[Fits] = []
-    if adaptive:
-        candidate, settings, unconverged = _adapted(folds, candidate, regrid)
-    elif not usable:
-        cross_validate(folds, [candidate])  # Which says why it cannot.
+    if refinement.adaptive:
+        candidate, settings, unconverged = _adapted(folds, candidate, refinement.regrid)
     blends = BLENDS if relax else BLENDS[:1]
     errors = np.full((len(blends), len(candidate.alphas), len(folds)), np.nan)
+    kept: dict[int, _Ends] = {}
 
-    def score(fold: int) -> "_Ends | None":
+    def score(fold: int) -> None:
         ends = _Ends.of(folds.training(fold), candidate._replace(settings=settings[fold]), relax)
         for place, blend in enumerate(blends):
-            errors[place, :, fold] = folds.errors(fold, ends.blended(blend), target)
+            errors[place, :, fold] = folds.errors(fold, ends.blended(blend), candidate.target)
         if not ends.penalised.converged.all():
             unconverged.append(ends.penalised)
-        return ends if on_path else None
+        if keep_paths:
+            kept[fold] = ends
+        if on_path:
+            on_path()
 
-    kept = parallel_map(score, usable)
+    parallel_map(score, usable)
     means = errors[:, :, usable].mean(axis=2)
     best = (means <= means.min(axis=0) * (1 + TIE)).argmax(axis=0)
-    for fold, ends in zip(usable, kept, strict=True):
-        if on_path and ends:
-            on_path(fold, ends.blended(blends[best]))
-    curve = Curve(candidate.alphas, errors[best, np.arange(len(best))], tuple(unconverged))
-    return Tuned(
-        candidate, curve, _Ends.of(whole, candidate, relax).blended(blends[best]), blends[best]
+    return Trial(
+        candidate,
+        errors[best, np.arange(len(best))],
+        tuple(unconverged),
+        path=_Ends.of(folds.whole(), candidate, relax).blended(blends[best]),
+        fold_paths={fold: ends.blended(blends[best]) for fold, ends in kept.items()},
+        blends=blends[best] if relax else None,
     )
 
 
@@ -138,9 +137,8 @@ def _adapted(
     from the pilot fitted to its own training rows.
     """
     settings, alphas, target = candidate
-    whole, paths = folds.whole(), dict[int, Fits]()
-    (curve,) = cross_validate(folds, [candidate], lambda _, fold, fits: paths.update({fold: fits}))
-    index = curve.index()
+    (plain,) = cross_validate(folds, [candidate], keep_paths=True)
+    whole, paths, index = folds.whole(), plain.fold_paths, plain.curve.index()
     pilot = solve_path(whole, settings, alphas[: index + 1], target)
 
     def adapted(design: Design, fits: Fits) -> Settings:
@@ -163,4 +161,4 @@ def _adapted(
         span = float(alphas[-1] / alphas[0]) ** 2
         alphas = alpha_grid(whole, final.penalty, len(alphas), span, target)
     by_fold = dict(zip(paths, parallel_map(adapted_in, paths), strict=True))
-    return Candidate(final, alphas, target), by_fold, [pilot, *curve.unconverged]
+    return Candidate(final, alphas, target), by_fold, [pilot, *plain.unconverged]

@@ -1,20 +1,18 @@
-"""Cross-validation of every penalty on every scale of the target, each at its best alpha."""
+"""What to try: every penalty on every scale of the target, each with its alphas."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from riata._design import Design
-from riata._model.fitted import ErrorCurve, Target
+from riata._model.fitted import Target
 from riata._objective import Penalty
 from riata._path import Fits, Settings, alpha_grid
 from riata._runtime.arrays import Floats
-from riata._runtime.progress import Progress
-from riata._selection import Candidate, Curve, Folds, cross_validate, race
+from riata._selection.curve import Curve
+from riata._selection.search import Choice
+from riata._selection.trial import Candidate
 from riata._workflow.options import FitOptions
 
 # Neighbouring alphas are then about 20% apart, and the error is flat on that scale.
@@ -32,42 +30,12 @@ class Entry:
     candidate: Candidate
 
 
-@dataclass(frozen=True)
-class Finalist:
-    """An entry at its chosen alpha. `path` is its fit to every row, if choosing has made one."""
-
-    entry: Entry
-    index: int
-    curve: ErrorCurve | None
-    path: Fits | None = None
-    relaxation: float | None = None
-
-    @property
-    def alpha(self) -> float:
-        return float(self.entry.candidate.alphas[self.index])
-
-
-class FoldFits(NamedTuple):
-    """A finalist's fit to each training set, one to a row."""
-
-    coefs: Floats
-    intercepts: Floats
-
-    @classmethod
-    def at(cls, index: int, paths: dict[int, Fits]) -> "FoldFits":
-        fits = [paths[fold] for fold in sorted(paths)]
-        coefs = np.zeros((len(fits), fits[0].n_columns))
-        for row, fit in zip(coefs, fits, strict=True):
-            row[fit.columns] = fit.values[index]
-        return cls(coefs, np.array([fit.intercepts[index] for fit in fits]))
-
-
 def entries_for(
     design: Design, n_rows: int, targets: tuple[Target, ...], options: FitOptions
 ) -> list[Entry]:
     """Return what to try, simplest first, so that a tie goes to the simpler model."""
     n_terms = len(design.scales)
-    decades = 2 + (n_rows > n_terms) + (n_rows > PLENTY_OF_ROWS * n_terms)
+    decades = 2 if n_rows <= n_terms else 3 if n_rows <= PLENTY_OF_ROWS * n_terms else 4
     entries = []
     for column, target in enumerate(targets):
         for name, l1_ratio in options.penalties.items():
@@ -106,73 +74,27 @@ def _alphas(design: Design, penalty: Penalty, decades: int, target: int) -> Floa
     return alpha_grid(design, penalty, ALPHAS_PER_DECADE * decades + 1, 10.0**-decades, target)
 
 
-def finalists_of(
-    entries: list[Entry],
-    folds: Folds,
-    options: FitOptions,
-    progress: Progress,
-    race_rows: float | None = None,
-) -> list[tuple[Finalist, FoldFits]]:
-    """Return each entry at the alpha that the rule picks from its held-out error.
+@dataclass(frozen=True)
+class Finalist:
+    """An entry at its chosen alpha, which is at `index` among those that were tried."""
 
-    Given `race_rows`, the rows in a fold, alphas and entries that have clearly lost are dropped.
-    """
-    candidates = [entry.candidate for entry in entries]
-    finalists: list[Finalist | None]
-    paths: list[dict[int, Fits]] = [{} for _ in entries]
-    with progress.stage("Cross-validating", len(entries) * len(folds), "paths") as advance:
+    entry: Entry
+    index: int = 0
+    curve: Curve | None = None  # None if there was one alpha.
+    path: Fits | None = None  # Its fit to every row, if the search has made one.
+    relaxation: float | None = None
 
-        def keep(entry: int, fold: int, fits: Fits) -> None:
-            paths[entry][fold] = fits
-            advance(1)
+    @classmethod
+    def of(cls, entry: Entry, choice: Choice, rule: str) -> "Finalist":
+        trial, index = choice.trial, choice.curve.index(rule)
+        return cls(
+            replace(entry, candidate=trial.candidate),
+            index,
+            choice.curve if len(choice.curve.alphas) > 1 else None,
+            trial.path,
+            None if trial.blends is None else float(trial.blends[index]),
+        )
 
-        if options.relax or options.adaptive:
-            finalists = [
-                _tuned(entry, folds, options, partial(keep, number))
-                for number, entry in enumerate(entries)
-            ]
-        else:
-            curves = (
-                race(folds, candidates, race_rows, keep)
-                if race_rows
-                else cross_validate(folds, candidates, keep)
-            )
-            finalists = [
-                _on_curve(entry, curve, options.rule) if curve else None
-                for entry, curve in zip(entries, curves, strict=True)
-            ]
-    return [
-        (finalist, FoldFits.at(finalist.index, its_paths))
-        for finalist, its_paths in zip(finalists, paths, strict=True)
-        if finalist
-    ]
-
-
-def _on_curve(entry: Entry, curve: Curve, rule: str) -> Finalist:
-    entry = replace(entry, candidate=entry.candidate._replace(alphas=curve.alphas))
-    return Finalist(entry, curve.index(rule), error_curve(curve))
-
-
-def _tuned(
-    entry: Entry, folds: Folds, options: FitOptions, on_path: Callable[[int, Fits], None]
-) -> Finalist:
-    from riata._selection.refinement import tune
-
-    tuned = tune(folds, entry.candidate, options.relax, options.adaptive, on_path=on_path)
-    index = tuned.curve.index(options.rule)
-    relaxation = float(tuned.blends[index]) if options.relax else None
-    entry = replace(entry, candidate=tuned.candidate)
-    return Finalist(entry, index, error_curve(tuned.curve), tuned.path, relaxation)
-
-
-def error_curve(curve: Curve) -> ErrorCurve | None:
-    """Return the engine's curve as plain data, or None if it is a single point."""
-    if len(curve.alphas) == 1:
-        return None
-    return ErrorCurve(
-        tuple(curve.alphas.tolist()),
-        tuple(curve.mean.tolist()),
-        tuple(curve.standard_error.tolist()),
-        float(curve.alphas[curve.index("min")]),
-        float(curve.alphas[curve.index("1se")]),
-    )
+    @property
+    def alpha(self) -> float:
+        return float(self.entry.candidate.alphas[self.index])

@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from riata._executors import collection_of
 from riata._runtime.arrays import Floats, Matrix
 from riata._runtime.progress import Progress
 from riata._tables.learn.learned_table import LearnedTable
 from riata._workflow.fold_data import gather_rows
 from riata._workflow.fold_plan import FoldPlan
-from riata._workflow.memory import check_rows_fit
+from riata._workflow.memory import refuse_rows_past_the_limit
 from riata._workflow.opening import opened, reading_from, roles_of
 from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
@@ -17,8 +18,8 @@ from riata._workflow.targets import targets_to_try
 def collect_rows(data: Any, **flags: Any) -> tuple[LearnedTable, Matrix, Floats, Floats | None]:
     """Return the columns, X, y and weights of a table, given its reading and column flags."""
     source = opened(data, reading_from(flags))
-    table = Table.surveyed(source, roles_of(source, **flags), False, Progress())
-    check_rows_fit(table.learned, "This command", "Give it a part of the table", False)
+    table = Table.learn(source, roles_of(source, **flags), collection_of(data).executor, Progress())
+    refuse_rows_past_the_limit(table, "This command", "Give it a part of the table")
     targets = targets_to_try(table.learned.outcome.target, FitOptions(transform="none"))
     rows = gather_rows(table, FoldPlan("shuffled", 1, 0), targets)
     return table.learned, rows.X, rows.Y[:, 0], rows.weights

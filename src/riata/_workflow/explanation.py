@@ -4,11 +4,12 @@ import numpy as np
 
 from riata._model.fitted import CoefficientPath, HeldOut, Scores, TableModel
 from riata._path import Fits
+from riata._response.metrics import DECIDING_METRIC, R2
 from riata._runtime.arrays import Floats
 from riata._tables.codings import TableCoding
 from riata._tables.messages import Note, listed
-from riata._workflow.fold_data import Evidence
-from riata._workflow.held_out_errors import Sample, Tally
+from riata._workflow.fold_data import FoldData
+from riata._workflow.held_out_errors import BASELINE, HeldOutErrors, HeldOutSample
 
 # More lines or dots than these make a plot harder to read, and a report heavier.
 PLOTTED_TERMS = 20
@@ -25,13 +26,13 @@ CERTAIN_GAIN = 0.25
 
 
 def importance_of(
-    coding: TableCoding, coefs: Floats, scales: Floats, evidence: Evidence
+    coding: TableCoding, coefs: Floats, scales: Floats, data: FoldData
 ) -> dict[str, float]:
     """Return each column's share: the standard deviation of what it adds to the prediction."""
     spreads = {}
     for name, terms in coding.slices.items():
         if np.count_nonzero(coefs[terms]) > 1:
-            spreads[name] = evidence.spread(terms, coefs[terms])
+            spreads[name] = data.spread(terms, coefs[terms])
         else:
             spreads[name] = float(np.abs(coefs[terms]) @ scales[terms])
     total = sum(spreads.values()) or 1.0
@@ -58,34 +59,34 @@ def leading_paths(
     )
 
 
-def plotted_rows(sample: Sample, finalist: int) -> HeldOut:
+def plotted_rows(sample: HeldOutSample, finalist: int) -> HeldOut:
     """Return as many of the sampled rows as a plot can show."""
     actual = sample.actual[:PLOTTED_ROWS].tolist()
     predicted = sample.predicted[finalist, :PLOTTED_ROWS].tolist()
     return HeldOut(tuple(predicted), tuple(actual), (1,) * len(actual))
 
 
-def score_notes(tally: Tally, finalist: int, model: TableModel) -> list[Note]:
+def score_notes(errors: HeldOutErrors, finalist: int, model: TableModel) -> list[Note]:
     """Return a note if the model is too good to be true, or no better than the mean."""
-    scores = tally.scores(finalist)
-    if scores["r2"] >= SUSPICIOUS_R2 and all(note.kind != "leakage" for note in model.notes):
+    scores = errors.scores(finalist)
+    if scores[R2.key] >= SUSPICIOUS_R2 and all(note.kind != "leakage" for note in model.notes):
         importance = model.importance
         leading = [name for name, share in importance.items() if share >= LEADING_SHARE]
         message = (
-            f"The target is reproduced almost exactly (held-out R2 {scores['r2']:.4f}) from "
+            f"The target is reproduced almost exactly (held-out R2 {scores[R2.key]:.4f}) from "
             f"{listed(leading or importance)}. If a column is computed from the target, or is "
             "not known in advance, leave it out with --exclude."
         )
         return [Note("leakage", None, message)]
-    if _beats_the_mean(tally, finalist):
+    if _beats_the_mean(errors, finalist):
         return []
-    return [Note("baseline", None, _no_better_message(scores, tally.scores(-1)))]
+    return [Note("baseline", None, _no_better_message(scores, errors.scores(BASELINE)))]
 
 
-def _beats_the_mean(tally: Tally, finalist: int) -> bool:
+def _beats_the_mean(errors: HeldOutErrors, finalist: int) -> bool:
     """Return whether the gain over the baseline is of use, and twice its standard error."""
-    gains = tally.squared[-1] - tally.squared[finalist]
-    baseline = tally.squared[-1].sum()
+    losses = errors.losses[DECIDING_METRIC.row_loss]
+    gains, baseline = losses[BASELINE] - losses[finalist], losses[BASELINE].sum()
     if gains.sum() <= SMALLEST_USEFUL_GAIN * baseline:
         return False
     if gains.sum() >= CERTAIN_GAIN * baseline or len(gains) == 1:
@@ -94,11 +95,9 @@ def _beats_the_mean(tally: Tally, finalist: int) -> bool:
 
 
 def _no_better_message(scores: Scores, baseline: Scores) -> str:
-    chance = ", a difference within chance or too small to use" * (
-        scores["rmse"] < baseline["rmse"]
-    )
+    own, plain = scores[DECIDING_METRIC.key], baseline[DECIDING_METRIC.key]
+    chance = ", a difference within chance or too small to use" if own < plain else ""
     return (
-        f"The model is no better than predicting the mean: its held-out RMSE is "
-        f"{scores['rmse']:,.4g} against {baseline['rmse']:,.4g}{chance}. "
-        "Do not rely on its coefficients."
+        f"The model is no better than predicting the mean: its held-out {DECIDING_METRIC.label} is "
+        f"{own:,.4g} against {plain:,.4g}{chance}. Do not rely on its coefficients."
     )

@@ -1,79 +1,128 @@
-"""The second pass: all that the solvers need to know about the rows.
+"""The second pass: all that the search needs to know about each part of the rows.
 
-That is the moments of each fold or, for a table too wide for moments, the coded rows.
+That is their moments or, for a table too wide for moments, the coded rows.
 """
 
 import operator
-from collections.abc import Callable, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from riata._arrays.training import HeldArrays
 from riata._design import CentredMoments, Rows
+from riata._inference.halves import choices_by_halves
 from riata._model.fitted import Target
 from riata._runtime.arrays import Floats, Indices, Mask
 from riata._runtime.threads import parallel_map
-from riata._selection import Folds, MomentFolds, folds_of
+from riata._selection.folds import Folds, MomentFolds, folds_of
+from riata._selection.partition import PartMoments, PartSplit
+from riata._selection.rows_or_moments import worth_holding_rows
+from riata._selection.trial import Candidate
 from riata._tables.encode.training_rows import TrainingBatch
 from riata._workflow.extents import Extent, Watched
-from riata._workflow.fold_plan import FoldPlan, Split
+from riata._workflow.fold_plan import FoldPlan
+from riata._workflow.memory import (
+    refuse_moments_past_the_limit,
+    refuse_rows_past_the_limit,
+    row_bytes,
+)
+from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
 from riata._workflow.targets import stacked
 
 
-@dataclass(frozen=True)
-class MomentEvidence:
-    """The moments of each part of the rows, and the weighted sum of its raw target.
-
-    If a log model is to be tried, there is also each part's extent, from which its limits come.
-    """
-
-    parts: list[CentredMoments]
-    part_sums: Floats
-    extents: list[Extent]
-
-    def __add__(self, other: "MomentEvidence") -> "MomentEvidence":
-        parts = [a + b for a, b in zip(self.parts, other.parts, strict=True)]
-        extents = [a + b for a, b in zip(self.extents, other.extents, strict=True)]
-        return MomentEvidence(parts, self.part_sums + other.part_sums, extents)
+class FoldData(ABC):
+    """The rows in parts. y is the raw target, and there is a target to fit for each link."""
 
     @property
-    def part_weights(self) -> Floats:
-        return np.array([part.total_weight for part in self.parts])
+    @abstractmethod
+    def whole(self) -> Rows | CentredMoments: ...
+
+    @property
+    @abstractmethod
+    def part_weights(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def part_sums(self) -> Floats:
+        """The weighted sum of y in each part."""
+
+    @property
+    @abstractmethod
+    def extents(self) -> list[Extent]:
+        """Each part's extent, from which limits come. It is there if some link needs them."""
+
+    @abstractmethod
+    def folds(self, splits: list[PartSplit]) -> Folds: ...
+
+    @abstractmethod
+    def spread(self, terms: slice, coefs: Floats) -> float:
+        """Return the standard deviation of X[:, terms] @ coefs."""
+
+    @abstractmethod
+    def kept_by_halves(self, candidate: Candidate, pairs: int, seed: int) -> Mask:
+        """Return the terms that a fit keeps in each half of some random halvings of the parts."""
+
+    def extent(self, parts: Iterable[int] | None = None) -> Extent:
+        """Return the extent of some parts, or of them all."""
+        extents = self.extents
+        return reduce(operator.add, extents if parts is None else [extents[i] for i in parts])
+
+
+@dataclass(frozen=True)
+class MomentData(FoldData):
+    moments: PartMoments
+    _sums: Floats
+    _extents: list[Extent]
+
+    def __add__(self, other: "MomentData") -> "MomentData":
+        extents = [a + b for a, b in zip(self._extents, other._extents, strict=True)]
+        return MomentData(self.moments + other.moments, self._sums + other._sums, extents)
 
     @cached_property
     def whole(self) -> CentredMoments:
-        return CentredMoments.merged(self.parts)
+        return CentredMoments.merged(self.moments.parts)
 
-    def folds(self, splits: list[Split]) -> Folds:
-        return MomentFolds(self.parts, [(train, [test]) for train, test in splits], True)
+    @property
+    def part_weights(self) -> Floats:
+        return np.array([part.total_weight for part in self.moments.parts])
+
+    @property
+    def part_sums(self) -> Floats:
+        return self._sums
+
+    @property
+    def extents(self) -> list[Extent]:
+        return self._extents
+
+    def folds(self, splits: list[PartSplit]) -> Folds:
+        return MomentFolds(self.moments.parts, splits)
 
     def spread(self, terms: slice, coefs: Floats) -> float:
-        """Return the standard deviation of X[:, terms] @ coefs."""
         squares = float(coefs @ self.whole.products[terms, terms] @ coefs)
         return float(np.sqrt(max(squares, 0.0) / self.whole.total_weight))
 
+    def kept_by_halves(self, candidate: Candidate, pairs: int, seed: int) -> Mask:
+        return choices_by_halves(self.moments.parts, candidate, pairs, seed)
+
 
 @dataclass(frozen=True)
-class RowEvidence:
-    """The coded rows, the target (raw as y, and on each scale in Y), and each row's part."""
-
+class RowData(FoldData):
     X: Any
     y: Floats
-    Y: Floats
+    Y: Floats  # y on the scale of each link.
     weights: Floats | None
     parts: Indices
     watched: Watched
 
     @cached_property
-    def extents(self) -> list[Extent]:
-        return [self.extent_of(self.parts == part) for part in range(self.parts.max() + 1)]
-
-    def extent_of(self, rows: Mask) -> Extent:
-        weights = None if self.weights is None else self.weights[rows]
-        return self.watched.extent(self.X[rows], self.y[rows], weights)
+    def whole(self) -> Rows:
+        return Rows.checked(self.X, self.Y, self.weights)
 
     @property
     def part_weights(self) -> Floats:
@@ -85,71 +134,75 @@ class RowEvidence:
         return np.bincount(self.parts, weighted).astype(float)
 
     @cached_property
-    def whole(self) -> Rows:
-        return Rows.checked(self.X, self.Y, self.weights)
+    def extents(self) -> list[Extent]:
+        return [self.extent_of(self.parts == part) for part in range(self.parts.max() + 1)]
 
-    def folds(self, splits: list[Split]) -> Folds:
-        by_row = [
-            (np.flatnonzero(np.isin(self.parts, train)), np.flatnonzero(self.parts == test))
-            for train, test in splits
-        ]
-        return folds_of(self.whole, by_row, True)
+    def extent_of(self, rows: Mask) -> Extent:
+        weights = None if self.weights is None else self.weights[rows]
+        return self.watched.extent(self.X[rows], self.y[rows], weights)
+
+    def folds(self, splits: list[PartSplit]) -> Folds:
+        masks = ((np.isin(self.parts, train), np.isin(self.parts, test)) for train, test in splits)
+        return folds_of(HeldArrays(self.whole), masks)
 
     def spread(self, terms: slice, coefs: Floats) -> float:
-        """Return the standard deviation of X[:, terms] @ coefs."""
         values = self.X[:, terms] @ coefs
         values -= np.average(values, weights=self.weights)
         return float(np.sqrt(np.average(values**2, weights=self.weights)))
 
-
-Evidence = MomentEvidence | RowEvidence
-
-
-def merged_extent(evidence: Evidence, parts: Iterable[int] | None = None) -> Extent:
-    """Return the extent of some parts of the rows, or of them all."""
-    extents = evidence.extents
-    return reduce(operator.add, extents if parts is None else [extents[part] for part in parts])
+    def kept_by_halves(self, candidate: Candidate, pairs: int, seed: int) -> Mask:
+        return choices_by_halves(self.whole, candidate, pairs, seed, self.parts)
 
 
-def gather_moments(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) -> MomentEvidence:
+def gather(
+    table: Table, plan: FoldPlan, targets: tuple[Target, ...], options: FitOptions
+) -> FoldData:
+    """Make the pass, for the rows if the options need them or they serve better than moments."""
+    size = row_bytes(table.learned), len(table.learned.coding.terms), plan.n_parts
+    if options.descends:
+        refuse_rows_past_the_limit(table, "A descent solver", "Leave out --solver")
+    elif options.folds == "loo":
+        refuse_rows_past_the_limit(table, "--folds loo", "Give a number of folds")
+    elif not (table.executor.shares_memory and worth_holding_rows(*size, options.alpha == 0)):
+        refuse_moments_past_the_limit(table, plan.n_parts)
+        return gather_moments(table, plan, targets)
+    return gather_rows(table, plan, targets)
+
+
+def gather_moments(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) -> MomentData:
     """Return the moments of each part, in memory that does not grow with the rows."""
-    takes_log = any(target.link.needs_limits for target in targets)
-    watched = Watched.of(table.learned) if takes_log else None
+    needs_limits = any(target.link.needs_limits for target in targets)
+    watched = Watched.of(table.learned) if needs_limits else None
     return table.merge("Taking the moments", partial(_batch_moments, plan, targets, watched))
 
 
 def _batch_moments(
     plan: FoldPlan, targets: tuple[Target, ...], watched: Watched | None, batch: TrainingBatch
-) -> MomentEvidence:
+) -> MomentData:
     X, order, spans = plan.sorted_by_part(batch)
     y = batch.y[order]
     Y = stacked(targets, y)
     weights = None if batch.weights is None else batch.weights[order]
 
-    def of_part(span: slice) -> tuple[CentredMoments, Extent | None]:
-        part, own = X[span], None if weights is None else weights[span]
-        extent = watched.extent(part, y[span], own) if watched else None
-        return CentredMoments.of(part, Y[span], own), extent
+    def cut(values: Floats, span: slice) -> tuple[Any, Floats, Floats | None]:
+        return X[span], values[span], None if weights is None else weights[span]
 
+    moments = PartMoments.of(lambda part: Rows.checked(*cut(Y, spans[part])), len(spans))
+    extents = parallel_map(lambda span: watched.extent(*cut(y, span)), spans) if watched else []
     weighted = y if weights is None else y * weights
-    sums = np.array([weighted[span].sum() for span in spans])
-    moments, extents = zip(*parallel_map(of_part, spans), strict=True)
-    return MomentEvidence(list(moments), sums, [extent for extent in extents if extent])
+    return MomentData(moments, np.array([weighted[span].sum() for span in spans]), extents)
 
 
-def gather_rows(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) -> RowEvidence:
+def gather_rows(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) -> RowData:
     """Return every coded row."""
-    batches = table.batches("Collecting the rows")
-    coded = [(batch.design(), batch.y, batch.weights, plan.parts(batch)) for batch in batches]
-    designs, ys, weights, parts = map(list, zip(*coded, strict=True))
-    stack: Callable[[list[Any]], Any] = np.concatenate
-    if table.learned.coding.sparse:
-        from scipy import sparse
-
-        stack = partial(sparse.vstack, format="csr")
-    y = np.concatenate(ys)
-    return RowEvidence(
-        stack(designs),
+    batches = table.merge(
+        "Collecting the rows",
+        lambda batch: [(batch.design(), batch.y, batch.weights, plan.parts(batch))],
+    )
+    designs, ys, weights, parts = map(list, zip(*batches, strict=True))
+    y, is_sparse = np.concatenate(ys), table.learned.coding.sparse
+    return RowData(
+        sparse.vstack(designs, format="csr") if is_sparse else np.concatenate(designs),
         y,
         stacked(targets, y),
         None if weights[0] is None else np.concatenate(weights),

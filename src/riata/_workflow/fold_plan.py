@@ -10,13 +10,11 @@ from numpy.typing import NDArray
 
 from riata._runtime.arrays import Floats, Indices
 from riata._runtime.errors import OptionError
+from riata._selection.partition import PartSplit
 from riata._tables.encode.training_rows import TrainingBatch
 from riata._tables.learn.learned_table import LearnedTable
 from riata._tables.messages import DataError, counted, quoted
 from riata._workflow.options import DEFAULT_FOLDS, FitOptions
-
-# The parts to train on, and the part to test on.
-Split = tuple[list[int], int]
 
 
 def scrambled(keys: NDArray[Any], seed: int) -> NDArray[np.uint64]:
@@ -61,12 +59,12 @@ class FoldPlan:
         ends = np.cumsum(np.bincount(parts, minlength=self.n_parts)).tolist()
         return batch.design(order), order, [slice(*span) for span in pairwise([0, *ends])]
 
-    def splits(self, part_weights: Floats) -> list[Split]:
+    def splits(self, part_weights: Floats) -> list[PartSplit]:
         """Return the splits, leaving out parts with no rows. Forward ones never see the future."""
         filled = np.flatnonzero(part_weights > 0).tolist()
         if self.scheme == "forward":
-            return [(filled[:i], filled[i]) for i in range(1, len(filled))]
-        splits = [([other for other in filled if other != part], part) for part in filled]
+            return [(filled[:i], [filled[i]]) for i in range(1, len(filled))]
+        splits = [([other for other in filled if other != part], [part]) for part in filled]
         return splits if len(splits) > 1 else []
 
 
@@ -80,7 +78,7 @@ def plan_folds(learned: LearnedTable, options: FitOptions) -> FoldPlan:
     if outcome.time is not None:
         assert learned.times is not None
         times, counts = learned.times
-        folds = _fold_count(options, len(times) - 1, f"{counted(len(times), 'distinct time')}")
+        folds = _fold_count(options, len(times) - 1, counted(len(times), "distinct time"))
         return FoldPlan("forward", folds + 1, seed, _time_edges(times, counts, folds + 1))
     if outcome.group is None:
         folds = _fold_count(options, learned.rows_used, counted(learned.rows_used, "row"))

@@ -1,7 +1,7 @@
 """The third pass: each row predicted by the fits that never saw it, in the target's own units.
 
-Moments give squared errors on the fitted scale only. This pass gives the absolute errors, the
-errors of a log model once turned back, and a bounded sample for plots and intervals.
+Moments give squared errors on the link's scale only. This pass gives every metric after the
+inverse link, and a bounded sample for plots and intervals.
 """
 
 from collections.abc import Sequence
@@ -11,24 +11,30 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from riata._model.fitted import Scores, Target
+from riata._model.fitted import Scores
 from riata._model.limits import Limiter
+from riata._path import Fits
+from riata._response.links import Link
+from riata._response.metrics import NUMBER_METRICS, RowLoss
 from riata._runtime.arrays import Floats, Indices, Matrix
 from riata._runtime.threads import parallel_map
 from riata._tables.encode.training_rows import TrainingBatch
 from riata._tables.learn.learned_table import LearnedTable
-from riata._workflow.candidates import Finalist, FoldFits
+from riata._workflow.candidates import Finalist
 from riata._workflow.extents import Watched
-from riata._workflow.fold_data import Evidence, merged_extent
+from riata._workflow.fold_data import FoldData
 from riata._workflow.fold_plan import FoldPlan, scrambled
 from riata._workflow.passes import Table
 
 # Enough to place the ends of a 90% interval within half a percent of coverage.
 SAMPLE_ROWS = 20_000
+# Always predicting the mean is scored too, after the finalists.
+BASELINE = -1
+ROW_LOSSES = tuple(dict.fromkeys(metric.row_loss for metric in NUMBER_METRICS))
 
 
 @dataclass(frozen=True)
-class Sample:
+class HeldOutSample:
     """The held-out rows whose keys are small: the same rows however the table is cut up."""
 
     keys: NDArray[np.uint64]
@@ -36,7 +42,7 @@ class Sample:
     predicted: Floats  # (finalists, rows)
 
     @classmethod
-    def joined(cls, samples: Sequence["Sample"]) -> "Sample":
+    def joined(cls, samples: Sequence["HeldOutSample"]) -> "HeldOutSample":
         """Return all the rows in the order of their keys, which is as good as random."""
         keys = np.concatenate([sample.keys for sample in samples])
         actual = np.concatenate([sample.actual for sample in samples])
@@ -46,49 +52,42 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Tally:
-    """Weighted sums over the held-out rows, with a column for each part.
+class HeldOutErrors:
+    """Weighted sums over the held-out rows, with a column for each part."""
 
-    `totals` has rows for the weights, the target and its square. `squared` and `absolute` have
-    a row of errors for each finalist, and a last for the baseline of predicting the mean.
-    """
-
-    totals: Floats
-    squared: Floats
-    absolute: Floats
-    sample: Sample
+    totals: Floats  # Of the weights, the target and its square.
+    losses: dict[RowLoss, Floats]  # With a row for each finalist, and one for the baseline.
+    sample: HeldOutSample
 
     @classmethod
-    def side_by_side(cls, parts: Sequence["Tally"]) -> "Tally":
+    def side_by_side(cls, parts: Sequence["HeldOutErrors"]) -> "HeldOutErrors":
         return cls(
             np.hstack([part.totals for part in parts]),
-            np.hstack([part.squared for part in parts]),
-            np.hstack([part.absolute for part in parts]),
-            Sample.joined([part.sample for part in parts]),
+            {loss: np.hstack([part.losses[loss] for part in parts]) for loss in ROW_LOSSES},
+            HeldOutSample.joined([part.sample for part in parts]),
         )
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
+    def __add__(self, other: "HeldOutErrors") -> "HeldOutErrors":
+        return HeldOutErrors(
             self.totals + other.totals,
-            self.squared + other.squared,
-            self.absolute + other.absolute,
-            Sample.joined([self.sample, other.sample]),
+            {loss: self.losses[loss] + other.losses[loss] for loss in ROW_LOSSES},
+            HeldOutSample.joined([self.sample, other.sample]),
         )
 
     def scores(self, finalist: int) -> Scores:
-        """Return a finalist's scores. Finalist -1 is the baseline."""
         weight, first, second = self.totals.sum(axis=1)
-        variation, squared = second - first**2 / weight, self.squared[finalist].sum()
-        r2 = 1 - squared / variation if variation > 0 else 0.0
-        mae = self.absolute[finalist].sum() / weight
-        return {"r2": float(r2), "rmse": float(np.sqrt(squared / weight)), "mae": float(mae)}
+        variance = (second - first**2 / weight) / weight
+        means = {loss: sums[finalist].sum() / weight for loss, sums in self.losses.items()}
+        return {
+            each.key: float(each.value(means[each.row_loss], variance)) for each in NUMBER_METRICS
+        }
 
 
 @dataclass(frozen=True)
 class Judge:
-    """Scores linear values against the target. `targets` gives each finalist's scale."""
+    """Scores linear values against the target."""
 
-    targets: tuple[Target, ...]
+    links: tuple[Link, ...]  # Each finalist's.
     centre: float  # Sums are taken about it, so that a large mean costs no digits.
     largest_key: int
     seed: int
@@ -96,23 +95,24 @@ class Judge:
     @classmethod
     def of(cls, learned: LearnedTable, finalists: Sequence[Finalist], seed: int) -> "Judge":
         largest_key = min(2**64 * SAMPLE_ROWS // learned.rows_used, 2**64 - 1)
-        targets = tuple(finalist.entry.target for finalist in finalists)
-        return cls(targets, learned.outcome.target.fill, largest_key, seed)
+        links = tuple(finalist.entry.target.link for finalist in finalists)
+        return cls(links, learned.outcome.target.fill, largest_key, seed)
 
-    def tally(
+    def errors(
         self, linear: Floats, actual: Floats, weights: Floats | None, rows: NDArray[np.int64]
-    ) -> Tally:
-        """Tally one part. `linear` has a row for each finalist, then the baseline; it is spent."""
-        for values, target in zip(linear, self.targets, strict=False):
-            values[:] = target.link.inverse(values)
+    ) -> HeldOutErrors:
+        """Score one part. `linear` has a row for each finalist, then the baseline; it is spent."""
+        predicted = linear
+        for values, link in zip(predicted[:BASELINE], self.links, strict=True):
+            values[:] = link.inverse(values)
         weights = np.ones(len(actual)) if weights is None else weights
         keys = scrambled(rows, ~self.seed)
         kept = np.flatnonzero((keys <= self.largest_key) & (weights > 0))
-        sample = Sample(keys[kept], actual[kept], linear[:-1, kept])
-        errors, centred = np.abs(linear - actual), actual - self.centre
+        sample = HeldOutSample(keys[kept], actual[kept], predicted[:BASELINE, kept])
+        centred = actual - self.centre
         totals = np.array([weights.sum(), weights @ centred, weights @ centred**2])
-        squared, absolute = errors**2 @ weights, errors @ weights
-        return Tally(totals[:, None], squared[:, None], absolute[:, None], sample)
+        losses = {loss: (loss(actual, predicted) @ weights)[:, None] for loss in ROW_LOSSES}
+        return HeldOutErrors(totals[:, None], losses, sample)
 
 
 @dataclass(frozen=True)
@@ -122,52 +122,51 @@ class PartFits:
     coefs: Floats
     intercepts: Floats
     mean: float
-    logs: Indices  # The finalists that take the log, to which the limiter applies.
+    limited: Indices  # The finalists to which the limiter applies.
     limiter: Limiter | None
 
     def linear(self, X: Matrix) -> Floats:
         """Return a row of linear values for each finalist, and one for the baseline."""
         linear = np.repeat(np.append(self.intercepts, self.mean)[:, None], X.shape[0], axis=1)
-        raw = np.delete(np.arange(len(self.coefs)), self.logs)
-        linear[raw] += self.coefs[raw] @ X.T
+        plain = np.delete(np.arange(len(self.coefs)), self.limited)
+        linear[plain] += self.coefs[plain] @ X.T
         if self.limiter:
-            linear[self.logs] = self.limiter.apply(X).linear
+            linear[self.limited] = self.limiter.apply(X).linear
         return linear
 
 
-def score_finalists(
-    table: Table,
-    plan: FoldPlan,
-    evidence: Evidence,
-    judge: Judge,
-    finalists: Sequence[FoldFits],
-) -> Tally:
-    """Return the tally of every finalist. A fold's mean and limits come from its training rows."""
-    weights, sums = evidence.part_weights, evidence.part_sums
-    logs = np.flatnonzero([target.link.needs_limits for target in judge.targets])
+def score_folds(
+    table: Table, plan: FoldPlan, data: FoldData, judge: Judge, fits: Sequence[Sequence[Fits]]
+) -> HeldOutErrors:
+    """Make the pass, given each finalist's fit to each training set.
+
+    A fold's mean and limits come from its training rows too.
+    """
+    weights, sums = data.part_weights, data.part_sums
+    limited = np.flatnonzero([link.needs_limits for link in judge.links])
     watched, terms = Watched.of(table.learned), table.learned.coding.terms
-    fits = {}
-    for split, (train, part) in enumerate(plan.splits(weights)):
-        coefs = np.array([finalist.coefs[split] for finalist in finalists])
-        intercepts = np.array([finalist.intercepts[split] for finalist in finalists])
-        limiter = None
-        if len(logs):
-            used = np.count_nonzero(coefs[logs], axis=0) > 0
-            limits = watched.limits(merged_extent(evidence, train), used)
-            limiter = Limiter(limits, terms, coefs[logs], intercepts[logs])
+    by_part = {}
+    for fold, (train, (part,)) in enumerate(plan.splits(weights)):
+        together = Fits.stacked([finalist[fold] for finalist in fits])
+        coefs, intercepts, limiter = together.coefs, together.intercepts, None
+        if len(limited):
+            limits = watched.limits(
+                data.extent(train), np.count_nonzero(coefs[limited], axis=0) > 0
+            )
+            limiter = Limiter(limits, terms, coefs[limited], intercepts[limited])
         mean = sums[train].sum() / weights[train].sum()
-        fits[part] = PartFits(coefs, intercepts, mean, logs, limiter)
-    return table.merge("Scoring held-out rows", partial(_score_batch, plan, fits, judge))
+        by_part[part] = PartFits(coefs, intercepts, mean, limited, limiter)
+    return table.merge("Scoring held-out rows", partial(_score_batch, plan, by_part, judge))
 
 
 def _score_batch(
     plan: FoldPlan, fits: dict[int, PartFits], judge: Judge, batch: TrainingBatch
-) -> Tally:
+) -> HeldOutErrors:
     X, order, spans = plan.sorted_by_part(batch)
 
-    def of_part(part: int) -> Tally:
+    def of_part(part: int) -> HeldOutErrors:
         rows, linear = order[spans[part]], fits[part].linear(X[spans[part]])
         weights = None if batch.weights is None else batch.weights[rows]
-        return judge.tally(linear, batch.y[rows], weights, batch.rows[rows])
+        return judge.errors(linear, batch.y[rows], weights, batch.rows[rows])
 
-    return Tally.side_by_side(parallel_map(of_part, fits))
+    return HeldOutErrors.side_by_side(parallel_map(of_part, fits))

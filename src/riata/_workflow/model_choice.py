@@ -1,22 +1,30 @@
-"""Choosing among the finalists by their held-out error in the target's own units."""
+"""Choosing the model: the search picks each entry's alpha, and their errors pick the entry.
+
+Entries of different links are compared in the target's own units.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from riata._design import Design, design_of
 from riata._model.fitted import Contender, Validation
 from riata._model.limits import Limiter
-from riata._path import solve_path
+from riata._path import Fits, solve_path
+from riata._response.metrics import DECIDING_METRIC
 from riata._runtime.arrays import Floats
+from riata._selection.leave_one_out.single_rows import ByLeverage
 from riata._selection.race import SCOUTS
+from riata._selection.refinement import Refinement
+from riata._selection.search import search
 from riata._tables.messages import Note, counted
-from riata._workflow.candidates import Entry, Finalist, error_curve, finalists_of
-from riata._workflow.fold_data import Evidence, RowEvidence
+from riata._workflow.candidates import Entry, Finalist
+from riata._workflow.fold_data import FoldData, RowData
 from riata._workflow.fold_plan import FoldPlan, no_folds_error
-from riata._workflow.held_out_errors import Judge, Tally, score_finalists
+from riata._workflow.held_out_errors import BASELINE, HeldOutErrors, Judge, score_folds
 from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
 
@@ -34,7 +42,7 @@ class Contest:
     """The finalists, and their errors on held-out rows."""
 
     finalists: Sequence[Finalist]
-    tally: Tally
+    errors: HeldOutErrors
     scheme: str
     folds: int
     notes: tuple[Note, ...] = ()  # Warnings about the scores.
@@ -43,8 +51,8 @@ class Contest:
     @property
     def winner(self) -> int:
         """The first finalist with the least error, to within rounding."""
-        *errors, baseline = self.tally.squared.sum(axis=1)
-        return int(np.argmax(np.array(errors) <= min(errors) + TIED * baseline))
+        *losses, baseline = self.errors.losses[DECIDING_METRIC.row_loss].sum(axis=1)
+        return int(np.argmax(np.array(losses) <= min(losses) + TIED * baseline))
 
     def validation(self, column: str | None, options: FitOptions) -> Validation:
         contenders = tuple(
@@ -53,38 +61,66 @@ class Contest:
                 finalist.entry.candidate.settings.penalty.l1_ratio,
                 finalist.entry.target.transform,
                 finalist.alpha,
-                self.tally.scores(number),
+                self.errors.scores(number),
             )
             for number, finalist in enumerate(self.finalists)
         )
-        scores, baseline = self.tally.scores(self.winner), self.tally.scores(-1)
+        scores, baseline = self.errors.scores(self.winner), self.errors.scores(BASELINE)
         seed, rule = int(options.seed), options.rule
         return Validation(self.scheme, column, self.folds, seed, rule, scores, baseline, contenders)
 
 
-def contest_by_folds(
-    table: Table, plan: FoldPlan, evidence: Evidence, entries: list[Entry], options: FitOptions
+def hold_contest(
+    table: Table,
+    plan: FoldPlan,
+    data: FoldData,
+    design: Design,
+    entries: list[Entry],
+    options: FitOptions,
 ) -> Contest | None:
-    """Cross-validate the entries. With too few rows for that, a given alpha still has a fit."""
-    splits = plan.splits(evidence.part_weights)
-    if not splits:
-        if options.alpha is None:
-            raise no_folds_error(table.learned)
-        return None
+    """Score the entries on held-out rows. With too few for that, a given alpha still has a fit."""
+    if options.folds == "loo" and design.n_rows > 1:
+        assert isinstance(data, RowData)
+        return _by_single_rows(table, data, design, entries, options)
+    if plan.splits(data.part_weights):
+        return _by_folds(table, plan, data, entries, options)
+    if options.alpha is None:
+        raise no_folds_error(table.learned)
+    return None
+
+
+def _by_folds(
+    table: Table, plan: FoldPlan, data: FoldData, entries: list[Entry], options: FitOptions
+) -> Contest:
+    folds, learned = data.folds(plan.splits(data.part_weights)), table.learned
     # Two groups or two periods say too little of the others, and so may a few heavy rows.
-    raced = (
+    racing = (
         plan.scheme == "shuffled"
-        and table.learned.outcome.weight is None
-        and len(table.learned.coding.terms) >= FEWEST_RACED_TERMS
-        and len(splits) >= FEWEST_RACED_FOLDS
+        and learned.outcome.weight is None
+        and len(learned.coding.terms) >= FEWEST_RACED_TERMS
+        and len(folds) >= FEWEST_RACED_FOLDS
     )
-    race_rows = table.learned.rows_used / len(splits) if raced else None
-    chosen = finalists_of(entries, evidence.folds(splits), options, table.progress, race_rows)
-    finalists, fits = zip(*chosen, strict=True)
-    judge = Judge.of(table.learned, finalists, plan.seed)
-    tally = score_finalists(table, plan, evidence, judge, fits)
-    notes = _race_notes(entries, finalists) if raced else ()
-    return Contest(finalists, tally, plan.scheme, len(splits), remarks=notes)
+    refines = options.relax or options.adaptive
+    finalists: list[Finalist] = []
+    fits: list[list[Fits]] = []
+    with table.progress.stage("Cross-validating", len(entries) * len(folds), "paths") as advance:
+        for choice in search(
+            folds,
+            [entry.candidate for entry in entries],
+            refinement=Refinement(options.relax, options.adaptive) if refines else None,
+            racing=racing,
+            keep_fits=True,
+            on_path=partial(advance, 1),
+        ):
+            finalist, paths = (
+                Finalist.of(entries[choice.place], choice, options.rule),
+                choice.trial.fold_paths,
+            )
+            finalists.append(finalist)
+            fits.append([paths[fold].row(finalist.index) for fold in sorted(paths)])
+    errors = score_folds(table, plan, data, Judge.of(learned, finalists, plan.seed), fits)
+    remarks = _race_notes(entries, finalists) if racing else ()
+    return Contest(finalists, errors, plan.scheme, len(folds), remarks=remarks)
 
 
 def _race_notes(entries: list[Entry], finalists: Sequence[Finalist]) -> tuple[Note, ...]:
@@ -104,24 +140,24 @@ def _race_notes(entries: list[Entry], finalists: Sequence[Finalist]) -> tuple[No
     return (Note("search", None, message + ", ".join(dropped) + "."),)
 
 
-def contest_by_single_rows(
-    table: Table, rows: RowEvidence, design: Design, entries: list[Entry], options: FitOptions
+def _by_single_rows(
+    table: Table, rows: RowData, design: Design, entries: list[Entry], options: FitOptions
 ) -> Contest:
     """Score the entries by leave-one-out, which needs one path each and no further pass."""
-    from riata._selection.leave_one_out.approximate import leave_one_out
-
     finalists, linear, notes = [], [], []
+    candidates = [entry.candidate for entry in entries]
     with table.progress.stage("Leaving one out", len(entries), "paths") as advance:
-        for entry in entries:
-            left_out = leave_one_out(design, entry.candidate, keep_residuals=True)
-            assert left_out.residuals is not None
-            index = left_out.curve.index(options.rule)
-            finalists.append(Finalist(entry, index, error_curve(left_out.curve), left_out.path))
-            linear.append(rows.Y[:, entry.candidate.target] - left_out.residuals[index])
+        on_path = partial(advance, 1)
+        for choice in search(ByLeverage(design), candidates, keep_fits=True, on_path=on_path):
+            entry, trial = entries[choice.place], choice.trial
+            assert trial.residuals is not None
+            finalist = Finalist.of(entry, choice, options.rule)
+            finalists.append(finalist)
+            linear.append(rows.Y[:, entry.candidate.target] - trial.residuals[finalist.index])
             if entry.target.link.needs_limits:
-                _limit_worst_rows(linear[-1], rows, finalists[-1], table.learned.coding.terms)
-            notes += [Note("leave-one-out", None, left_out.warning)] if left_out.warning else []
-            advance(1)
+                _limit_worst_rows(linear[-1], rows, finalist, table.learned.coding.terms)
+            if trial.warning:
+                notes.append(Note("leave-one-out", None, trial.warning))
     weights = np.ones(len(rows.y)) if rows.weights is None else rows.weights
     mean = np.average(rows.y, weights=weights)
     means_of_others = mean - weights * (rows.y - mean) / (weights.sum() - weights)
@@ -129,12 +165,18 @@ def contest_by_single_rows(
     judge = Judge.of(table.learned, finalists, options.seed)
     # The parts serve only to tell how much the gain over the baseline varies.
     parts = (np.flatnonzero(rows.parts == part) for part in np.unique(rows.parts))
-    tally = Tally.side_by_side([judge.tally(values[:, i], rows.y[i], weights[i], i) for i in parts])
-    return Contest(finalists, tally, "leave-one-out", design.n_rows, tuple(notes[:1]))
+    by_part = [judge.errors(values[:, i], rows.y[i], weights[i], i) for i in parts]
+    return Contest(
+        finalists,
+        HeldOutErrors.side_by_side(by_part),
+        "leave-one-out",
+        design.n_rows,
+        tuple(notes[:1]),
+    )
 
 
 def _limit_worst_rows(
-    linear: Floats, rows: RowEvidence, finalist: Finalist, terms: Sequence[str]
+    linear: Floats, rows: RowData, finalist: Finalist, terms: Sequence[str]
 ) -> None:
     """Refit without each badly predicted row that a limit may act on, and apply that fit's limits.
 

@@ -5,14 +5,15 @@ import itertools
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
+from functools import partial
 from typing import Any
 
-from riata._executors.dask import is_dask
-from riata._executors.dask.frames import source_of
+from riata._executors import collection_of
+from riata._executors.base import Partitioned
 from riata._runtime.errors import OptionError
 from riata._tables.learn.roles import Roles, column_and_code
 from riata._tables.messages import missing_flag, quoted, typed_flag
-from riata._tables.read.pieces import ReadOptions, readable
+from riata._tables.read.pieces import FramePiece, ReadOptions, readable, to_polars
 from riata._tables.read.source import Source, open_source
 
 Names = str | Iterable[str] | None
@@ -31,7 +32,16 @@ def reading_from(flags: dict[str, Any]) -> ReadOptions:
 
 def opened(data: Any, reading: ReadOptions) -> Source:
     """Return the source of a path, a glob, a folder or a frame. A source is left as it is."""
-    return source_of(data) if is_dask(data) else open_source(readable(data), reading)
+    collection = collection_of(data)
+    if not isinstance(collection, Partitioned):
+        return open_source(readable(data), reading)
+    name = f"the {collection.executor.name} frame"
+    pieces = collection.partitions(partial(_frame_piece, name))
+    return Source(name, tuple(to_polars(collection.header).columns), pieces, options=reading)
+
+
+def _frame_piece(name: str, frame: Any) -> FramePiece:
+    return FramePiece(to_polars(frame), name)
 
 
 def roles_of(
@@ -74,11 +84,11 @@ def _missing_codes(source: Source, missing: Codes) -> tuple[str, ...]:
         own = {source.find(str(name)): _texts(codes) for name, codes in missing.items()}
         return tuple(f"{name}={code}" for name, codes in own.items() for code in codes)
     texts = _texts(missing)
-    for text in filter(DECIMAL_OR_LIST.fullmatch, texts):
-        first = text.partition(",")[0]
+    if doubtful := next(filter(DECIMAL_OR_LIST.fullmatch, texts), None):
+        first = doubtful.partition(",")[0]
         raise OptionError(
-            f"--missing={text} could be one code or two. Write --missing={first} for one, and "
-            "add --missing=0 for two."
+            f"--missing={doubtful} could be one code or two. Write --missing={first} for one, "
+            "and add --missing=0 for two."
         )
     return tuple(code for text in texts for code in _split_codes(source, text))
 

@@ -1,36 +1,22 @@
 """Passes over a table. A pass is a function of a batch whose results merge with `+`.
 
-In memory, streamed from files and on Dask differ only in where that function runs.
+In memory, streamed from files and on a cluster differ only in where the executor runs it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-from riata._executors.dask.frames import merge_pieces
+from riata._executors.base import TABLE_PACKAGES, Executor, Result
 from riata._runtime.progress import Advance, Progress
 from riata._tables.codings import Outcome, TableCoding
 from riata._tables.encode.training_rows import TrainingBatch, training_batches
-from riata._tables.learn.learned_table import LearnedTable, conclude, learn_table
+from riata._tables.learn.learned_table import LearnedTable, conclude
 from riata._tables.learn.profile import profile_piece
 from riata._tables.learn.roles import Roles
+from riata._tables.read.pieces import Piece
 from riata._tables.read.source import Source
-
-Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class _Running(Generic[Result]):
-    """The merged result of some rows. It is None until a row has been seen."""
-
-    result: Any = None
-    rows_used: int = 0
-
-    def __add__(self, other: "_Running[Result]") -> "_Running[Result]":
-        if self.result is None or other.result is None:
-            return other if self.result is None else self
-        return _Running(self.result + other.result, self.rows_used + other.rows_used)
 
 
 @dataclass(frozen=True)
@@ -39,58 +25,54 @@ class Table:
 
     source: Source
     learned: LearnedTable
-    on_dask: bool
+    executor: Executor
     progress: Progress
 
     @classmethod
-    def surveyed(cls, source: Source, roles: Roles, on_dask: bool, progress: Progress) -> "Table":
+    def learn(cls, source: Source, roles: Roles, executor: Executor, progress: Progress) -> "Table":
         """Make the first pass, which learns what each column means."""
+        roles = roles.resolved(source)
+        step = partial(profile_piece, roles=roles, decimal=source.decimal)
         with progress.stage("Learning the columns", source.estimated_rows) as advance:
-            if on_dask:
-                roles = roles.resolved(source)
-                profile = partial(profile_piece, roles=roles, decimal=source.decimal)
-                merged = merge_pieces(profile, source.pieces, on_done=advance)
-                learned = conclude(merged, source, roles)
-            else:
-                learned = learn_table(source, roles, advance)
-        return cls(source, learned, on_dask, progress)
+            profile = executor.merge(step, source.pieces, on_rows=advance, packages=TABLE_PACKAGES)
+            return cls(source, conclude(profile, source, roles), executor, progress)
 
     def merge(self, label: str, function: Callable[[TrainingBatch], Result]) -> Result:
         """Return the sum of `function` over every batch of rows that have a target."""
-        learned, pieces = self.learned, self.source.pieces
-        of_piece = partial(_merge_piece, function, learned.coding, learned.outcome)
-        total: _Running[Result] = _Running()
+        learned = self.learned
+        step = partial(_add_piece, function, learned.coding, learned.outcome)
+        pieces = self.source.pieces, learned.first_rows
         with self.progress.stage(label, learned.rows_used) as advance:
-            if self.on_dask:
-                total = merge_pieces(of_piece, pieces, learned.first_rows, on_done=advance)
-            else:
-                for piece, first_row in zip(pieces, learned.first_rows, strict=True):
-                    total += of_piece(piece, first_row, advance)
+            total = self.executor.merge(step, *pieces, on_rows=advance, packages=TABLE_PACKAGES)
         result: Result = total.result
         return result
 
-    def batches(self, label: str) -> Iterator[TrainingBatch]:
-        """Yield every batch in this process, for the work that needs the rows themselves."""
-        with self.progress.stage(label, self.learned.rows_used) as advance:
-            for piece, first_row in zip(self.source.pieces, self.learned.first_rows, strict=True):
-                for batch in training_batches(
-                    piece, first_row, self.learned.coding, self.learned.outcome
-                ):
-                    yield batch
-                    advance(len(batch.y))
+
+@dataclass(frozen=True)
+class _Running:
+    """The merged result of some rows. It is None until a row has been seen."""
+
+    result: Any = None
+    rows_used: int = 0
+
+    def __add__(self, other: "_Running") -> "_Running":
+        if self.result is None or other.result is None:
+            return other if self.result is None else self
+        return _Running(self.result + other.result, self.rows_used + other.rows_used)
 
 
-def _merge_piece(
-    function: Callable[[TrainingBatch], Result],
+def _add_piece(
+    function: Callable[[TrainingBatch], Any],
     coding: TableCoding,
     outcome: Outcome,
-    piece: Any,
+    piece: Piece,
     first_row: int,
-    advance: Advance | None = None,
-) -> _Running[Result]:
-    total: _Running[Result] = _Running()
+    on_rows: Advance | None = None,
+    earlier: _Running | None = None,
+) -> _Running:
+    total = _Running()
     for batch in training_batches(piece, first_row, coding, outcome):
         total += _Running(function(batch), len(batch.y))
-        if advance:
-            advance(len(batch.y))
-    return total
+        if on_rows:
+            on_rows(len(batch.y))
+    return total if earlier is None else earlier + total

@@ -3,11 +3,12 @@
 import numpy as np
 
 from riata._design import Design
-from riata._inference.halves import choices_by_halves, stand_ins
-from riata._model.fitted import ErrorCurve, Stability
+from riata._inference.halves import stand_ins
+from riata._model.fitted import Stability
 from riata._objective import Penalty
+from riata._selection.curve import Curve
 from riata._tables.codings import TableCoding
-from riata._workflow.fold_data import Evidence, RowEvidence
+from riata._workflow.fold_data import FoldData
 from riata._workflow.model_choice import Contest
 from riata._workflow.options import FitOptions
 
@@ -17,7 +18,7 @@ FEWEST_PARTS = 6
 
 
 def stability_of(
-    coding: TableCoding, evidence: Evidence, design: Design, contest: Contest, options: FitOptions
+    coding: TableCoding, data: FoldData, design: Design, contest: Contest, options: FitOptions
 ) -> Stability | None:
     """Return the frequencies under the sparsest penalty tried on the winner's scale."""
     target = contest.finalists[contest.winner].entry.target
@@ -27,14 +28,11 @@ def stability_of(
     # Ridge keeps every column, and adaptive factors have already seen both halves.
     if not penalty.l1_ratio or options.adaptive:
         return None
-    if np.count_nonzero(evidence.part_weights) < FEWEST_PARTS:
+    if np.count_nonzero(data.part_weights) < FEWEST_PARTS:
         return None
     alpha = _alpha_for_halves(sparsest.curve, design, penalty) if sparsest.curve else sparsest.alpha
     candidate = candidate._replace(alphas=np.array([alpha]))
-    if isinstance(evidence, RowEvidence):
-        choices = choices_by_halves(evidence.whole, candidate, PAIRS, options.seed, evidence.parts)
-    else:
-        choices = choices_by_halves(evidence.parts, candidate, PAIRS, options.seed)
+    choices = data.kept_by_halves(candidate, PAIRS, options.seed)
     return Stability(
         len(choices),
         {name: float(choices[:, at].any(axis=1).mean()) for name, at in coding.slices.items()},
@@ -42,7 +40,7 @@ def stability_of(
     )
 
 
-def _alpha_for_halves(curve: ErrorCurve, design: Design, penalty: Penalty) -> float:
+def _alpha_for_halves(curve: Curve, design: Design, penalty: Penalty) -> float:
     """Return an alpha that keeps noise out of a half, as the one of least error does not.
 
     The one-standard-error alpha does, but on a flat or uneven curve it keeps real effects out too.

@@ -13,9 +13,9 @@ from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
-Result = TypeVar("Result")
+from riata._executors.base import ARRAY_PACKAGES, Result
 
 POLL_SECONDS = 0.5
 # A worker that died is usually back sooner than this, and is not worth a word.
@@ -26,10 +26,6 @@ NO_WORKER_SECONDS = 60
 SILENT_SCHEDULER_SECONDS = 300
 # Nor does a worker whose task holds the GIL. It is asked again later.
 SILENT_WORKER_SECONDS = 10
-
-ARRAY_PACKAGES = ("riata",)
-# Rows are told apart by polars' hashes, which change with its version.
-TABLE_PACKAGES = ("riata", "polars")
 
 # The client that Riata made for this call. It is not Dask's default, which all threads share.
 own_client: ContextVar[Any] = ContextVar("own_client", default=None)
@@ -59,7 +55,7 @@ def current_client() -> Any:
     return client if isinstance(client, distributed.Client) else None
 
 
-def check_cluster(packages: tuple[str, ...] = ARRAY_PACKAGES) -> None:
+def check_cluster(packages: tuple[str, ...]) -> None:
     """Refuse the current cluster, if any, unless it has this process's versions of `packages`."""
     if client := current_client():
         Watch(client, packages)

@@ -1,7 +1,7 @@
 """Leave-one-out error along a path, from that one path, with a guard on its far end."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -11,7 +11,6 @@ from riata._path import Fits, solve_path
 from riata._path.active_systems import ActiveSets, free_columns
 from riata._runtime.arrays import Floats
 from riata._runtime.threads import serial_blas
-from riata._selection import Candidate, Curve
 from riata._selection.leave_one_out.leverage import (
     FITTED_EXACTLY,
     HeldOut,
@@ -20,6 +19,7 @@ from riata._selection.leave_one_out.leverage import (
 )
 from riata._selection.leave_one_out.refits import refitted_residuals, rows_to_leave_out
 from riata._selection.leave_one_out.ridge import MOST_WIDE_ROWS, ridge_leave_one_out
+from riata._selection.trial import Candidate, Trial
 
 # The formula divides by 1 - h, which jumps whenever a column comes or goes. It is trusted while
 # the room left (see `_trusted`) is at least this share of the rows, or this many times their root.
@@ -31,18 +31,12 @@ NEAR_THE_GUARD, STEEP_FALL = 0.1, 0.5
 MOST_REFITTED_CELLS = 2e8
 
 
-@dataclass(frozen=True, eq=False)
-class LeftOut:
-    """A path, and its leave-one-out error at the leading alphas where that can be trusted."""
+def leave_one_out(design: Design, candidate: Candidate, keep_residuals: bool = False) -> Trial:
+    """Return the path and its leave-one-out errors: exact for ridge, and otherwise approximate.
 
-    path: Fits
-    curve: Curve  # One fold for each row of positive weight, scaled so that `mean` is weighted.
-    residuals: Floats | None  # (the curve's alphas, rows), and 0 on rows of weight 0.
-    warning: str | None = None
-
-
-def leave_one_out(design: Design, candidate: Candidate, keep_residuals: bool = False) -> LeftOut:
-    """Return the path and its leave-one-out errors: exact for ridge, and otherwise approximate."""
+    The errors are at the leading alphas, where they can be trusted. There is a fold for each row of
+    positive weight, scaled so that their plain mean is the weighted one.
+    """
     rows, (settings, alphas, target) = rows_to_leave_out(design), candidate
     path, warning = solve_path(design, settings, alphas, target), None
     unconverged: tuple[Fits, ...] = ()
@@ -68,12 +62,12 @@ def leave_one_out(design: Design, candidate: Candidate, keep_residuals: bool = F
                     "leave-one-out error to be trusted, yet a smaller alpha may be better. To "
                     "find out, give a number of folds instead."
                 )
-    curve = Curve(alphas[: len(residuals)], np.square(residuals * roots), unconverged)
-    if not keep_residuals:
-        return LeftOut(path, curve, None, warning)
-    every = np.zeros((len(residuals), len(rows.y)))
-    every[:, rows.index()] = residuals
-    return LeftOut(path, curve, every, warning)
+    every = None
+    if keep_residuals:
+        every = np.zeros((len(residuals), len(rows.y)))
+        every[:, rows.index()] = residuals
+    errors = np.square(residuals * roots)
+    return Trial(candidate, errors, unconverged, path=path, residuals=every, warning=warning)
 
 
 def _may_be_better_beyond(design: Design, candidate: Candidate, path: Fits, errors: Floats) -> bool:

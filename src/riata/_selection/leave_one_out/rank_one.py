@@ -19,7 +19,7 @@ from riata._path import Fits
 from riata._path.active_systems import sound_factor
 from riata._runtime.arrays import Floats, Indices, slices
 from riata._runtime.threads import parallel_map, stop_if_cancelled
-from riata._selection import Candidate
+from riata._selection.trial import Candidate
 
 BLOCK_VALUES = 1 << 16
 # The guesses, at every alpha, grow as columns^2, and refits as rows. One refit of a path costs

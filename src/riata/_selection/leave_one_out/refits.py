@@ -9,8 +9,8 @@ from riata._design import CentredMoments, Design, MomentDesign, Rows, design_of,
 from riata._path import Fits, solve_path
 from riata._runtime.arrays import Floats, Indices, slices
 from riata._runtime.threads import parallel_map, stop_if_cancelled
-from riata._selection import Candidate, Curve
 from riata._selection.leave_one_out.rank_one import suits_rank_one, verified_residuals
+from riata._selection.trial import Candidate, Trial
 
 
 def rows_to_leave_out(design: Design) -> Rows:
@@ -22,13 +22,13 @@ def rows_to_leave_out(design: Design) -> Rows:
     return design.rows
 
 
-def exact_leave_one_out(design: Design, candidate: Candidate) -> Curve:
+def exact_leave_one_out(design: Design, candidate: Candidate) -> Trial:
     """Return what `cross_validate` would with one fold for each row."""
     rows = rows_to_leave_out(design)
     residuals, unconverged = refitted_residuals(design, candidate)
     errors = np.full((len(residuals), len(rows.y)), np.nan)
     errors[:, rows.index()] = residuals**2
-    return Curve(candidate.alphas, errors, unconverged)
+    return Trial(candidate, errors, unconverged)
 
 
 def refitted_residuals(design: Design, candidate: Candidate) -> tuple[Floats, tuple[Fits, ...]]:

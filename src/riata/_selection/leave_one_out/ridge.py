@@ -6,10 +6,14 @@ the row's leverage. Scales, where the penalty is standardised, are those of all 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 
-from riata._design import Design, RowDesign, as_rows, suits_moments
+from riata._arrays.standard_units import StandardPiece, Units
+from riata._arrays.training import Arrays
+from riata._design import Design, RowDesign, Rows, as_rows, suits_moments
 from riata._objective import Penalty, Terms
 from riata._path.quadratic import ridge_terms
 from riata._runtime.arrays import EPSILON, Floats, slices
@@ -27,52 +31,98 @@ INSIDE_SPAN = 1e-11
 PRECISE_CONDITION = 1e3
 SUSPECT = 1e-2
 # A block of rows has this many residuals or basis values at most, but this many rows at least.
-BLOCK_VALUES = 1 << 17
-FEWEST_BLOCK_ROWS = 128
+RESIDUALS_PER_BLOCK = 1 << 17
+FEWEST_ROWS_PER_BLOCK = 128
 # The rows x rows matrix of this many rows takes 3 GB.
 MOST_WIDE_ROWS = 20_000
+# The rounding of a careful decomposition, for each unit of its condition number.
+BASIS_ROUNDING = 100 * EPSILON
+
+# The held-out residuals of a run of rows (rows x alphas x targets), in standard units.
+Residuals = Callable[[slice], Floats]
 
 
 @dataclass(frozen=True, eq=False)
-class LeaveOneOut:
+class RidgeErrors:
     errors: Floats  # (alphas, targets) Weighted mean squared errors.
     standard_errors: Floats
     residuals: Floats | None  # (alphas, targets, rows), and 0 on rows of weight 0.
 
 
+class StandardRows(Protocol):
+    """As much of a `RowDesign` as the formula reads."""
+
+    fit_intercept: bool
+    shares: Floats
+    targets: Floats
+
+    def block(self, part: slice) -> Floats: ...
+
+
 def ridge_leave_one_out(
-    design: Design, penalty: Penalty, alphas: Floats, keep_residuals: bool = False
-) -> LeaveOneOut:
-    """Return the leave-one-out errors. At alpha = 0 each fit is the one of least norm."""
+    design: Design,
+    penalty: Penalty,
+    alphas: Floats,
+    keep_residuals: bool = False,
+    data: Arrays | None = None,
+) -> RidgeErrors:
+    """Return the leave-one-out errors. At alpha = 0 each fit is the one of least norm.
+
+    If the design has only moments, a second pass over the `data` gives each row's error.
+    """
     if design.n_rows < 2:
         raise ValueError("Leave-one-out needs at least 2 rows of positive weight, not 1 sample.")
     if not penalty.terms(design).is_quadratic(1.0):
         raise ValueError("Exact leave-one-out is for ridge with no bounds. Give a number of folds.")
-    rows, (terms, share) = as_rows(design), ridge_terms(design, penalty)
-    with blas_for(min(design.n_rows, design.n_columns)):
-        residuals_of, rank = _decomposed(design, terms, alphas * share)
+    terms, share = ridge_terms(design, penalty)
+    alphas, shape, kept = alphas * share, (len(alphas), design.n_targets), None
+    if design.rows is None:
+        assert data is not None
+        # The quick decomposition loses the digits of 1 - h if columns differ in scale.
+        spectrum = careful_spectrum(design, terms, alphas.max())
+        totals, fourths = data.merge(partial(_sums_of_piece, Units.of(design), spectrum, alphas))
+    else:
+        with blas_for(min(design.n_rows, design.n_columns)):
+            residuals_of, rank = _decomposed(design, terms, alphas)
+        if keep_residuals:
+            kept = np.zeros((*shape, len(design.rows.y)))
+            residuals_of = partial(_keeping, kept, as_rows(design), residuals_of)
+        totals, fourths = _power_sums(residuals_of, design.n_rows, rank, shape)
+    n, units = design.n_rows, design.y_scales**2
+    spread = np.sqrt(np.maximum(n * fourths - totals**2, 0.0) / (n - 1))
+    return RidgeErrors(totals * units, spread * units, kept)
 
-    shape = (len(alphas), design.n_targets)
-    kept = np.zeros((*shape, len(rows.rows.y))) if keep_residuals else None
 
-    def score(part: slice) -> Floats:
-        residuals = residuals_of(part)  # (rows, alphas, targets), in standard units
-        if kept is not None:
-            plain = residuals * design.y_scales / rows.roots[part, None, None]
-            kept[..., rows.rows.index(part)] = plain.transpose(1, 2, 0)
+def _power_sums(residuals_of: Residuals, n_rows: int, rank: int, shape: tuple[int, int]) -> Floats:
+    """Return the sums over the rows of the residuals squared, and to the fourth power."""
+
+    def of_block(part: slice) -> Floats:
+        residuals = residuals_of(part)
         squares = np.square(residuals, out=residuals).reshape(len(residuals), -1)
         return np.array([squares.sum(axis=0), np.einsum("ij,ij->j", squares, squares)])
 
-    step = max(BLOCK_VALUES // max(rank, shape[0] * shape[1]), FEWEST_BLOCK_ROWS)
-    n, units = design.n_rows, design.y_scales**2
-    totals, fourths = np.sum(parallel_map(score, slices(n, step)), axis=0).reshape(2, *shape)
-    spread = np.sqrt(np.maximum(n * fourths - totals**2, 0.0) / (n - 1))
-    return LeaveOneOut(totals * units, spread * units, kept)
+    sums = parallel_map(of_block, _blocks(n_rows, max(rank, shape[0] * shape[1])))
+    return np.asarray(np.reshape(sums, (-1, 2, *shape)).sum(axis=0))
 
 
-def _decomposed(
-    design: Design, terms: Terms, alphas: Floats
-) -> tuple[Callable[[slice], Floats], int]:
+def _blocks(n_rows: int, width: int) -> list[slice]:
+    return slices(n_rows, max(RESIDUALS_PER_BLOCK // width, FEWEST_ROWS_PER_BLOCK))
+
+
+def _keeping(kept: Floats, rows: RowDesign, residuals_of: Residuals, part: slice) -> Floats:
+    """Return some rows' residuals, and store them in the caller's units."""
+    residuals = residuals_of(part)
+    plain = residuals * rows.y_scales / rows.roots[part, None, None]
+    kept[..., rows.rows.index(part)] = plain.transpose(1, 2, 0)
+    return residuals
+
+
+def _sums_of_piece(units: Units, spectrum: Spectrum, alphas: Floats, rows: Rows) -> Floats:
+    residuals_of = _through_columns(StandardPiece(rows, units), spectrum, alphas, from_moments=True)
+    return _power_sums(residuals_of, rows.n_rows, rows.X.shape[1], (len(alphas), rows.y.shape[1]))
+
+
+def _decomposed(design: Design, terms: Terms, alphas: Floats) -> tuple[Residuals, int]:
     """Return the function that gives a run of rows' residuals, and the size of its basis."""
     rows = as_rows(design)
     if not suits_moments(design.rows):
@@ -89,7 +139,7 @@ def _decomposed(
     imprecise = loss[-1] > PRECISE_CONDITION * (loss[0] + alphas.min())
     if imprecise and _has_leverage_near_one(rows, spectrum, alphas.min()):
         spectrum = careful_spectrum(design, terms, alphas.max())
-    return through_columns(rows, spectrum, alphas), len(spectrum.loss)
+    return _through_columns(rows, spectrum, alphas), len(spectrum.loss)
 
 
 def _has_leverage_near_one(rows: RowDesign, spectrum: Spectrum, alpha: float) -> bool:
@@ -102,8 +152,7 @@ def _has_leverage_near_one(rows: RowDesign, spectrum: Spectrum, alpha: float) ->
         free = 1 - rows.shares[part] * rows.fit_intercept
         return float((free - np.square(rows.block(part) @ basis).sum(axis=1)).min())
 
-    parts = slices(rows.n_rows, max(BLOCK_VALUES // len(basis), FEWEST_BLOCK_ROWS))
-    return min(parallel_map(least, parts)) < SUSPECT
+    return min(parallel_map(least, _blocks(rows.n_rows, len(basis)))) < SUSPECT
 
 
 def _ratios(residuals: Floats, remainders: Floats) -> Floats:
@@ -112,14 +161,14 @@ def _ratios(residuals: Floats, remainders: Floats) -> Floats:
     return residuals
 
 
-def through_columns(
-    rows: RowDesign, spectrum: Spectrum, alphas: Floats, from_moments: bool = False
-) -> Callable[[slice], Floats]:
+def _through_columns(
+    rows: StandardRows, spectrum: Spectrum, alphas: Floats, from_moments: bool = False
+) -> Residuals:
     """With Q = Z W and filters f, the fit is Q diag(f) Q'y and the leverage is sum_k Q_ik^2 f_k."""
     filters, loads = spectrum.filters(alphas), spectrum.origins @ spectrum.to_basis
     fitted, leverage = filtered(filters, loads), filtered(filters, np.ones_like(loads[:1]))
     condition = 0.0 if spectrum.is_quick else np.abs(spectrum.basis).max(initial=0)
-    rounding = max(INSIDE_SPAN, 100 * EPSILON * condition ** (2 if from_moments else 1))
+    rounding = max(INSIDE_SPAN, BASIS_ROUNDING * condition ** (2 if from_moments else 1))
     # The same, split into what no alpha fits and what alpha gives up, which is alpha times `lost`.
     real = spectrum.loss > INSIDE_SPAN * spectrum.loss.max(initial=0.0)
     inverse = np.divide(1, spectrum.loss, out=np.zeros_like(spectrum.loss), where=real)
@@ -142,7 +191,7 @@ def through_columns(
     return residuals_of
 
 
-def _through_rows(system: RowSystem, alphas: Floats) -> Callable[[slice], Floats]:
+def _through_rows(system: RowSystem, alphas: Floats) -> Residuals:
     """With M = (K + alpha I)^-1 off the fixed directions, the residual is (M y)_i / M_ii."""
     values, vectors = system.eigen
     vectors = vectors - system.fixed @ (system.fixed.T @ vectors)

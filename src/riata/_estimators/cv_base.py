@@ -1,41 +1,27 @@
 """What the cross-validated estimators share: their splitter, its metadata, and the curve's plot."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
-from riata._api.arrays import rows_of
 from riata._api.path import checked_target
-from riata._estimators.base import LinearEstimator
-from riata._estimators.splitting import Splitting, refuse_split_groups
-from riata._executors.dask import is_dask
+from riata._estimators.base import LinearEstimator, Option
+from riata._estimators.splitting import refuse_split_groups
 from riata._runtime.arrays import Floats
-from riata._selection import Curve, Folds
+from riata._selection.curve import RULES, Curve
 
 
 def routing_enabled() -> bool:
     return bool(get_config()["enable_metadata_routing"])
 
 
-class ErrorCurve(NamedTuple):
-    """A `Curve` without each fold's errors."""
-
-    alphas: Floats
-    mean: Floats
-    standard_error: Floats
-
-    @classmethod
-    def of(cls, curve: Curve) -> "ErrorCurve":
-        return cls(curve.alphas, curve.mean, curve.standard_error)
-
-
 class CrossValidated(LinearEstimator):
     # Under routing, groups come when the splitter asks, or after set_fit_request(groups=True).
     __metadata_request__fit = {"groups": False}  # noqa: RUF012
+    _options: tuple[Option, ...] = (("rule", RULES),)
 
     cv: Any
     rule: str
@@ -44,7 +30,7 @@ class CrossValidated(LinearEstimator):
     alpha_1se_: Any
     alphas_: Floats
     mse_path_: Floats
-    _curves: list[ErrorCurve]  # One, or one for each target that has its own alpha.
+    _curves: list[Curve]  # One, or one for each target that has its own alpha.
 
     def plot(self, ax: Any = None, *, target: int = 0) -> Any:
         """Draw the held-out error against alpha, and return the Matplotlib axes.
@@ -56,7 +42,9 @@ class CrossValidated(LinearEstimator):
         check_is_fitted(self)
         place = checked_target(target, len(self._curves))
         least, simplest = np.reshape([self.alpha_min_, self.alpha_1se_], (2, -1))[:, place]
-        return plot_curve(*self._curves[place], least, simplest, ax)
+        curve = self._curves[place]
+        alphas, mean, spread = np.array([curve.alphas, curve.mean, curve.standard_error])
+        return plot_curve(alphas, mean, spread, least, simplest, ax)
 
     def get_metadata_routing(self) -> Any:
         """Return where `fit` sends its metadata, for scikit-learn's meta-estimators."""
@@ -84,10 +72,3 @@ class CrossValidated(LinearEstimator):
         routed = process_routing(self, "fit", **given, **params)
         to_split |= routed.get("splitter", {}).get("split", {})
         return to_split, dict(routed.get("scorer", {}).get("score", {}))
-
-    def _folds(
-        self, splitting: Splitting, X: Any, y: Any, sample_weight: ArrayLike | None
-    ) -> Folds:
-        if is_dask(X):
-            return splitting.dask_folds(X, y, sample_weight, self.fit_intercept)
-        return splitting.folds(rows_of(X, y, sample_weight), self.fit_intercept)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riata._api.arrays import moments_from, source_of
+from riata._arrays.training import arrays_of
 from riata._design import CentredMoments, Design, MomentDesign, Rows, design_of, row_design
 from riata._design.choice import FEW_COLUMNS
 from riata._estimators.base import LinearEstimator, all_or_nothing, exact_only
@@ -15,6 +15,8 @@ from riata._runtime.arrays import Floats
 
 
 class SingleFit(LinearEstimator, ABC):
+    _flags: tuple[str, ...] = (*LinearEstimator._flags, "positive")
+
     alpha: ArrayLike
     _moments: CentredMoments | None = None  # Of every row seen since the last `fit` began, if kept.
 
@@ -24,7 +26,7 @@ class SingleFit(LinearEstimator, ABC):
     @all_or_nothing
     def _fit(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Self:
         X, y = self._checked(X, y)
-        settings, source = self._settings(), source_of(X, y, sample_weight)
+        settings, source = self._settings(), arrays_of(X, y, sample_weight).source()
         design: Design
         if settings.descends and isinstance(source, Rows):
             design = row_design(source, self.fit_intercept)
@@ -41,14 +43,8 @@ class SingleFit(LinearEstimator, ABC):
         return self.alpha.ravel() if isinstance(self.alpha, np.ndarray) else self.alpha
 
     def _start(self, design: Design) -> tuple[Floats | None, Floats | None]:
-        """Return the coefficients and intercepts of a warm start, if one is wanted and they fit."""
-        if not (getattr(self, "warm_start", False) and hasattr(self, "coef_")):
-            return None, None
-        coefs = np.array(self.coef_, dtype=np.float64, ndmin=2)
-        if coefs.shape != (design.n_targets, design.n_columns) or not np.isfinite(coefs).all():
-            return None, None
-        intercepts = np.asarray(getattr(self, "intercept_", 0.0), dtype=np.float64)
-        return coefs, np.resize(intercepts, design.n_targets) * self.fit_intercept
+        """Return the coefficients and intercepts to start from, if any."""
+        return None, None
 
     @all_or_nothing
     def partial_fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -65,7 +61,7 @@ class SingleFit(LinearEstimator, ABC):
             )
         X, targets = self._checked(X, y, reset=self._moments is None, fewest_rows=0)
         settings = exact_only(self._settings(), "partial_fit")
-        moments = moments_from(source_of(X, targets, sample_weight))
+        moments = arrays_of(X, targets, sample_weight).moments()
         if self._moments is not None:
             moments = self._moments + moments
         self._moments = moments

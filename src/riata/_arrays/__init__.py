@@ -1,0 +1,1 @@
+"""Arrays, sparse matrices and frames of numbers, in this process or in pieces elsewhere."""

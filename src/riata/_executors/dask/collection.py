@@ -1,0 +1,101 @@
+"""Dask's arrays and frames, as pieces for a pass and as lazy results."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from riata._executors.base import ARRAY_PACKAGES, TABLE_PACKAGES, Partitioned
+from riata._executors.dask.executor import DaskExecutor, is_dask
+from riata._executors.dask.health import check_cluster, watched
+
+
+class DaskCollection(Partitioned):
+    executor = DaskExecutor()
+
+    @property
+    def header(self) -> Any:
+        data = self.data
+        return data._meta if hasattr(data, "columns") else np.empty((0, data.shape[-1]))
+
+    def fetched(self) -> Any:
+        return watched(self.data.compute)
+
+    def map_rows(self, function: Callable[[Any], Any], shape: tuple[int, ...]) -> Any:
+        check_cluster(ARRAY_PACKAGES)
+        X = _whole_rows(self.data if hasattr(self.data, "chunks") else self.data.to_dask_array())
+        return X.map_blocks(
+            _of_block,
+            function,
+            shape,
+            drop_axis=None if shape else 1,
+            new_axis=list(range(2, 1 + len(shape))) or None,
+            chunks=(X.chunks[0], *((size,) for size in shape)),
+            meta=np.empty((0,) * (1 + len(shape))),
+        )
+
+    def map_frames(self, function: Callable[[Any], Any], name: str) -> Any:
+        check_cluster(TABLE_PACKAGES)
+        of_partition = _OfPartition(function, name)
+        # A trial on no rows gives the output's shape, and names a missing column straight away.
+        return self.data.map_partitions(of_partition, meta=of_partition(self.data._meta))
+
+    def row_blocks(self) -> tuple[list[Any], tuple[int, ...]]:
+        X = _whole_rows(_measured_array(self.data))
+        return _blocks(X), X.chunks[0]
+
+    def blocks_beside(self, values: Any, name: str, lengths: tuple[int, ...]) -> list[Any]:
+        if values is None or np.isscalar(values):
+            return [values] * len(lengths)
+        array = _measured_array(values)
+        if len(array) != sum(lengths):
+            raise ValueError(f"X has {sum(lengths):,} rows but {name} has {len(array):,}.")
+        return _blocks(array.rechunk((lengths, *array.shape[1:])))
+
+    def partitions(self, convert: Callable[[Any], Any]) -> tuple[Any, ...]:
+        import dask
+
+        if not hasattr(self.data, "columns"):
+            raise TypeError("A table needs named columns: pass a Dask DataFrame, not an array.")
+        frames = watched(self.data.to_delayed)  # A frame that is to be sorted computes its bounds.
+        return tuple(dask.delayed(convert)(frame) for frame in frames)
+
+
+def _whole_rows(X: Any) -> Any:
+    if X.ndim != 2:
+        raise ValueError(f"X must have two dimensions, rows and columns, but it has {X.ndim}.")
+    return X.rechunk({1: -1})
+
+
+def _measured_array(values: Any) -> Any:
+    """Return a Dask array whose blocks are of known length."""
+    import dask.array
+
+    if not is_dask(values):
+        return dask.array.from_array(np.asarray(values))
+    if not hasattr(values, "chunks"):
+        return watched(lambda: values.to_dask_array(lengths=True))
+    return watched(values.copy().compute_chunk_sizes) if np.isnan(values.shape).any() else values
+
+
+def _blocks(array: Any) -> list[Any]:
+    return list(array.to_delayed(optimize_graph=False).ravel())
+
+
+def _of_block(X: Any, function: Callable[[Any], Any], shape: tuple[int, ...]) -> Any:
+    return function(X) if X.shape[0] else np.empty((0, *shape))
+
+
+class _OfPartition:
+    """A plain callable, which Dask ships whole where it would take a dataclass apart."""
+
+    def __init__(self, function: Callable[[Any], Any], name: str) -> None:
+        self.function, self.name = function, name
+
+    def __call__(self, partition: Any) -> Any:
+        import pandas
+
+        result = self.function(partition)
+        if isinstance(result, np.ndarray):
+            return pandas.Series(result, partition.index, name=self.name)
+        return result

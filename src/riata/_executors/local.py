@@ -1,0 +1,40 @@
+"""Work in this process, one piece after another."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+from riata._executors.base import ARRAY_PACKAGES, Collection, Executor, Result
+from riata._runtime.progress import Advance
+
+
+class LocalExecutor(Executor):
+    name, shares_memory = "this process", True
+
+    def merge(
+        self,
+        step: Callable[..., Result],
+        *pieces: Sequence[Any],
+        on_rows: Advance | None = None,
+        packages: tuple[str, ...] = ARRAY_PACKAGES,
+    ) -> Result:
+        total: Any = None
+        for piece in zip(*pieces, strict=True):
+            total = step(*piece, on_rows=on_rows, earlier=total)
+        return cast(Result, total)
+
+
+class LocalCollection(Collection):
+    executor = LocalExecutor()
+
+    @property
+    def header(self) -> Any:
+        return self.data
+
+    def fetched(self) -> Any:
+        return self.data
+
+    def map_rows(self, function: Callable[[Any], Any], shape: tuple[int, ...]) -> Any:
+        return function(self.data)
+
+    def map_frames(self, function: Callable[[Any], Any], name: str) -> Any:
+        return function(self.data)

@@ -1,0 +1,123 @@
+"""The one search: candidates, folds and a metric in; a curve and a choice out."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from riata._design import Design
+from riata._path import Fits, solve_path
+from riata._response.metrics import MSE, Metric, squared_error
+from riata._runtime.arrays import Floats
+from riata._selection.cross_validation import OnPath, cross_validate, usable_folds
+from riata._selection.curve import Curve, least_index
+from riata._selection.folds import Folds
+from riata._selection.leave_one_out.single_rows import SingleRows
+from riata._selection.race import race
+from riata._selection.refinement import Refinement, refine
+from riata._selection.trial import Candidate, Trial
+
+# A metric that squared errors cannot give. It takes trials with their folds' paths or their rows'
+# residuals, one for each target, and gives losses in the shape of their `errors`.
+Scorer = Callable[[Sequence[Trial]], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """How a candidate did, and where on its path each rule would stop: `curve.index(rule)`."""
+
+    place: int  # Among the candidates.
+    trial: Trial  # Its errors are the mean of the `members`'.
+    members: Sequence[Trial]  # One for each target that shares the alpha.
+    losses: Floats  # The metric at each alpha, negated if more of it is better.
+    curve: Curve
+
+    def path(self, design: Design) -> Fits:
+        """Return the candidate's path on all the rows, whose design this is."""
+        return self.trial.path or solve_path(design, *self.trial.candidate)
+
+
+def search(
+    folds: Folds | SingleRows,
+    candidates: Sequence[Candidate],
+    metric: Metric | Scorer = MSE,
+    *,
+    shared_alpha: bool = False,
+    refinement: Refinement | None = None,
+    racing: bool = False,
+    keep_fits: bool = False,
+    on_path: OnPath | None = None,
+) -> Iterator[Choice]:
+    """Yield a choice for each candidate in turn, so that a caller need not hold them all.
+
+    With `shared_alpha` the candidates are one path for different targets, and make one choice.
+    `refinement` and `racing` need `Folds`, and a race yields nothing for what it drops. With
+    `keep_fits` each trial has its folds' paths or its rows' residuals.
+    """
+    keep = keep_fits or not isinstance(metric, Metric)
+    trials: Iterable[tuple[int, Trial]]
+    if isinstance(folds, SingleRows):
+        trials = enumerate(folds.trials(candidates, keep, on_path))
+    elif refinement:
+        trials = enumerate(refine(folds, each, refinement, keep, on_path) for each in candidates)
+    elif racing:
+        trials = race(folds, candidates, keep, on_path).items()
+    else:
+        trials = enumerate(cross_validate(folds, candidates, keep, on_path))
+    if shared_alpha:
+        yield _judged(0, [trial for _, trial in trials], folds, metric)
+    else:
+        yield from (_judged(place, [trial], folds, metric) for place, trial in trials)
+
+
+def best_of(choices: Sequence[Choice]) -> Choice:
+    """Return the first choice whose best alpha is as good as any."""
+    return choices[least_index(np.array([choice.losses.min() for choice in choices]))]
+
+
+def _judged(
+    place: int, members: Sequence[Trial], folds: Folds | SingleRows, metric: Metric | Scorer
+) -> Choice:
+    trial = _pooled(members)
+    if metric is MSE:
+        return Choice(place, trial, members, np.array(trial.curve.mean), trial.curve)
+    losses = _losses(metric, members, folds) if isinstance(metric, Metric) else metric(members)
+    alphas = trial.candidate.alphas[: len(losses)]
+    if trial.standard_errors is not None:
+        # One score of all the rows has no spread, so the second rule goes by the squared error.
+        mean = losses[:, 0]
+        curve = Curve.of(alphas, trial.errors[:, 0], trial.standard_errors, least_index(mean))
+    elif np.isnan(losses).all():
+        raise ValueError("scoring gave NaN on every fold, so no alpha can be chosen.")
+    else:
+        curve = Curve.of_folds(alphas, losses)
+        mean = np.array(curve.mean)
+    if np.isnan(mean).all():
+        raise ValueError("scoring gave NaN for every alpha, so none can be chosen.")
+    return Choice(place, trial, members, mean, curve)
+
+
+def _pooled(members: Sequence[Trial]) -> Trial:
+    if len(members) == 1:
+        return members[0]
+    spreads = [each.standard_errors for each in members if each.standard_errors is not None]
+    return replace(
+        members[0],
+        errors=np.mean([each.errors for each in members], axis=0),
+        standard_errors=np.mean(spreads, axis=0) if spreads else None,
+        unconverged=tuple(fits for each in members for fits in each.unconverged),
+    )
+
+
+def _losses(metric: Metric, members: Sequence[Trial], folds: Folds | SingleRows) -> Floats:
+    """Return the metric on each fold (alphas x folds), averaged over the targets."""
+    if not isinstance(folds, Folds) or metric.row_loss is not squared_error:
+        raise TypeError(f"{metric.label} does not follow from these errors, and needs a Scorer.")
+    targets = [each.candidate.target for each in members]
+    errors = np.array([each.errors for each in members])
+    values = np.full_like(errors, np.nan)
+    for fold in usable_folds(folds):
+        null = folds.null_errors(fold)[targets, None] if metric.is_relative else None
+        values[..., fold] = metric.value(errors[..., fold], null)
+    mean: Floats = values.mean(axis=0)
+    return -mean if metric.greater_is_better else mean

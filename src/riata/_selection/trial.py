@@ -1,0 +1,40 @@
+"""What is to be tried, and what trying it on held-out rows finds."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from riata._path import Fits, Settings
+from riata._runtime.arrays import Floats
+from riata._selection.curve import Curve
+
+
+class Candidate(NamedTuple):
+    """A path to try: the arguments of `solve_path`, but for the design."""
+
+    settings: Settings
+    alphas: Floats  # Falling.
+    target: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A candidate's held-out squared errors, and whatever else its way of holding out has made."""
+
+    candidate: Candidate  # As it was tried, which may be with other alphas or penalty factors.
+    errors: Floats  # (the leading alphas, folds), with NaN for a fold that has no weight on a side.
+    unconverged: tuple[Fits, ...] = ()  # For `warn_unconverged`.
+    standard_errors: Floats | None = None  # If single rows were summed into one column of `errors`.
+    path: Fits | None = None  # Of all the rows.
+    fold_paths: dict[int, Fits] = field(default_factory=dict)  # If asked for.
+    residuals: Floats | None = None  # If asked for: (alphas, rows), and 0 on rows of weight 0.
+    blends: Floats | None = None  # The lasso's share in a relaxed fit, at each alpha.
+    warning: str | None = None
+
+    @cached_property
+    def curve(self) -> Curve:
+        """The mean squared error."""
+        alphas = self.candidate.alphas[: len(self.errors)]
+        if self.standard_errors is None:
+            return Curve.of_folds(alphas, self.errors)
+        return Curve.of(alphas, self.errors[:, 0], self.standard_errors)

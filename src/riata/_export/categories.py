@@ -11,9 +11,9 @@ from riata._export.dialects import Dialect, Sql
 from riata._export.keys import by_exact_key, by_key, lookup, lowered
 from riata._export.syntax import case, cell, double
 from riata._tables.codings import CategoricalCoding
-from riata._tables.parse.cells import level_key, missing_codes
-from riata._tables.parse.level_aliases import aliases
-from riata._tables.parse.values import BOOLEAN_WORDS, level_values
+from riata._tables.parse.cells import level_key, missing_keys, missing_numbers
+from riata._tables.parse.level_aliases import level_aliases
+from riata._tables.parse.levels import boolean_levels, level_values
 
 
 def category_part(
@@ -31,9 +31,8 @@ def category_part(
     column = cell(coding.name)
     levels = dict.fromkeys(coding.levels, 0.0) | dict(zip(coding.coded_levels, coefs, strict=True))
     keys, values = _amounts(levels, coding.keep_case)
-    missing_keys, missing_values = missing_codes(missing, coding.keep_case)
-    texts = _nonzero(keys | dict.fromkeys(["", *missing_keys], absent))
-    numbers = _nonzero(values | dict.fromkeys(missing_values, absent))
+    texts = _nonzero(keys | dict.fromkeys(["", *missing_keys(missing, coding.keep_case)], absent))
+    numbers = _nonzero(values | dict.fromkeys(missing_numbers(missing), absent))
 
     tries = _as_boolean(column, keys, dialect)
     if absent and values and dialect.is_nan:
@@ -59,17 +58,15 @@ def _amounts(
     amounts = list(levels.values())
     sharing = Counter(values)
     by_text, by_value = dict(zip(keys, amounts, strict=True)), {}
-    claims = Counter(alias for key in keys for alias in aliases(key))
-    for key, value, amount in zip(keys, values, amounts, strict=True):
+    for key, value, amount, aliases in zip(keys, values, amounts, level_aliases(keys), strict=True):
         if value is not None and sharing[value] == 1:
             by_value[value] = amount
         elif key.removeprefix("-").isdecimal():
             # This is how a floating-point column spells the level, beside another such as 007.
             by_text.setdefault(key + ".0", amount)
         else:
-            for alias in aliases(key):
-                if claims[alias] == 1:
-                    by_text.setdefault(alias, amount)
+            for alias in aliases:
+                by_text.setdefault(alias, amount)
     return by_text, by_value
 
 
@@ -79,11 +76,7 @@ def _nonzero(amounts: dict[Any, float]) -> dict[Any, float]:
 
 def _as_boolean(column: Sql, amounts: dict[str, float], dialect: Dialect) -> list[Sql]:
     """Return the amount for a cell stored as a boolean, if the levels are words for one."""
-    yes, no = "true", "false"
-    by_word = {key.lower(): key for key in amounts}
-    for words in BOOLEAN_WORDS:
-        if len(amounts) == 2 and by_word.keys() == set(words):
-            yes, no = (by_word[word] for word in words)
+    yes, no = boolean_levels(amounts) or ("true", "false")
     # SQLite stores booleans as 1 and 0, which go to levels of those names if there are any.
     spellings = {"true": yes, "false": no} | {
         digit: word for digit, word in (("1", yes), ("0", no)) if digit not in amounts

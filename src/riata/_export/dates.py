@@ -11,9 +11,9 @@ from sqlglot import exp
 from riata._export.dialects import Dialect, Sql
 from riata._export.keys import lookup
 from riata._export.missing import says_missing
-from riata._export.syntax import case, cell, double
+from riata._export.syntax import case, cell, double, is_in
 from riata._tables.codings import SECONDS_PER_YEAR, DateCoding
-from riata._tables.parse.cells import missing_codes, missing_dates
+from riata._tables.parse.cells import missing_dates
 
 # The parts of x, as in "2020-03-04 6:30:05.5 pm". One that is not written is 0.
 DAY = "SUBSTRING(x, 1, 10)"
@@ -58,11 +58,10 @@ def date_part(
     is_impossible = exp.Not(this=exp.Paren(this=dialect.fill(dialect.is_day, x=day)))
     branches = [(is_impossible, filled.copy()), (dialect.fill(IS_ANCIENT, x=spelled), exp.Null())]
     if codes := missing_dates(missing):
-        is_code = exp.In(this=seconds.copy(), expressions=[double(code) for code in codes])
-        branches.append((is_code, filled.copy()))
+        branches.append((is_in(seconds, codes), filled.copy()))
     return case(
         [
-            (says_missing(column, missing_codes(missing)[0], dialect), filled),
+            (says_missing(column, missing, dialect), filled),
             (dialect.fill(dialect.is_iso_date, x=spelled), case(branches, dated)),
         ]
     )

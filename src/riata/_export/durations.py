@@ -1,7 +1,7 @@
 """Lengths of time in SQL, read from text such as 2:55:00 or 1 day 02:55:00, as an interval's is."""
 
 from riata._export.dialects import Dialect, Sql
-from riata._tables.parse.durations import MINUTES_FIRST
+from riata._tables.parse.durations import LONGEST_DURATION, MINUTES_FIRST
 
 AFTER_DIGITS = "LTRIM(x, '0123456789')"
 HAS_DAYS = f"{AFTER_DIGITS} LIKE ' day%'"
@@ -22,7 +22,7 @@ CLOCK_SECONDS = (
 # With one colon and no days, the same digits may be minutes and seconds.
 SLOWER = "CASE WHEN x LIKE '%:%:%' OR x LIKE '% %' THEN 1 ELSE 60 END"
 # `predict` reads nothing longer, and no number this short overflows.
-IS_SHORT = "LENGTH(CAST(x AS TEXT)) <= 60"
+IS_SHORT = f"LENGTH(CAST(x AS TEXT)) <= {LONGEST_DURATION}"
 
 
 def duration_seconds(column: Sql, style: str, dialect: Dialect) -> tuple[Sql, Sql]:

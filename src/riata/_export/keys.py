@@ -39,26 +39,26 @@ def lowered(cell: Sql, dialect: Dialect) -> Sql:
 
 
 def by_key(
-    cell: Sql, amounts: Mapping[str, float], usual: Mapping[str, float], dialect: Dialect
+    cell: Sql, amounts: Mapping[str, float], trained: Mapping[str, float], dialect: Dialect
 ) -> list[Sql]:
     """Return expressions of which the first that is not NULL is the amount for the cell's key.
 
-    `usual` has the amount of every level as spelled in training. Where other spellings need a slow
-    search through patterns, these spare most rows from it.
+    `trained` has the amount of every level as spelled in training. Where other spellings need a
+    slow search through patterns, these spare most rows from it.
     """
     key = lowered(cell, dialect)
     foreign = [known for known in amounts if not known.isascii()]
     if not foreign:
         return [lookup(key, amounts, dialect)]
     if dialect.composed is None:
+        if all(_patterns(known) == [known] for known in foreign):
+            return [lookup(key, amounts, dialect)]
         patterns = [
             (exp.Glob(this=key.copy(), expression=text(pattern)), double(amounts[known]))
             for known in foreign
             for pattern in _patterns(known)
         ]
-        if all(_patterns(known) == [known] for known in foreign):
-            return [lookup(key, amounts, dialect)]
-        quick = {level.encode().lower().decode(): amount for level, amount in usual.items()}
+        quick = {level.encode().lower().decode(): amount for level, amount in trained.items()}
         plain = {known: amount for known, amount in amounts.items() if known.isascii()}
         return [lookup(key, quick | plain, dialect), case(patterns)]
     spelling = dialect.fill(dialect.composed, x=trimmed(cell, dialect))

@@ -5,13 +5,12 @@ cannot read, such as "$1,200" or "03/04/2020", makes the prediction NULL: `predi
 so taking it as missing could give another answer in silence.
 """
 
-from collections.abc import Sequence
-
 from sqlglot import exp
 
 from riata._export.dialects import Dialect, Sql
 from riata._export.keys import lowered
-from riata._export.syntax import text
+from riata._export.syntax import is_in
+from riata._tables.parse.cells import missing_keys
 
 # `predict` also reads full-width digits, which are spelled by number to keep the query ASCII.
 DIGITS = f"'0-9' || CHR({ord('０')}) || '-' || CHR({ord('９')})"
@@ -19,7 +18,7 @@ DIGITS = f"'0-9' || CHR({ord('０')}) || '-' || CHR({ord('９')})"
 MAY_BE_CURRENCY = "'^ -#%-~'"
 
 
-def says_missing(column: Sql, codes: Sequence[str], dialect: Dialect) -> Sql:
+def says_missing(column: Sql, missing: tuple[str, ...], dialect: Dialect) -> Sql:
     """Return whether the cell holds nothing to read, or is one of the codes for "no value"."""
     spelled = dialect.fill("COALESCE(CAST(x AS TEXT), '')", x=column)
     digit, sign = (
@@ -29,7 +28,6 @@ def says_missing(column: Sql, codes: Sequence[str], dialect: Dialect) -> Sql:
     blank = dialect.fill(
         "NOT (digit OR (x LIKE '%-%' AND sign))", x=spelled, digit=digit, sign=sign
     )
-    if not codes:
-        return blank
-    is_code = exp.In(this=lowered(column, dialect), expressions=[text(code) for code in codes])
-    return exp.Or(this=blank, expression=is_code)
+    if keys := missing_keys(missing):
+        return exp.Or(this=blank, expression=is_in(lowered(column, dialect), keys))
+    return blank

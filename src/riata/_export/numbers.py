@@ -7,10 +7,10 @@ from sqlglot import exp
 from riata._export.dialects import Dialect, Sql
 from riata._export.durations import duration_seconds
 from riata._export.missing import says_missing
-from riata._export.syntax import case, cell, double
+from riata._export.syntax import case, cell, double, is_in
 from riata._tables.codings import NumericCoding
-from riata._tables.encode.mismatches import usual_range
-from riata._tables.parse.cells import missing_codes, missing_minutes
+from riata._tables.encode.mismatches import plausible_range
+from riata._tables.parse.cells import missing_minutes, missing_numbers
 from riata._tables.parse.numbers import COMMA
 
 # PostgreSQL stops at an overflow. It takes no cell larger than this, and can add millions of them.
@@ -32,31 +32,28 @@ def numeric_part(
     Either is first held between the `bounds`, if there are any.
     """
     column, (slope,) = cell(coding.name), coefs
-    keys, codes = missing_codes(missing)
+    numbers = missing_numbers(missing)
     fill = min(max(coding.fill, bounds[0]), bounds[1]) if bounds else coding.fill
     filled = double(slope * fill + absent)
 
-    def part(value: Sql, codes: Sequence[float] = codes) -> Sql:
+    def part(value: Sql, codes: Sequence[float]) -> Sql:
         product = _product(slope, value, bounds, dialect)
-        if not codes:
-            return product
-        is_code = exp.In(this=value.copy(), expressions=[double(code) for code in codes])
-        return case([(is_code, filled.copy())], product)
+        return case([(is_in(value, codes), filled.copy())], product) if codes else product
 
     value = dialect.fill(dialect.number, x=column)
-    read = part(value)
+    read = part(value, numbers)
     if (in_doubt := _may_be_thousands(coding, column, value, dialect)) is not None:
         read = case([(in_doubt, exp.Null())], read)
     branches = [(dialect.fill(dialect.is_number, x=column), read)]
     if dialect.boolean_number:
         is_boolean = dialect.fill(dialect.is_boolean, x=column)
-        branches.append((is_boolean, part(dialect.fill(dialect.boolean_number, x=column))))
+        branches.append((is_boolean, part(dialect.fill(dialect.boolean_number, x=column), numbers)))
     if coding.duration:
         is_duration, seconds = duration_seconds(column, coding.duration, dialect)
         # Codes are held in minutes that were rounded, and must equal the query's own quotient.
         lengths = [round(60 * code, 6) / 60 for code in missing_minutes(missing, coding.duration)]
         branches.append((is_duration, part(dialect.fill("(x / 60)", x=seconds), lengths)))
-    return case([*branches, (says_missing(column, keys, dialect), filled)])
+    return case([*branches, (says_missing(column, missing, dialect), filled)])
 
 
 def _product(slope: float, value: Sql, bounds: Sequence[float] | None, dialect: Dialect) -> Sql:
@@ -78,7 +75,7 @@ def _may_be_thousands(
 
     It takes the one reading that is in the training range, and otherwise the mark of training.
     """
-    low, high = usual_range(coding)
+    low, high = plausible_range(coding)
     if coding.decimal == COMMA:
         doubt = "NOT x BETWEEN low AND high OR 1000 * x BETWEEN low AND high"
     elif (high >= THOUSAND and low > 1) or (low <= -THOUSAND and high < -1):

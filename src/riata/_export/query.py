@@ -100,7 +100,7 @@ def _part(
 ) -> Sql:
     """Return what a column adds, given its terms' coefficients. A number is held to `bounds`."""
     coefs, absent = (coefs[:-1], coefs[-1]) if coding.missing_rows else (coefs, 0.0)
-    missing = model.coding.missing_in(coding.name)
+    missing = model.coding.missing + coding.missing
     match coding:
         case NumericCoding():
             return numeric_part(coding, coefs, absent, missing, dialect, bounds)

@@ -43,6 +43,10 @@ def literal(value: str | int | float) -> Sql:
     return exp.Literal.number(value) if isinstance(value, int) else double(value)
 
 
+def is_in(value: Sql, among: Sequence[str] | Sequence[float]) -> Sql:
+    return exp.In(this=value.copy(), expressions=[literal(each) for each in among])
+
+
 def chained(operator: type[exp.Add | exp.DPipe], parts: Sequence[Sql]) -> Sql:
     """Return the parts joined by an operator, bracketed in groups to keep the tree shallow."""
     if len(parts) > LONGEST_CHAIN:

@@ -178,16 +178,9 @@ class TableCoding:
         """Where each used column's terms lie in the design."""
         slices, start = {}, 0
         for coding in self.used:
-            slices[coding.name] = slice(start, start := start + len(coding.terms))
+            stop = start + len(coding.terms)
+            slices[coding.name], start = slice(start, stop), stop
         return slices
-
-    def missing_in(self, name: str) -> tuple[str, ...]:
-        """Return the codes that mean "no value" in a column: the table's, and then its own."""
-        return self.missing + self._own_missing.get(name, ())
-
-    @cached_property
-    def _own_missing(self) -> dict[str, tuple[str, ...]]:
-        return {coding.name: coding.missing for coding in self.used}
 
     @property
     def needs_format_2(self) -> bool:

@@ -1,15 +1,16 @@
 """What Riata tells the user about a table: errors that stop the work, and notes that do not."""
 
-import difflib
 import re
 import shlex
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 # A message stays on one line of a terminal however long the cell that it quotes.
 LONGEST_QUOTE = 60
+LONGEST_LIBRARY_ERROR = 160
 MOST_LISTED = 5
+# A list from which the user has to pick a name may be longer.
+MOST_CHOICES = 12
 
 
 class DataError(ValueError):
@@ -67,27 +68,12 @@ def percent(part: float, whole: float) -> str:
     return f"{float(f'{100 * part / whole:.2g}'):g}%"
 
 
-def loose_name(name: str) -> str:
-    """Return a name without what a new export may change: "Lot Area" is lot_area or Lot.Area."""
-    folded = unicodedata.normalize("NFKC", name).casefold()
-    return re.sub(r"(?<![\d\s_.])[\s_.]+|[\s_.]+(?![\d\s_.])", "", folded)
+def first_line(error: BaseException) -> str:
+    """Return what a library's error says, short enough to quote."""
+    return str(error).strip().partition("\n")[0][:LONGEST_LIBRARY_ERROR].rstrip(".")
 
 
-class Names:
-    """Finds a column or sheet by its name, or by that name in another case or spacing."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self._exact = set(names)
-        self._loose: dict[str, list[str]] = {}
-        for name in names:
-            self._loose.setdefault(loose_name(name), []).append(name)
-
-    def find(self, name: str) -> str | None:
-        if name in self._exact:
-            return name
-        alike = self._loose.get(loose_name(name), [])
-        return alike[0] if len(alike) == 1 else None
-
-    def nearest(self, name: str) -> str | None:
-        close = difflib.get_close_matches(loose_name(name), self._loose, n=1)
-        return self._loose[close[0]][0] if close else None
+def damaged(name: str, error: BaseException) -> DataError:
+    return DataError(
+        f"{name} is truncated or damaged ({first_line(error)}). Write or copy it again."
+    )

@@ -58,7 +58,7 @@ def test_codes_for_one_column_and_for_all_combine(missing):
     read = read_as_typed(ONES, missing)
     assert read.term("a:missing").tolist() == [1, 1, 1, 1, 0]
     assert read.term("b:missing").tolist() == [0, 0, 0, 0, 1]
-    assert sorted(read.coding.missing_in("a")) == ["1", "2", "6"]
+    assert sorted(read.coding.missing + read.column("a").missing) == ["1", "2", "6"]
 
 
 def test_text_that_names_no_column_is_a_code_as_a_whole():

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from riata._tables.learn.cell_counts import CellCounts, tally_plain, tally_text
+from riata._tables.learn.cell_counts import CellCounts, count_plain, count_text
 from riata._tables.parse.cells import read_cells
 from riata._tables.parse.dates import read_dates
 from riata._tables.parse.numbers import read_numbers
@@ -92,14 +92,14 @@ def test_impossible_dates_and_look_alikes_are_no_dates():
 
 @pytest.mark.parametrize("decimal", ".,")
 @pytest.mark.parametrize("missing", [(), ("-200", "1500", "about 5")])
-def test_the_quick_tally_of_bare_numbers_equals_the_general_one(decimal, missing):
+def test_the_quick_count_of_bare_numbers_equals_the_general_one(decimal, missing):
     def general(cells):
         read = read_cells(cells, missing, decimal).with_columns(column=0, count=1)
-        return tally_text(read).get(0, CellCounts())
+        return count_text(read).get(0, CellCounts())
 
     marked = ["1.500", "1,500", "-12.250", "0.125", "1234.500", "1.5", "-200", "-200,0", "7", None]
     cells = pl.Series([*marked, *NUMBERS, *NOT_NUMBERS, *DATES])
-    quick, rest = tally_plain(cells, decimal, missing)
+    quick, rest = count_plain(cells, decimal, missing)
     assert quick.forms
     found, expected = quick + general(rest), general(cells)
     assert found.forms.keys() == expected.forms.keys()

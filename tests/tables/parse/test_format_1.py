@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 
 from riata._tables.codings import CategoricalCoding, DateCoding
-from riata._tables.parse.values import read_levels, read_values
+from riata._tables.parse.levels import read_levels
+from riata._tables.parse.values import read_values
 from tests.tables.making import Read, cells_of
 
 AS_DATES = {

@@ -1,4 +1,4 @@
-"""From a batch's values to the columns of the design."""
+"""From a batch's cells to its design matrix, which is dense or a SciPy CSR array."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -8,36 +8,47 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from riata._runtime.arrays import Floats, Indices, Matrix
 from riata._runtime.threads import parallel_map
 
 from ..codings import SECONDS_PER_YEAR, CategoricalCoding, DateCoding, TableCoding, UsedCoding
-from ..parse.values import MISSING, Floats
+from ..parse.levels import MISSING, read_levels
+from ..parse.values import read_values
 from ..read.pieces import batch_rows
-
-# A dense float64 array, or a SciPy CSR array.
-Matrix = Any
 
 # Some of a column's terms: one term's values or, for `count` dummies, which one each row has
 # (negative for none).
-Block = tuple[NDArray[Any], int | None]
+TermBlock = tuple[NDArray[Any], int | None]
 
 # With fewer rows a column's time goes to Python, which threads cannot share.
 THREADED_ROWS = 20_000
+# The most that a column stores in a row of a sparse design: a date's trend, month and indicator.
+_STORED_TERMS = 3
 
 
 def design_slices(frame: pl.DataFrame, coding: TableCoding) -> Iterator[pl.DataFrame]:
     """Cut a batch so that the dummies do not make its design much larger than itself."""
-    rows = batch_rows(3 * len(coding.used) if coding.sparse else len(coding.terms))
+    rows = batch_rows(_STORED_TERMS * len(coding.used) if coding.sparse else len(coding.terms))
     yield from frame.iter_slices(rows)
+
+
+def read_columns(frame: pl.DataFrame, table: TableCoding) -> list[Floats | NDArray[np.int32]]:
+    """Return `read_values` or `read_levels` for each used column, in their order."""
+    codings, missing = table.used, table.missing
+    categorical = [coding for coding in codings if isinstance(coding, CategoricalCoding)]
+    others = [coding for coding in codings if not isinstance(coding, CategoricalCoding)]
+    levels = iter(read_levels(frame, categorical, missing))
+    values = iter(read_values(frame, others, missing))
+    return [next(levels) if isinstance(c, CategoricalCoding) else next(values) for c in codings]
 
 
 def build_design(
     coding: TableCoding,
     columns: Sequence[NDArray[Any]],
     rows: int,
-    order: NDArray[np.intp] | None = None,
+    order: Indices | None = None,
 ) -> Matrix:
-    """Return rows x terms from the result of `read_columns` for the used columns.
+    """Return rows x terms from the result of `read_columns`.
 
     Each column is put in `order` on its way, while it is in cache, which saves a copy of the whole.
     """
@@ -56,7 +67,7 @@ def build_design(
     return X
 
 
-def _write(blocks: Iterator[Block], order: NDArray[np.intp] | None, X: Floats) -> None:
+def _write(blocks: Iterator[TermBlock], order: Indices | None, X: Floats) -> None:
     """Fill X with the blocks' terms."""
     term = 0
     for cells, count in blocks:
@@ -72,7 +83,7 @@ def _write(blocks: Iterator[Block], order: NDArray[np.intp] | None, X: Floats) -
         term += 1 if count is None else count
 
 
-def _sparse(blocks: Iterator[Block], rows: int, width: int) -> Matrix:
+def _sparse(blocks: Iterator[TermBlock], rows: int, width: int) -> Matrix:
     from scipy import sparse
 
     data, terms, term = [], [], 0
@@ -87,7 +98,7 @@ def _sparse(blocks: Iterator[Block], rows: int, width: int) -> Matrix:
     return sparse.csr_array((values[stored], indices, starts), shape=(rows, width))
 
 
-def _blocks(coding: UsedCoding, cells: NDArray[Any]) -> Iterator[Block]:
+def _blocks(coding: UsedCoding, cells: NDArray[Any]) -> Iterator[TermBlock]:
     if isinstance(coding, CategoricalCoding):
         absent = cells == MISSING
         count = len(coding.coded_levels)

@@ -1,25 +1,32 @@
-"""Reading new rows by the meaning stored at fit time, and saying what does not match it."""
+"""What in the rows to predict does not match training, and the notes that say so."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from riata._runtime.arrays import Floats, Mask
+
 from ..codings import CategoricalCoding, DateCoding, NumericCoding, TableCoding, UsedCoding
-from ..learn.cell_counts import MOST_EXAMPLES
+from ..learn.cell_counts import MOST_EXAMPLES, CellCounts
 from ..messages import Note, counted, listed, quoted
-from ..parse.cells import MARKERS, as_text, read_cells
-from ..parse.dates import SERIAL_DAYS, SERIAL_EPOCH, day_text
+from ..parse.cells import MARKERS, read_cells
+from ..parse.columns import as_text
+from ..parse.dates import day_text
 from ..parse.durations import read_durations
+from ..parse.levels import MISSING, UNSEEN
 from ..parse.numbers import POINT
-from ..parse.values import MISSING, UNSEEN, Floats, read_columns
-from .design_matrix import Matrix, build_design
+from ..read.source import Source
 
 # A value is far outside the training range when it is beyond it by this share of its width.
-FAR = 0.5
+_FAR = 0.5
+# If positive numbers ran over less than the first ratio, one that is below them all by the second
+# is far outside too.
+_NARROW_RATIO, _WRONG_UNIT_RATIO = 100, 10
+# A number under this share of the training mean is of another order of size.
+_TINY_SHARE = 0.1
 
 _MESSAGES = {
     "unseen": "{column} has a level unseen in training in {rows} ({cells}), given no effect.",
@@ -35,52 +42,79 @@ _MESSAGES = {
 }
 
 
-@dataclass(frozen=True)
-class Findings:
-    """For each kind of surprise in each column, how many rows had it and a few of their cells."""
+class Mismatches:
+    """For each kind of mismatch in each column, how many rows had it and a few of their cells."""
 
-    found: Mapping[tuple[str, str], tuple[int, tuple[str, ...]]] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self._found: dict[tuple[str, str], tuple[int, tuple[str, ...]]] = {}
 
-    def __add__(self, other: "Findings") -> "Findings":
-        found = dict(self.found)
-        for key, (rows, cells) in other.found.items():
-            earlier_rows, earlier_cells = found.get(key, (0, ()))
-            distinct = tuple(dict.fromkeys(earlier_cells + cells))
-            found[key] = (earlier_rows + rows, distinct[:MOST_EXAMPLES])
-        return Findings(found)
+    def add(self, kind: str, raw: pl.Series, where: Mask) -> None:
+        if where.any():
+            rows, earlier = self._found.get((kind, raw.name), (0, ()))
+            cells = as_text(raw.filter(where).unique(maintain_order=True).head(MOST_EXAMPLES))
+            examples = tuple(dict.fromkeys([*earlier, *cells.drop_nulls()]))[:MOST_EXAMPLES]
+            self._found[kind, raw.name] = rows + int(where.sum()), examples
 
     def notes(self, coding: TableCoding) -> list[Note]:
         columns = {column.name: column for column in coding.used}
         return [
             Note(kind, name, _message(kind, columns[name], rows, cells))
-            for (kind, name), (rows, cells) in self.found.items()
+            for (kind, name), (rows, cells) in self._found.items()
         ]
 
 
-def usual_range(coding: NumericCoding | DateCoding) -> tuple[float, float]:
+def find_mismatches(
+    coding: UsedCoding, cells: NDArray[Any], raw: pl.Series, missing: tuple[str, ...]
+) -> dict[str, Mask]:
+    """Mark the rows with each kind of mismatch, in a `raw` column that was read as `cells`."""
+    if isinstance(coding, CategoricalCoding):
+        absent, found = cells == MISSING, {"unseen": cells == UNSEEN}
+    else:
+        absent = ~np.isfinite(cells)
+        found = {"range": far_outside(coding, cells) & ~absent}
+        if isinstance(coding, NumericCoding) and "%" in coding.symbols:
+            # A bare 0.4 is how a workbook or a database holds 40%, but a bare 40 is suspect.
+            is_bare = ~as_text(raw).str.contains("[%％]").fill_null(True).to_numpy()
+            found["units"] = is_bare & ~absent & (found["range"] | (abs(cells) > 1))
+            found["range"] &= ~is_bare
+        if isinstance(coding, NumericCoding) and coding.duration and raw.dtype != pl.Duration:
+            found["minutes"] = ~absent & ~_are_durations(raw)
+        if absent.any():
+            unreadable = found["unreadable"] = absent.copy()
+            unreadable[absent] = ~_say_missing(coding, raw.filter(absent), missing)
+            absent &= ~unreadable
+    return found if coding.missing_rows else found | {"missing": absent}
+
+
+def _say_missing(
+    coding: NumericCoding | DateCoding, raw: pl.Series, missing: tuple[str, ...]
+) -> Mask:
+    """Mark those of some cells without a value that are blanks, markers or `missing` codes."""
+    decimal = coding.decimal if isinstance(coding, NumericCoding) else POINT
+    read = read_cells(as_text(raw), missing, decimal, dates=isinstance(coding, DateCoding))
+    marked = (read["absent"] | read["key"].is_in(MARKERS).fill_null(False)).to_numpy()
+    if isinstance(coding, NumericCoding) and coding.duration:
+        # A length of time can lack a value only by being a code.
+        marked = marked | _are_durations(raw) | (raw.dtype == pl.Duration)
+    return marked
+
+
+def plausible_range(coding: NumericCoding | DateCoding) -> tuple[float, float]:
     """Return the training range with a margin, which stops at a tenth of its least value."""
-    margin = FAR * (coding.high - coding.low)
+    margin = _FAR * (coding.high - coding.low)
     lowest = coding.low - margin
-    if isinstance(coding, NumericCoding) and coding.low > coding.high / 100 > 0:
-        lowest = max(lowest, coding.low / 10)
+    if isinstance(coding, NumericCoding) and coding.low > coding.high / _NARROW_RATIO > 0:
+        lowest = max(lowest, coding.low / _WRONG_UNIT_RATIO)
     return lowest, coding.high + margin
 
 
-def far_outside(coding: NumericCoding | DateCoding, values: Floats) -> NDArray[np.bool_]:
+def far_outside(coding: NumericCoding | DateCoding, values: Floats) -> Mask:
     """Mark values well beyond the training range or, as in a wrong unit, far below it."""
-    lowest, highest = usual_range(coding)
+    lowest, highest = plausible_range(coding)
     return (values < lowest) | (values > highest)
 
 
-def _day_counts(column: pl.Series, missing: tuple[str, ...]) -> Floats:
-    """Return the seconds of dates that have lost their format in a spreadsheet, and else NaN."""
-    read = read_cells(as_text(column), missing, POINT, dates=False)
-    days = read["value"].to_numpy()
-    are_days = (days >= SERIAL_DAYS[0]) & (days <= SERIAL_DAYS[1])
-    return np.where(are_days, np.round((days - SERIAL_EPOCH) * 86_400), np.nan)
-
-
-def _are_durations(column: pl.Series) -> NDArray[np.bool_]:
+def _are_durations(column: pl.Series) -> Mask:
     return read_durations(as_text(column))["minutes"].is_not_null().to_numpy()
 
 
@@ -107,63 +141,47 @@ def _message(kind: str, coding: UsedCoding, rows: int, cells: tuple[str, ...]) -
     )
 
 
-@dataclass(frozen=True)
-class Reader:
-    """Codes the batches of one source. `columns` are its names for the coding's used columns."""
-
-    coding: TableCoding
-    columns: tuple[str, ...]
-
-    def encode(self, frame: pl.DataFrame) -> tuple[Matrix, Findings]:
-        """Return the design, one row for each of the frame's, and what was amiss."""
-        used, rows = self.coding.used, frame.height
-        frame = pl.DataFrame(
-            [frame.get_column(own).alias(c.name) for own, c in zip(self.columns, used, strict=True)]
+def unit_notes(name: str, coding: NumericCoding, counts: CellCounts) -> list[Note]:
+    """Say where a column's unit, currency or percent sign may not be that of training."""
+    messages = []
+    new = [sign for sign in counts.symbols if sign not in coding.symbols]
+    currencies = [sign for sign in new if sign != "%"]
+    if counts.unit and not coding.unit:
+        messages.append(f"is in {quoted(counts.unit)}, taken to be the unit of training.")
+    if "%" in new:
+        messages.append(
+            f"has percent signs, so 40% was read as 0.4. Training had none, and ran from"
+            f" {coding.low:.10g} to {coding.high:.10g}: if 40 is meant, remove the signs."
         )
-        columns = read_columns(frame, used, self.coding.missing)
-        found = {}
-        for position, coding in enumerate(used):
-            raw, cells, surprises = frame.get_column(coding.name), columns[position], {}
-            if isinstance(coding, DateCoding) and (undated := np.isnan(cells)).any():
-                days = _day_counts(raw, self.coding.missing_in(coding.name))
-                surprises["day-count"] = undated & np.isfinite(days)
-                cells = columns[position] = np.where(undated, days, cells)
-            for kind, where in (surprises | self._surprises(coding, cells, raw)).items():
-                if where.any():
-                    examples = as_text(
-                        raw.filter(where).unique(maintain_order=True).head(MOST_EXAMPLES)
-                    )
-                    found[kind, coding.name] = (int(where.sum()), tuple(examples.drop_nulls()))
-        return build_design(self.coding, columns, rows), Findings(found)
+    if currencies and coding.symbols:
+        messages.append(
+            f"is in {listed(currencies)}, but was in {listed(coding.symbols)} in training."
+            " No currency was converted."
+        )
+    elif currencies:
+        messages.append(f"is in {listed(currencies)}, taken to be the currency of training.")
+    return [Note("units", name, f"{quoted(name)} {message}") for message in messages]
 
-    def _surprises(
-        self, coding: UsedCoding, cells: NDArray[Any], raw: pl.Series
-    ) -> dict[str, NDArray[np.bool_]]:
-        if isinstance(coding, CategoricalCoding):
-            absent, surprises = cells == MISSING, {"unseen": cells == UNSEEN}
-        else:
-            absent = ~np.isfinite(cells)
-            surprises = {"range": far_outside(coding, cells) & ~absent}
-            if isinstance(coding, NumericCoding) and "%" in coding.symbols:
-                # A bare 0.4 is how a workbook or a database holds 40%, but a bare 40 is suspect.
-                is_bare = ~as_text(raw).str.contains("[%％]").fill_null(True).to_numpy()
-                surprises["units"] = is_bare & ~absent & (surprises["range"] | (abs(cells) > 1))
-                surprises["range"] &= ~is_bare
-            if isinstance(coding, NumericCoding) and coding.duration and raw.dtype != pl.Duration:
-                surprises["minutes"] = ~absent & ~_are_durations(raw)
-            if absent.any():
-                unreadable = surprises["unreadable"] = absent.copy()
-                unreadable[absent] = ~self._say_missing(coding, raw.filter(absent))
-                absent &= ~unreadable
-        return surprises if coding.missing_rows else surprises | {"missing": absent}
 
-    def _say_missing(self, coding: NumericCoding | DateCoding, raw: pl.Series) -> NDArray[np.bool_]:
-        """Mark those of some cells without a value that are blanks, markers or codes."""
-        is_date = isinstance(coding, DateCoding)
-        decimal = coding.decimal if isinstance(coding, NumericCoding) else POINT
-        read = read_cells(as_text(raw), self.coding.missing_in(coding.name), decimal, is_date)
-        marked = (read["absent"] | read["key"].is_in(MARKERS).fill_null(False)).to_numpy()
-        if isinstance(coding, NumericCoding) and coding.duration:
-            # A length of time can lack a value only by being a code.
-            marked = marked | _are_durations(raw) | (raw.dtype == pl.Duration)
-        return marked
+def hidden_percent_notes(sheet: Source, columns: Mapping[str, UsedCoding]) -> list[Note]:
+    """Note the columns that may be shown as percentages: a workbook stores 40% as 0.4.
+
+    Their numbers are all far below the training mean, and 100 times them are all in range.
+    """
+    notes = []
+    for own, used in columns.items():
+        if not isinstance(used, NumericCoding) or "%" in used.symbols:
+            continue
+        cells = pl.concat(sheet.batches([own]))[own]
+        if not cells.dtype.is_float():
+            continue
+        values = cells.drop_nulls().to_numpy()
+        are_tiny = np.all(np.abs(values) < _TINY_SHARE * abs(used.fill))
+        if are_tiny and np.all((used.low / 100 <= values) & (values <= used.high / 100)):
+            message = (
+                f"{quoted(own)} holds only small fractions, but ran from {used.low:.10g} to"
+                f" {used.high:.10g} in training. A cell that shows 40% was read as 0.4: if 40 is"
+                " meant, write 40."
+            )
+            notes.append(Note("units", own, message))
+    return notes

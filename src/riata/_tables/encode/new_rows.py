@@ -5,17 +5,22 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from ..codings import TableCoding
+from riata._runtime.arrays import Floats, Matrix
+
+from ..codings import DateCoding, TableCoding, UsedCoding
 from ..messages import DataError, Note, counted, listed, quoted
-from ..parse.dates import DAY_FIRST, MONTH_FIRST
+from ..parse.cells import read_cells
+from ..parse.columns import as_text
+from ..parse.dates import DAY_FIRST, MONTH_FIRST, SERIAL_DAYS, SERIAL_EPOCH
 from ..parse.numbers import COMMA, POINT
 from ..read.pieces import ReadOptions
 from ..read.source import Source, open_source, without_header
-from .design_matrix import Matrix, design_slices
-from .file_styles import FileStyle, styled_batches
-from .mismatches import Findings, Reader
+from .design_matrix import build_design, design_slices, read_columns
+from .file_styles import FileStyle, NewFile
+from .mismatches import Mismatches, find_mismatches
 
 _STYLE_WORDS = {
     POINT: "with a decimal point",
@@ -27,36 +32,55 @@ _STYLE_WORDS = {
 
 @dataclass(frozen=True)
 class NewRows:
-    """A table that is open for prediction. `categories` are its columns that hold levels."""
+    """A table that is open for prediction. `categories` are its columns that hold levels.
+
+    `coding` has just the needed columns, and `columns` has those under the source's names.
+    """
 
     source: Source
-    reader: Reader
+    coding: TableCoding
+    columns: Mapping[str, UsedCoding]
     categories: frozenset[str]
-
-    @property
-    def coding(self) -> TableCoding:
-        """The coding of just the needed columns. Its terms are the columns of each design."""
-        return self.reader.coding
 
     def designs(self, notes: list[Note]) -> Iterator[tuple[pl.DataFrame, Matrix]]:
         """Yield the rows in slices, each with its design. At the end, add to `notes`."""
-        source, findings = self.source, Findings()
+        source, mismatches = self.source, Mismatches()
         styles: dict[str, FileStyle] = {}
         notes += source.notes
         for file in source.by_file():
-            for frame, style in styled_batches(file, self.reader, self.categories, notes):
+            new_file = NewFile(file, self.coding, self.columns)
+            for frame, style in new_file.styled_batches(self.categories, notes):
                 styles[file.name] = style
                 for part in design_slices(frame, self.coding):
-                    X, found = style.reader.encode(part)
-                    findings += found
-                    yield part, X
+                    yield part, self._design(part, style.coding, mismatches)
         if source.paths and not styles:
             raise DataError(f"{source.name} has a header but no rows.")
         # With no column to look for, nothing else would show that a row was taken for the header.
-        if source.header_is_data and not self.coding.used:
-            message = f"The header of {source.name} looks like data. If it is, pass --no-header."
-            notes.append(Note("layout", None, message))
-        notes += _style_notes(styles) + _disagreements(styles) + findings.notes(self.coding)
+        if not self.columns:
+            notes += source.header_notes()
+        notes += _style_notes(styles) + _disagreements(styles) + mismatches.notes(self.coding)
+
+    def _design(self, frame: pl.DataFrame, coding: TableCoding, mismatches: Mismatches) -> Matrix:
+        """Return one row of terms for each of the frame's, and add to the `mismatches`."""
+        raws = [frame.get_column(own).alias(used.name) for own, used in self.columns.items()]
+        columns = read_columns(pl.DataFrame(raws), coding)
+        for j, (used, raw) in enumerate(zip(coding.used, raws, strict=True)):
+            missing = coding.missing + used.missing
+            if isinstance(used, DateCoding) and (undated := np.isnan(columns[j])).any():
+                days = _day_counts(raw, missing)
+                columns[j] = np.where(undated, days, columns[j])
+                mismatches.add("day-count", raw, undated & np.isfinite(days))
+            for kind, where in find_mismatches(used, columns[j], raw, missing).items():
+                mismatches.add(kind, raw, where)
+        return build_design(coding, columns, frame.height)
+
+
+def _day_counts(column: pl.Series, missing: tuple[str, ...]) -> Floats:
+    """Return the seconds of dates that have lost their format in a spreadsheet, and else NaN."""
+    read = read_cells(as_text(column), missing, POINT, dates=False)
+    days = read["value"].to_numpy()
+    are_days = (days >= SERIAL_DAYS[0]) & (days <= SERIAL_DAYS[1])
+    return np.where(are_days, np.round((days - SERIAL_EPOCH) * 86_400), np.nan)
 
 
 def open_for_prediction(
@@ -67,7 +91,8 @@ def open_for_prediction(
 ) -> NewRows:
     """Open rows to predict. They have the `needed` columns, by default all that give terms."""
     kept = tuple(used for used in coding.used if needed is None or used.name in needed)
-    source = open_source(data, options, [used.name for used in kept])
+    names = [used.name for used in kept]
+    source = open_source(data, options, names)
     if coding.headerless_width and source.paths and _lacks_names(source, coding):
         source = without_header(source)
     is_shifted = coding.headerless_width not in (None, len(source.columns))
@@ -77,10 +102,11 @@ def open_for_prediction(
             f" model was fitted on {coding.headerless_width}. Keep the target's column in its"
             " place, or add a header with names such as column_2."
         )
-    columns = _find_columns(source, [used.name for used in kept], coding)
+    columns = dict(zip(_find_columns(source, names, coding), kept, strict=True))
     categories = (source.names.find(c.name) for c in coding.used if c.kind == "categorical")
-    reader = Reader(replace(coding, columns=kept), columns)
-    return NewRows(source, reader, frozenset(filter(None, categories)))
+    return NewRows(
+        source, replace(coding, columns=kept), columns, frozenset(filter(None, categories))
+    )
 
 
 def _lacks_names(source: Source, coding: TableCoding) -> bool:

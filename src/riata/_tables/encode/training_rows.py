@@ -8,10 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from riata._runtime.arrays import Floats, Indices, Matrix
+
 from ..codings import DateCoding, NumericCoding, Outcome, TableCoding
-from ..parse.values import Floats, group_hashes, read_columns, read_values
+from ..parse.levels import group_hashes
+from ..parse.values import read_values
 from ..read.pieces import Piece
-from .design_matrix import Matrix, build_design, design_slices
+from .design_matrix import build_design, design_slices, read_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +29,7 @@ class TrainingBatch:
     times: Floats | None
     rows: NDArray[np.int64]
 
-    def design(self, order: NDArray[np.intp] | None = None) -> Matrix:
+    def design(self, order: Indices | None = None) -> Matrix:
         """Return rows x terms, with the rows in `order` if that is given."""
         return build_design(self.coding, self.columns, len(self.y), order)
 
@@ -35,16 +38,12 @@ def training_batches(
     piece: Piece, first_row: int, coding: TableCoding, outcome: Outcome
 ) -> Iterator[TrainingBatch]:
     """Code one piece, whose first row with a target has the number `first_row`."""
-    beside = (outcome.target, outcome.weight, outcome.time)
+    beside, group = (outcome.target, outcome.weight, outcome.time), outcome.group
     names = [column.name for column in (*coding.used, *beside) if column]
-    names += [outcome.group] if outcome.group else []
+    names += [group] if group else []
 
     def values(frame: pl.DataFrame, column: NumericCoding | DateCoding | None) -> Floats | None:
         return None if column is None else read_values(frame, [column], ())[0].copy()
-
-    def groups(frame: pl.DataFrame) -> NDArray[np.uint64] | None:
-        name = outcome.group
-        return group_hashes(frame[name], outcome.group_keeps_case) if name else None
 
     for batch in piece.batches(list(dict.fromkeys(names))):
         for frame in design_slices(batch, coding):
@@ -56,10 +55,10 @@ def training_batches(
                 continue
             yield TrainingBatch(
                 coding,
-                read_columns(frame, coding.used, coding.missing),
+                read_columns(frame, coding),
                 y[present],
                 values(frame, outcome.weight),
-                groups(frame),
+                group_hashes(frame[group], outcome.group_keeps_case) if group else None,
                 values(frame, outcome.time),
                 np.arange(first_row, first_row + frame.height),
             )

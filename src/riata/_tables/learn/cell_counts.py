@@ -2,21 +2,16 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from itertools import chain
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
-from ..parse.cells import (
-    MARKERS,
-    is_typed_date,
-    missing_codes,
-    missing_dates,
-    missing_minutes,
-    typed_values,
-)
+from ..parse.cells import MARKERS, missing_dates, missing_minutes, missing_numbers
+from ..parse.columns import is_typed_date, typed_values
 from ..parse.dates import DATE_STYLES, FIXED, month_of
 from ..parse.durations import (
     CLOCK,
@@ -34,6 +29,10 @@ _MOST_UNITS = 12
 _FURTHER_UNITS = "..."
 # A unit is the column's when this share of the cells with a unit have it. The rest are exceptions.
 _USUAL_UNIT = 0.9
+_READING = pl.Enum(["only", "value", "other"])
+
+Key = TypeVar("Key")
+Addend = TypeVar("Addend", "Summary", "CellCounts")
 
 
 @dataclass(frozen=True)
@@ -60,11 +59,21 @@ class Summary:
         return min(max(self.total / self.count, self.low), self.high)
 
 
+def summed_by_key(*groups: Iterable[tuple[Key, Addend]]) -> dict[Key, Addend]:
+    totals: dict[Key, Addend] = {}
+    for key, addend in chain(*groups):
+        totals[key] = totals[key] + addend if key in totals else addend
+    return totals
+
+
 class Form(NamedTuple):
-    """A way of writing a value. Ambiguous cells are tallied twice, once in each `reading`."""
+    """A way of writing a value. Ambiguous cells are counted twice, once in each `reading`.
+
+    That is "value" or "other", as in `read_cells`, or "only" for a cell that is not ambiguous.
+    """
 
     style: str
-    reading: str = "only"  # or "value" or "other"
+    reading: str = "only"
     unit: str = ""
 
 
@@ -75,7 +84,7 @@ class CellCounts:
     `strays` are cells of other text. Only the first few distinct `stray_texts`, `units` and
     `symbols` in sorted order are kept, which is the same few however the rows are cut up.
 
-    Lengths of time are strays, or numbers with a unit, that are tallied again in `durations`, by
+    Lengths of time are strays, or numbers with a unit, that are counted again in `durations`, by
     their form. `non_durations` counts the other such cells, and `non_duration_texts` are a few.
     """
 
@@ -92,11 +101,11 @@ class CellCounts:
 
     def __add__(self, other: "CellCounts") -> "CellCounts":
         units = _first_few(self.units, other.units, most=_MOST_UNITS)
-        forms: dict[Form, Summary] = {}
-        for form, summary in (*self.forms.items(), *other.forms.items()):
-            if form.unit and form.unit not in units:
-                form = form._replace(unit=_FURTHER_UNITS)
-            forms[form] = forms[form] + summary if form in forms else summary
+        kept = ("", *units)
+        forms = summed_by_key(
+            (form if form.unit in kept else form._replace(unit=_FURTHER_UNITS), summary)
+            for form, summary in (*self.forms.items(), *other.forms.items())
+        )
         return CellCounts(
             forms,
             self.markers + other.markers,
@@ -105,10 +114,7 @@ class CellCounts:
             units,
             _first_few(self.symbols, other.symbols),
             self.percents + other.percents,
-            {
-                form: self.durations.get(form, Summary()) + other.durations.get(form, Summary())
-                for form in self.durations.keys() | other.durations.keys()
-            },
+            summed_by_key(self.durations.items(), other.durations.items()),
             self.non_durations + other.non_durations,
             _first_few(self.non_duration_texts, other.non_duration_texts),
         )
@@ -118,11 +124,8 @@ class CellCounts:
         total = Summary()
         for form in sorted(self.forms):
             reading = "value" if form.style == style else "other"
-            if (
-                form.style in styles
-                and form.reading in ("only", reading)
-                and (units or not form.unit)
-            ):
+            is_read = form.style in styles and form.reading in ("only", reading)
+            if is_read and (units or not form.unit):
                 total += self.forms[form]
         return total
 
@@ -131,7 +134,7 @@ class CellCounts:
         return self.summary(NUMBER_STYLES, POINT, units).count
 
     def in_unit(self, unit: str | None) -> "CellCounts":
-        """Return this tally without the numbers that carry some other unit."""
+        """Return these counts without the numbers that carry some other unit."""
         if not self.units:
             return self
         forms = {form: summary for form, summary in self.forms.items() if form.unit in ("", unit)}
@@ -143,7 +146,7 @@ class CellCounts:
         return sum((self.durations.get(form, Summary()) for form in forms), Summary())
 
     def in_minutes(self, style: str) -> "CellCounts":
-        """Return the tally that the column would have if its lengths of time were bare numbers."""
+        """Return the counts that the column would have if its lengths of time were bare numbers."""
         bare = self.in_unit(None).forms
         rest = CellCounts(bare, self.markers, self.non_durations, self.non_duration_texts)
         return rest + CellCounts({Form(WHOLE): self.lengths(style)})
@@ -167,9 +170,13 @@ class CellCounts:
         is_usual = count > bare and count >= _USUAL_UNIT * (self.numbers(units=True) - bare)
         return unit if is_usual else None
 
-    def count(self, style: str, reading: str) -> int:
-        """Count the cells that show this style ("only") or that merely allow it ("value")."""
-        return sum(s.count for form, s in self.forms.items() if form[:2] == (style, reading))
+    def showing(self, style: str) -> int:
+        """Count the cells that can only be read in this style."""
+        return sum(s.count for form, s in self.forms.items() if form[:2] == (style, "only"))
+
+    def allowing(self, style: str) -> int:
+        """Count the cells that can be read in this style or in another."""
+        return sum(s.count for form, s in self.forms.items() if form[:2] == (style, "value"))
 
 
 def _first_few(*groups: Sequence[str], most: int = MOST_EXAMPLES) -> tuple[str, ...]:
@@ -190,33 +197,14 @@ def _summary_of(value: pl.Expr) -> list[pl.Expr]:
     return [count.sum(), total.alias("total"), value.min().alias("low"), value.max().alias("high")]
 
 
-def tally_text(read: pl.DataFrame, missing: tuple[str, ...] = ()) -> dict[int, CellCounts]:
+def count_text(read: pl.DataFrame, missing: tuple[str, ...] = ()) -> dict[int, CellCounts]:
     """Count cells from `read_cells` that also have a `column` number and a `count` of copies."""
-    count, value, style = pl.col("count"), pl.col("value"), pl.col("style")
-    values = read.lazy().filter(value.is_not_null())
-    ambiguous = pl.col("other").is_not_null()
-    if read["unit"].count():
-        is_further = pl.col("unit").rank("dense").over("column") > _MOST_UNITS
-        values = values.with_columns(
-            unit=pl.when(is_further).then(pl.lit(_FURTHER_UNITS)).otherwise("unit")
-        )
-    keys = ["column", "style", "unit", "count"]
-    readings = pl.concat(
-        [
-            values.select(*keys, "value", reading=ambiguous.cast(pl.Int8)),
-            values.filter(ambiguous).select(*keys, value="other", reading=pl.lit(2, pl.Int8)),
-        ]
-    )
-    has_dates = read["style"].is_in(DATE_STYLES).any()
-    month = pl.when(style.is_in(DATE_STYLES)).then(month_of(value)) if has_dates else pl.lit(0)
-    groups = readings.group_by("column", "style", "reading", "unit", month=month)
-    summaries = groups.agg(_summary_of(value)).sort("month")
-
-    is_marker = value.is_null() & pl.col("key").is_in(MARKERS)
-    is_stray = value.is_null() & ~is_marker
+    count, has_value = pl.col("count"), pl.col("value").is_not_null()
+    is_marker = ~has_value & pl.col("key").is_in(MARKERS)
+    is_stray = ~has_value & ~is_marker
     remarks = (
         read.lazy()
-        .filter(~pl.col("absent"), value.is_null() | pl.coalesce("unit", "symbol").is_not_null())
+        .filter(~pl.col("absent"), ~has_value | pl.coalesce("unit", "symbol").is_not_null())
         .group_by("column")
         .agg(
             markers=count.filter(is_marker).sum(),
@@ -227,31 +215,52 @@ def tally_text(read: pl.DataFrame, missing: tuple[str, ...] = ()) -> dict[int, C
             percents=count.filter(pl.col("symbol") == "%").sum(),
         )
     )
-    tallies = {
+    by_column = {
         column: CellCounts({}, markers, strays, tuple(texts), tuple(units), tuple(signs), percents)
         for column, markers, strays, texts, units, signs, percents in remarks.collect().iter_rows()
     }
-    forms = defaultdict[int, dict[Form, Summary]](dict)
-    for column, written, reading, unit, in_month, *figures in summaries.collect().iter_rows():
-        months = tuple(figures[0] * (m == in_month) for m in range(1, 13))
-        form = Form(written, ("only", "value", "other")[reading], unit or "")
-        summary, found = replace(Summary(*figures), months=months), forms[column]
-        found[form] = found[form] + summary if form in found else summary
-    for column, found in forms.items():
-        tallies[column] = (
-            replace(tallies[column], forms=found) if column in tallies else CellCounts(found)
+    for column, forms in _forms(read).items():
+        by_column[column] = replace(by_column.get(column, CellCounts()), forms=forms)
+    if not any(counts.strays or counts.units for counts in by_column.values()):
+        return by_column
+    worded = read.filter(~pl.col("absent"), is_stray | pl.col("unit").is_not_null())
+    durations = _count_durations(worded.select("column", "cell", "count"), missing)
+    return summed_by_key(by_column.items(), durations)
+
+
+def _forms(read: pl.DataFrame) -> dict[int, dict[Form, Summary]]:
+    """Sum up each column's cells that have a value, by the form in which they are written."""
+    value, style = pl.col("value"), pl.col("style")
+    values = read.lazy().filter(value.is_not_null())
+    if read["unit"].count():
+        is_further = pl.col("unit").rank("dense").over("column") > _MOST_UNITS
+        values = values.with_columns(
+            unit=pl.when(is_further).then(pl.lit(_FURTHER_UNITS)).otherwise("unit")
         )
-    if any(tally.strays or tally.units for tally in tallies.values()):
-        worded = read.filter(~pl.col("absent"), is_stray | pl.col("unit").is_not_null())
-        for column, tally in _tally_durations(worded.select("column", "cell", "count"), missing):
-            tallies[column] += tally
-    return tallies
+    keys, ambiguous = ["column", "style", "unit", "count"], pl.col("other").is_not_null()
+    only, first, second = (pl.lit(name, _READING) for name in ("only", "value", "other"))
+    readings = pl.concat(
+        [
+            values.select(*keys, "value", reading=pl.when(ambiguous).then(first).otherwise(only)),
+            values.filter(ambiguous).select(*keys, value="other", reading=second),
+        ]
+    )
+    has_dates = read["style"].is_in(DATE_STYLES).any()
+    month = pl.when(style.is_in(DATE_STYLES)).then(month_of(value)) if has_dates else pl.lit(0)
+    groups = readings.group_by("column", "style", "reading", "unit", month=month)
+    summaries = groups.agg(_summary_of(value)).sort("month").collect()
+    parts = defaultdict[int, list[tuple[Form, Summary]]](list)
+    for column, written, reading, unit, in_month, count, total, low, high in summaries.iter_rows():
+        months = tuple(count if m == in_month else 0 for m in range(1, 13))
+        summary = Summary(count, total, low, high, months)
+        parts[column].append((Form(written, reading, unit or ""), summary))
+    return {column: summed_by_key(pairs) for column, pairs in parts.items()}
 
 
-def _tally_durations(
+def _count_durations(
     cells: pl.DataFrame, missing: tuple[str, ...]
 ) -> Iterator[tuple[int, CellCounts]]:
-    """Yield parts of each column's tally: its `durations` and its `non_durations`."""
+    """Yield parts of each column's counts: its `durations` and its `non_durations`."""
     count, minutes, form = pl.col("count"), pl.col("minutes"), pl.col("form")
     read = cells.hstack(read_durations(cells["cell"], HOURS_FIRST))
     others = read.filter(minutes.is_null()).group_by("column")
@@ -271,19 +280,19 @@ def _tally_durations(
             yield column, CellCounts(durations={written: Summary(*figures)})
 
 
-def tally_plain(
+def count_plain(
     column: pl.Series, decimal: str, missing: tuple[str, ...]
 ) -> tuple[CellCounts, pl.Series]:
     """Count the cells that are bare numbers with this decimal mark, and return the other cells.
 
-    This gives what `tally_text` would, several times sooner.
+    This gives what `count_text` would, several times sooner.
     """
     numbers = cast_numbers(column, decimal).to_numpy()
     marked = column.str.contains(decimal, literal=True).fill_null(False).to_numpy()
     plain = np.isfinite(numbers)
     with np.errstate(over="ignore"):
         thousands = np.round(numbers * 1000)
-    if codes := missing_codes(missing)[1]:
+    if codes := missing_numbers(missing):
         plain &= ~np.isin(numbers, codes) & ~np.isin(thousands, codes)
     ambiguous = plain & marked & (thousands / 1000 == numbers)
     ambiguous[ambiguous] = column.filter(ambiguous).str.contains(AMBIGUOUS).to_numpy()
@@ -304,15 +313,15 @@ def tally_plain(
     return CellCounts(forms), column.filter(~plain).drop_nulls()
 
 
-def tally_typed(column: pl.Series, missing: tuple[str, ...]) -> CellCounts:
+def count_typed(column: pl.Series, missing: tuple[str, ...]) -> CellCounts:
     """Count a column that already holds numbers, dates or lengths of time."""
     if column.dtype == pl.Duration:
         minutes = typed_minutes(column)
         kept = minutes.filter(~minutes.is_in(missing_minutes(missing)))
-        lengths = tally_typed(kept, ()).summary((WHOLE,), None)
+        lengths = count_typed(kept, ()).summary((WHOLE,), None)
         return CellCounts(strays=lengths.count, durations={LENGTH: lengths})
     values, is_date = typed_values(column), is_typed_date(column.dtype)
-    if codes := missing_dates(missing) if is_date else missing_codes(missing)[1]:
+    if codes := missing_dates(missing) if is_date else missing_numbers(missing):
         values = values.filter(~values.is_in(codes))
     total = float(values.sum())
     if not math.isfinite(total):

@@ -28,20 +28,20 @@ def _share(count: int, rows: int) -> str:
     return f"{counted(count, 'row')} ({percent(count, rows)})"
 
 
-def missing_notes(coding: NumericCoding | DateCoding, tally: CellCounts, rows: int) -> list[Note]:
+def missing_notes(coding: NumericCoding | DateCoding, counts: CellCounts, rows: int) -> list[Note]:
     if not coding.missing_rows:
         return []
     name, what = coding.name, "number" if isinstance(coding, NumericCoding) else "date"
-    unreadable = tally.summary(NUMBER_STYLES + DATE_STYLES, None, units=True).count + tally.strays
+    unreadable = counts.summary(NUMBER_STYLES + DATE_STYLES, None, units=True).count + counts.strays
     unreadable -= rows - coding.missing_rows
     message = f"{quoted(name)} has no {what} in {_share(coding.missing_rows, rows)}"
     notes = [Note("missing", name, f"{message}: filled with the mean, with an indicator.")]
     if isinstance(coding, NumericCoding) and coding.unit and not coding.duration:
-        foreign = tally.numbers(units=True) - tally.in_unit(coding.unit).numbers(units=True)
-        notes = _second_unit_notes(name, coding.unit, tally, foreign) + notes
+        foreign = counts.numbers(units=True) - counts.in_unit(coding.unit).numbers(units=True)
+        notes = _second_unit_notes(name, coding.unit, counts, foreign) + notes
         unreadable -= foreign
     if unreadable:
-        examples = tally.stray_texts or tuple(f"... {unit}" for unit in tally.units)
+        examples = counts.stray_texts or tuple(f"... {unit}" for unit in counts.units)
         message = (
             f"{quoted(name)} has {counted(unreadable, 'cell')} that cannot be read as a {what}"
             f"{f' ({listed(examples)})' if examples else ''}, taken as missing. If the column is"
@@ -51,10 +51,10 @@ def missing_notes(coding: NumericCoding | DateCoding, tally: CellCounts, rows: i
     return notes
 
 
-def _second_unit_notes(name: str, unit: str, tally: CellCounts, cells: int) -> list[Note]:
+def _second_unit_notes(name: str, unit: str, counts: CellCounts, cells: int) -> list[Note]:
     if not cells:
         return []
-    others = listed(other for other in tally.units if other != unit)
+    others = listed(other for other in counts.units if other != unit)
     message = (
         f"{quoted(name)} has {counted(cells, 'cell')} in {others}, taken as missing. Convert to"
         f" {quoted(unit)} to use every number."
@@ -77,8 +77,8 @@ def unmatched_code_notes(missing: tuple[str, ...], source: Source) -> list[Note]
     return notes
 
 
-def symbol_notes(name: str, tally: CellCounts, unit: str | None, count: int) -> list[Note]:
-    if unit and (bare := tally.numbers(units=False)):
+def symbol_notes(name: str, counts: CellCounts, unit: str | None, count: int) -> list[Note]:
+    if unit and (bare := counts.numbers(units=False)):
         message = (
             f"{quoted(name)} has {quoted(unit)} after {count - bare:,} of its {count:,} numbers,"
             f" which was ignored: 5 {unit} was read as 5. If that is wrong, write them all alike."
@@ -87,18 +87,18 @@ def symbol_notes(name: str, tally: CellCounts, unit: str | None, count: int) -> 
     if unit:
         message = f"{quoted(name)} was read as numbers of {quoted(unit)}."
         return [Note("units", name, f"{message} If they are levels, name it in --categorical.")]
-    if tally.percents == count:
+    if counts.percents == count:
         return [Note("units", name, f"{quoted(name)} is in percent: 12% was read as 0.12.")]
-    if tally.percents:
+    if counts.percents:
         message = "has a percent sign in only some cells: 12% was read as 0.12, but 12 as 12."
-    elif len(tally.symbols) > 1:
-        message = f"mixes the currencies {listed(tally.symbols)}, which were not converted."
+    elif len(counts.symbols) > 1:
+        message = f"mixes the currencies {listed(counts.symbols)}, which were not converted."
     else:
         return []
     return [Note("units", name, f"{quoted(name)} {message} Mend it, or name it in --exclude.")]
 
 
-def count_notes(coding: NumericCoding) -> list[Note]:
+def row_number_notes(coding: NumericCoding) -> list[Note]:
     message = (
         f"{quoted(coding.name)} runs from {coding.low:,.0f} to {coding.high:,.0f} like a row"
         " number, but was kept because it explains the target. If it only numbers the rows, pass"
@@ -142,14 +142,17 @@ def short_year_notes(coding: DateCoding, cell: str) -> list[Note]:
     return [Note("date", coding.name, message)]
 
 
+def _likewise(groups: list[list[str]]) -> str:
+    return f", and likewise for {counted(len(groups) - 1, 'other level')}" if groups[1:] else ""
+
+
 def case_notes(name: str, merged: list[list[str]]) -> list[Note]:
     """Note the levels that were made of spellings in different cases."""
     if not merged:
         return []
-    more = f", and likewise for {counted(len(merged) - 1, 'other level')}" if merged[1:] else ""
     message = (
         f"In {quoted(name)}, {listed(merged[0])} differ only in case and were taken as one"
-        f" level{more}. To keep them apart, pass {typed_flag('--keep-case', name)}."
+        f" level{_likewise(merged)}. To keep them apart, pass {typed_flag('--keep-case', name)}."
     )
     return [Note("case", name, message)]
 
@@ -162,10 +165,9 @@ def look_alike_notes(name: str, levels: tuple[str, ...]) -> list[Note]:
     alike = [group for bare, group in groups.items() if bare and len(group) > 1]
     if not alike:
         return []
-    more = f", and likewise for {counted(len(alike) - 1, 'other level')}" if alike[1:] else ""
     message = (
-        f"In {quoted(name)}, {listed(alike[0])} look alike but were kept apart{more}. If they are"
-        " one level, spell them alike."
+        f"In {quoted(name)}, {listed(alike[0])} look alike but were kept apart{_likewise(alike)}."
+        " If they are one level, spell them alike."
     )
     return [Note("spelling", name, message)]
 

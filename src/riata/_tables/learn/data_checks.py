@@ -1,4 +1,4 @@
-"""What a careful analyst looks for before fitting: sentinels, repeats and a capped target.
+"""What a careful analyst looks for before fitting: leaks, sentinels, repeats and a capped target.
 
 All of it works on the profile's sample, which is every row of a small table.
 """
@@ -10,11 +10,23 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ..codings import SECONDS_PER_YEAR, DateCoding, NumericCoding
+from riata._runtime.arrays import Floats
+
+from ..codings import (
+    SECONDS_PER_YEAR,
+    CategoricalCoding,
+    DateCoding,
+    NumericCoding,
+    Outcome,
+    TableCoding,
+)
 from ..messages import Note, counted, missing_flag, percent, quoted
 from ..parse.dates import SERIAL_DAYS, day_text
-from ..parse.values import Floats
-from .roles import name_words
+from ..parse.levels import read_levels
+from ..parse.values import read_values
+from .column_kinds import Meanings
+from .leakage import LEAK_ROWS, leakage_notes
+from .name_hints import names_a_date
 
 # A spreadsheet's numbers for the days of 2000 to 2035.
 _RECENT_SERIAL_DAYS = (36_526, 49_674)
@@ -23,18 +35,59 @@ _DATE_CODES = re.compile(r"(0001|1753|1800|1900|1970|9999)-01-01|1899-12-3.|(209
 # Any other date is a stray if it lies this many times their span from the bulk of the dates, which
 # is all but a share at each end. One such date is enough to flatten a trend.
 _STRAY_SPANS, _STRAY_SHARE, _FEWEST_DATES = 3, 0.05, 12
-_DATE_WORDS = {"date", "day", "time", "datetime", "timestamp", "datum", "fecha", "日期"}
 
 _ROUND_CODE = re.compile(r"-(1|9+|[1-9]00+|7{2,}|8{2,}|9+[78]|32768)|9{2,}|9{2,}[78]|65535")
+# A code of this size is seldom a true value, so one row of it is enough.
+_LARGE_CODE = 99
+# The different values that a column needs for a code to stand apart, or to be its only negative.
+_FEWEST_VALUES, _FEWEST_AMOUNTS = 3, 10
+
+# In no more rows than this, one may be the sum of the others by chance.
+_FEW_ROWS = 10
+# A target with more values than a rating has is capped if its highest has this many rows, this
+# share of all, and this many times the mean rows of the next few values.
+_RATING_VALUES, _NEXT_VALUES = 20, 10
+_PILE_ROWS, _PILE_SHARE, _PILE_RATIO = 5, 0.01, 5
 
 
-def round_codes(coding: NumericCoding) -> list[float]:
+def check_sample(meanings: Meanings, coding: TableCoding, outcome: Outcome) -> list[Note]:
+    """Return the notes of every check, with those on leaks first."""
+    rows, copies = meanings.sample.rows, meanings.sample.copies.to_numpy()
+    target, rows_used, few = outcome.target, meanings.profile.rows_used, rows.head(LEAK_ROWS)
+    used, kinds = {column.name for column in coding.used}, coding.kinds
+    numeric = [column for column in coding.used if isinstance(column, NumericCoding)]
+    categorical = [column for column in coding.used if isinstance(column, CategoricalCoding)]
+    dated = [column for column in coding.used if isinstance(column, DateCoding)]
+    # A row number that is left out may still be a leak.
+    identifiers = [name for name in meanings.numeric_columns if kinds.get(name) == "ignored"]
+    measured = numeric + [meanings.numeric(name)[0] for name in identifiers]
+    values = read_values(few, measured, coding.missing)
+    numbers = {column.name: found for column, found in zip(measured, values, strict=True)}
+    cells = read_levels(few, categorical, coding.missing)
+    levels = {column.name: found for column, found in zip(categorical, cells, strict=True)}
+    suspects = [target, *filter(_round_codes, numeric)]
+    sampled = dict(zip(suspects, read_values(rows, suspects, coding.missing), strict=True))
+
+    notes = leakage_notes(sampled[target][: few.height], numbers, levels, used)
+    notes += _sentinel_notes(sampled, copies, [target, *numeric])
+    for column in numeric:
+        notes += _disguised_date_notes(column, numbers[column.name])
+    for dates in dated:
+        notes += _date_sentinel_notes(dates, *read_values(few, [dates], coding.missing))
+    notes += _target_notes(target, sampled[target], copies, rows_used)
+    # Rows that agree in a few chosen columns are no sign of copying.
+    if meanings.roles.features is None and outcome.group is None:
+        notes += _duplicate_notes(rows[[target.name, *used]], copies, rows_used)
+    return notes
+
+
+def _round_codes(coding: NumericCoding) -> list[float]:
     """Return those of a column's two extremes that people use to mean "no value"."""
     extremes = sorted({coding.low, coding.high})
     return [code for code in extremes if not code % 1 and _ROUND_CODE.fullmatch(f"{code:.0f}")]
 
 
-def sentinel_notes(
+def _sentinel_notes(
     sampled: Mapping[NumericCoding, Floats],
     copies: NDArray[np.int64],
     numeric: Sequence[NumericCoding],
@@ -65,23 +118,24 @@ def _sentinels(
 ) -> dict[float, int]:
     """Return the extremes that are round codes and stand apart from the rest, with their rows."""
     sentinels = {}
-    for code in round_codes(coding):
+    for code in _round_codes(coding):
         rows = int(copies[values == code].sum())
         rest = np.sort(values[np.isfinite(values) & (values != code)])
         distinct = 1 + np.count_nonzero(np.diff(rest))
-        if distinct < 3:
+        if distinct < _FEWEST_VALUES:
             continue
         nearest = rest[0] if code == coding.low else rest[-1]
         stands_apart = abs(code - nearest) > rest[-1] - rest[0]
         # A lone negative among counts and amounts need not be far off, but it must pile up.
-        is_only_negative = code < 0 <= rest[0] and distinct >= 10
-        piles_up = rows > 2 * int(copies[values == nearest].sum()) or code <= -99
-        if (stands_apart and (rows > 1 or abs(code) >= 99)) or (is_only_negative and piles_up):
+        is_only_negative = code < 0 <= rest[0] and distinct >= _FEWEST_AMOUNTS
+        piles_up = rows > 2 * int(copies[values == nearest].sum()) or code <= -_LARGE_CODE
+        is_telling = rows > 1 or abs(code) >= _LARGE_CODE
+        if (stands_apart and is_telling) or (is_only_negative and piles_up):
             sentinels[code] = max(rows, 1)
     return sentinels
 
 
-def date_sentinel_notes(coding: DateCoding, seconds: Floats) -> list[Note]:
+def _date_sentinel_notes(coding: DateCoding, seconds: Floats) -> list[Note]:
     """Note a first or last date that stands apart: a code such as 9999-12-31, or a slip."""
     ends = dict.fromkeys((coding.low, coding.high))
     codes = [end for end in ends if _DATE_CODES.fullmatch(day_text(end))]
@@ -106,12 +160,13 @@ def _share(rows: int, copies: NDArray[np.int64]) -> str:
     return f"{percent(rows, copies.sum())} of rows"
 
 
-def target_notes(
+def _target_notes(
     target: NumericCoding, y: Floats, copies: NDArray[np.int64], rows: int
 ) -> list[Note]:
     """Note a target that piles up at its highest value, or whose highest is the sum of the rest."""
     name = quoted(target.name)
-    if rows > 10 and target.low >= 0 and np.isclose(2 * target.high, rows * target.fill, rtol=1e-6):
+    is_sum = target.low >= 0 and np.isclose(2 * target.high, rows * target.fill, rtol=1e-6)
+    if is_sum and rows > _FEW_ROWS:
         message = (
             f"The largest {name}, {target.high:.10g}, is the sum of all the others. If that is a"
             " row of totals, delete it."
@@ -119,7 +174,10 @@ def target_notes(
         return [Note("totals", target.name, message)]
     values, positions = np.unique(y, return_inverse=True)
     counts = np.bincount(positions, copies)
-    if len(values) > 20 and counts[-1] >= max(5, 0.01 * counts.sum(), 5 * counts[-11:-1].mean()):
+    if len(values) <= _RATING_VALUES:
+        return []
+    next_rows = counts[:-1][-_NEXT_VALUES:].mean()
+    if counts[-1] >= max(_PILE_ROWS, _PILE_SHARE * counts.sum(), _PILE_RATIO * next_rows):
         message = (
             f"{name} seems capped: {_share(counts[-1], copies)} have its highest value,"
             f" {values[-1]:.10g}. Keep them if that is a limit; if it means unknown, pass"
@@ -129,9 +187,9 @@ def target_notes(
     return []
 
 
-def disguised_date_notes(coding: NumericCoding, values: Floats) -> list[Note]:
+def _disguised_date_notes(coding: NumericCoding, values: Floats) -> list[Note]:
     """Note numbers that look like dates: a spreadsheet's day counts, or 20200403."""
-    is_named = not _DATE_WORDS.isdisjoint(name_words(coding.name))
+    is_named = names_a_date(coding.name)
     first, last = SERIAL_DAYS if is_named else _RECENT_SERIAL_DAYS
     are_serial = first <= coding.low and coding.high <= last
     if not (are_serial or (coding.low > 1900_00_00 and coding.high < 2100_00_00)):
@@ -149,7 +207,7 @@ def disguised_date_notes(coding: NumericCoding, values: Floats) -> list[Note]:
     return [Note("date", coding.name, message)]
 
 
-def duplicate_notes(cells: pl.DataFrame, copies: NDArray[np.int64], rows: int) -> list[Note]:
+def _duplicate_notes(cells: pl.DataFrame, copies: NDArray[np.int64], rows: int) -> list[Note]:
     """Note rows that repeat an earlier one in all these columns."""
     sampled = int(copies.sum())
     repeats = sampled - cells.hash_rows().n_unique()

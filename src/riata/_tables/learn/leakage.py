@@ -6,19 +6,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from riata._runtime.arrays import Floats
 from riata._runtime.decompositions import least_squares
 
 from ..messages import Note, listed, quoted
-from ..parse.values import Floats
 
 # Honest predictors seldom track a target this closely; its rank or bounds do.
 LEAK_CORRELATION = 0.995
+# One wild row in both columns gives a linear correlation near 1, but not a rank one above this.
+_LEAST_RANK_CORRELATION = 0.9
 # A share of the target's variance that only rounding leaves unexplained.
 _EXACT = 1e-6
 # Enough rows to measure a correlation this near 1, and to fit the widest formula.
 LEAK_ROWS = 1_000
 _FEWEST_LEAK_ROWS = 12
 _MOST_COLUMNS_IN_A_FORMULA = 200
+# A formula's columns have a value in this share of the rows, and this weight once standardised.
+_NEARLY_COMPLETE, _LEAST_WEIGHT = 0.9, 0.01
+# Levels fall into runs by chance if they have fewer rows than this each, or one has this share.
+_ROWS_PER_RUN, _DOMINANT_SHARE = 5, 0.9
 # Chance gives a slope this many standard errors from zero about once in a thousand small tables.
 _CLEAR_SLOPE = 4
 
@@ -65,8 +71,7 @@ def _tracking_columns(y: Floats, numbers: Mapping[str, Floats]) -> dict[str, str
         x, target = values[present], y[present]
         ranked = _correlation(_ranks(x), y_ranks if present.all() else _ranks(target))
         linear = _correlation(x, target)
-        # One wild row in both columns gives a linear correlation near 1, but not a rank one.
-        strongest = max(linear, ranked, key=abs) if abs(ranked) > 0.9 else 0.0
+        strongest = max(linear, ranked, key=abs) if abs(ranked) > _LEAST_RANK_CORRELATION else 0.0
         if abs(strongest) >= LEAK_CORRELATION:
             kind = "correlation" if strongest == linear else "rank correlation"
             found[name] = f"all but gives the target away ({kind} {strongest:.5g})"
@@ -107,15 +112,15 @@ def _levels_split_target(y: Floats, cells: NDArray[Any]) -> bool:
     present = cells >= 0
     in_order = cells[present][np.argsort(y[present], kind="stable")]
     runs = 1 + np.count_nonzero(np.diff(in_order))
-    if not 3 <= runs <= len(in_order) / 5:
+    if not 3 <= runs <= len(in_order) / _ROWS_PER_RUN:
         return False
     counts = np.bincount(in_order)
-    return bool(runs == np.count_nonzero(counts) and counts.max() < 0.9 * len(in_order))
+    return bool(runs == np.count_nonzero(counts) and counts.max() < _DOMINANT_SHARE * len(in_order))
 
 
 def _exact_terms(y: Floats, numbers: Mapping[str, Floats]) -> list[str]:
     """Return the columns of which the target is a linear function up to rounding, if any."""
-    names = [name for name, values in numbers.items() if np.isfinite(values).mean() > 0.9]
+    names = [name for name, x in numbers.items() if np.isfinite(x).mean() > _NEARLY_COMPLETE]
     if not 0 < len(names) <= _MOST_COLUMNS_IN_A_FORMULA:
         return []
     table = np.column_stack([*(numbers[name] for name in names), y])
@@ -131,4 +136,6 @@ def _exact_terms(y: Floats, numbers: Mapping[str, Floats]) -> list[str]:
     weights = least_squares(products[:-1, :-1], products[:-1, -1], 1e-12)
     if np.sum((table[:, -1] - table[:, :-1] @ weights) ** 2) > _EXACT:
         return []
-    return [name for name, weight in zip(names, weights, strict=True) if abs(weight) > 0.01]
+    return [
+        name for name, weight in zip(names, weights, strict=True) if abs(weight) > _LEAST_WEIGHT
+    ]

@@ -9,21 +9,13 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from ..messages import Note
-from ..parse.cells import (
-    as_text,
-    by_rule,
-    is_typed,
-    missing_codes,
-    plain_types,
-    read_cells,
-    stacked,
-    typed_values,
-)
+from ..parse.cells import missing_numbers, read_cells
+from ..parse.columns import as_text, by_rule, is_typed, stacked, typed_values
 from ..parse.durations import read_durations
 from ..parse.numbers import NUMBER_STYLES, POINT
 from ..read.layout import blank_rows
 from ..read.pieces import Piece
-from .cell_counts import CellCounts, tally_plain, tally_text, tally_typed
+from .cell_counts import CellCounts, count_plain, count_text, count_typed, summed_by_key
 from .roles import Roles
 from .row_sample import RowSample, own_copy, row_hashes
 
@@ -31,6 +23,7 @@ from .row_sample import RowSample, own_copy, row_hashes
 MOST_LEVELS = 100_000
 # A column of numbers is seldom categories, so counting stops sooner unless it may be a code.
 _COST_OF_A_NUMBER = 20
+# Enough rows for a column of numbers that mostly differ to pass that limit.
 _OPENING_ROWS = 2 * MOST_LEVELS // _COST_OF_A_NUMBER
 
 SAMPLE_ROWS = 50_000
@@ -47,14 +40,14 @@ class Profile:
     """What some rows show. Only rows that have a target count, but for `dropped`.
 
     `levels` counts each spelling of each column, by its position in `names`, until the column
-    joins `uncounted`. `dropped` tallies the target cells of the other rows.
+    joins `uncounted`. `dropped` counts the target cells of the other rows.
     """
 
     names: tuple[str, ...] = ()
     piece_rows: tuple[int, ...] = ()
     rows_dropped: int = 0
     dropped: CellCounts = field(default_factory=CellCounts)
-    tallies: Mapping[str, CellCounts] = field(default_factory=dict)
+    cell_counts: Mapping[str, CellCounts] = field(default_factory=dict)
     levels: pl.DataFrame = field(default_factory=_NO_LEVELS.to_frame)
     uncounted: frozenset[int] = frozenset()
     sample: RowSample | None = None
@@ -67,9 +60,6 @@ class Profile:
         return sum(self.piece_rows)
 
     def __add__(self, later: "Profile") -> "Profile":
-        tallies = dict(self.tallies)
-        for name, tally in later.tallies.items():
-            tallies[name] = tallies[name] + tally if name in tallies else tally
         levels = pl.concat([self.levels, later.levels])
         if self.levels.height and later.levels.height:
             levels = levels.group_by("column", "cell").agg(
@@ -81,7 +71,7 @@ class Profile:
             self.piece_rows + later.piece_rows,
             self.rows_dropped + later.rows_dropped,
             self.dropped + later.dropped,
-            tallies,
+            summed_by_key(self.cell_counts.items(), later.cell_counts.items()),
             levels,
             uncounted,
             _merged(self.sample, later.sample),
@@ -92,7 +82,9 @@ class Profile:
 
 
 def _merged(first: RowSample | None, second: RowSample | None) -> RowSample | None:
-    return first + second if first and second else first or second
+    if first is None or second is None:
+        return second if first is None else first
+    return first + second
 
 
 def _capped(levels: pl.DataFrame, uncounted: frozenset[int]) -> tuple[pl.DataFrame, frozenset[int]]:
@@ -138,7 +130,7 @@ def _short_start(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 def _profile_batch(frame: pl.DataFrame, roles: Roles, decimal: str, earlier: Profile) -> Profile:
     """Profile a batch, sparing the work that the `earlier` profile would throw away."""
     stored = frozenset(c.name for c in frame if c.dtype in (pl.Categorical, pl.Enum))
-    frame = plain_types(frame)
+    frame = pl.DataFrame([c if is_typed(c.dtype) else as_text(c) for c in frame])
     target = frame[roles.target]
     has_target, dropped = _rows_with_target(target, roles.missing_in(target.name), decimal)
     rows_dropped = 0
@@ -151,7 +143,7 @@ def _profile_batch(frame: pl.DataFrame, roles: Roles, decimal: str, earlier: Pro
     if frame.is_empty():
         return profile
 
-    tallies, levels, uncounted = _count_cells(frame, roles, decimal, earlier.uncounted)
+    found, levels, uncounted = _count_cells(frame, roles, decimal, earlier.uncounted)
     size = min(SAMPLE_ROWS, max(SAMPLE_CELLS // frame.width, _FEWEST_SAMPLE_ROWS))
     sample = RowSample.of(frame, row_hashes(frame), size, earlier.sample)
     times = None
@@ -165,7 +157,7 @@ def _profile_batch(frame: pl.DataFrame, roles: Roles, decimal: str, earlier: Pro
             values = lengths.fill_null(read_cells(column, (), decimal)["value"])
         times = RowSample.of(column.to_frame(), values.hash(), SAMPLE_ROWS, earlier.times)
     return replace(
-        profile, tallies=tallies, levels=levels, uncounted=uncounted, sample=sample, times=times
+        profile, cell_counts=found, levels=levels, uncounted=uncounted, sample=sample, times=times
     )
 
 
@@ -174,32 +166,34 @@ def _rows_with_target(
 ) -> tuple[pl.Series, CellCounts]:
     if target.dtype.is_numeric() or target.dtype == pl.Duration:
         values = typed_values(target)
-        present = values.is_finite() & ~values.is_in(missing_codes(missing)[1])
+        present = values.is_finite() & ~values.is_in(missing_numbers(missing))
         return present.fill_null(False), CellCounts()
     read = read_cells(as_text(target), missing, decimal, dates=False)
     present = read["value"].is_not_null()
     if present.all():
         return present, CellCounts()
     rest = read.filter(~present).with_columns(column=0, count=pl.lit(1, pl.Int64))
-    return present, tally_text(rest).get(0, CellCounts())
+    return present, count_text(rest).get(0, CellCounts())
 
 
 def _count_cells(
     frame: pl.DataFrame, roles: Roles, decimal: str, uncounted: frozenset[int]
 ) -> tuple[dict[str, CellCounts], pl.DataFrame, frozenset[int]]:
-    """Return each column's tally, the counts of its spellings, and the columns with none."""
+    """Return the counts of each column's cells and of its spellings, and the columns with none."""
     names = frame.columns
     if frame[roles.target].dtype == pl.Duration:
         frame = frame.with_columns(typed_values(frame[roles.target]))
     typed = {j for j, dtype in enumerate(frame.dtypes) if is_typed(dtype)}
     codes = {j for j, name in enumerate(names) if roles.may_be_code(name)}
     uncounted |= typed - codes
-    tallies = {names[j]: tally_typed(frame.to_series(j), roles.missing_in(names[j])) for j in typed}
+    by_column = {
+        names[j]: count_typed(frame.to_series(j), roles.missing_in(names[j])) for j in typed
+    }
     levels = [_NO_LEVELS.to_frame()]
     for j in (typed & codes) - uncounted:
-        counts = frame.to_series(j).alias("cell").value_counts()
-        counts = counts.with_columns(as_text(counts["cell"]), column=j, cost=1)
-        levels.append(counts.select(_NO_LEVELS.names()).cast(_NO_LEVELS))
+        spellings = frame.to_series(j).alias("cell").value_counts()
+        spellings = spellings.with_columns(as_text(spellings["cell"]), column=j, cost=1)
+        levels.append(spellings.select(_NO_LEVELS.names()).cast(_NO_LEVELS))
 
     untyped = (j for j in range(len(names)) if j not in typed)
     for missing, text in by_rule(untyped, lambda j: roles.missing_in(names[j])).items():
@@ -207,18 +201,18 @@ def _count_cells(
         if counted := [j for j in text if j not in uncounted]:
             parts.append(_cells(frame, counted).group_by("column", "cell").len("count"))
         for j in uncounted.intersection(text):
-            tallies[names[j]], rest = tally_plain(frame.to_series(j), decimal, missing)
+            by_column[names[j]], rest = count_plain(frame.to_series(j), decimal, missing)
             once = rest.to_frame("cell").with_columns(column=j, count=1)
             parts.append(once.select("column", "cell", "count").cast({pl.Int32: pl.UInt32}))
         cells = pl.concat(parts).cast({"count": pl.Int64})
         read = read_cells(cells["cell"], missing, decimal).hstack(cells.drop("cell"))
-        for j, tally in tally_text(read, missing).items():
-            tallies[names[j]] = tallies.get(names[j], CellCounts()) + tally
+        for j, counts in count_text(read, missing).items():
+            by_column[names[j]] = by_column.get(names[j], CellCounts()) + counts
         is_number = pl.col("style").is_in(NUMBER_STYLES) & ~pl.col("column").is_in(list(codes))
         cost = pl.when(is_number).then(_COST_OF_A_NUMBER).otherwise(1)
         spellings = read.head(parts[0].height if counted else 0).with_columns(cost=cost)
         levels.append(spellings.select(_NO_LEVELS.names()).cast(_NO_LEVELS))
-    return tallies, *_capped(pl.concat(levels), uncounted)
+    return by_column, *_capped(pl.concat(levels), uncounted)
 
 
 def _cells(frame: pl.DataFrame, positions: list[int]) -> pl.DataFrame:

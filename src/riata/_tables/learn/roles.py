@@ -5,19 +5,7 @@ from dataclasses import dataclass, replace
 
 from ..messages import DataError, quoted
 from ..read.source import Source
-
-_CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "postalcode", "plz", "fips", "code", "邮编"}
-_DURATION_WORDS = {"duration", "elapsed", "took", "taken", "spent", "length", "runtime", "wait"}
-# The last word of a name such as "Row", "Sr. No." or "column_1".
-_INDEX_WORDS = {
-    *("index", "idx", "row", "rows", "rowname", "rownames", "rownum", "rn", "line", "column"),
-    *("no", "nr", "num", "number", "sno", "sn", "serial", "seq", "sequence", "order", "position"),
-    *("pos", "place", "obs", "observation", "record", "entry", "item", "case", "sample", "subject"),
-    *("key", "i"),
-}
-# What pandas, R and SAS call a column of row numbers, and short forms of "number".
-_INDEX_NAME = re.compile(r"level_\d+|X(\.\d+)?|V1|_N_|(?i:s ?/ ?no?\.?|n\.? ?[º°].*)")
-_IDENTIFIER_WORDS = {"id", "pid", "uid", "uuid", "rowid", "编号", "序号"}
+from .name_hints import names_a_label
 
 
 @dataclass(frozen=True)
@@ -100,8 +88,8 @@ class Roles:
 
     def may_be_code(self, name: str) -> bool:
         """Say whether a column's levels are worth counting even if they are numbers."""
-        by_name = names_a_code(name) or names_an_identifier(name)
-        return name in self.categorical or name == self.group or (by_name and name != self.target)
+        is_named = names_a_label(name) and name != self.target
+        return name in self.categorical or name == self.group or is_named
 
 
 def column_and_code(source: Source, text: str) -> tuple[str, str] | None:
@@ -110,33 +98,3 @@ def column_and_code(source: Source, text: str) -> tuple[str, str] | None:
         if (column := source.names.find(text[: sign.start()])) is not None:
             return column, text[sign.end() :]
     return None
-
-
-def name_words(name: str) -> list[str]:
-    """Split "zipCode", "zip_code", "Zip Code" or "IDpol" into lower-case words."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^ID)(?=[A-Z]?[a-z])", " ", name)
-    return re.findall(r"[^\W\d_]+", spaced.lower())
-
-
-def names_a_code(name: str) -> bool:
-    words = name_words(name)
-    return bool(words) and words[-1] in _CODE_WORDS and words[-2:] != ["of", "code"]
-
-
-def names_a_duration(name: str) -> bool:
-    return not _DURATION_WORDS.isdisjoint(name_words(name))
-
-
-def names_an_index(name: str) -> bool:
-    """Say whether a column that runs 1, 2, 3 is named as a numbering or a ranking would be."""
-    words = name_words(name)
-    if not words or _INDEX_NAME.fullmatch(name):
-        return True
-    return words[-1] in _INDEX_WORDS or not {"rank", "ranking"}.isdisjoint(words)
-
-
-def names_an_identifier(name: str) -> bool:
-    words = name_words(name)
-    if words in (["index"], ["idx"], ["unnamed"], ["no"], ["index", "level"]):
-        return name != "NO"  # That is nitric oxide.
-    return bool(words) and not _IDENTIFIER_WORDS.isdisjoint((words[0], words[-1]))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ..parse.cells import as_text
+from ..parse.columns import as_text
 
 
 @dataclass(frozen=True, eq=False)

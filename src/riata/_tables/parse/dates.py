@@ -85,9 +85,8 @@ def read_dates(cells: pl.Series) -> pl.DataFrame:
     )
     if not is_iso.all():
         read = pl.concat([read, _spelled_dates(candidates.filter(~is_iso))])
-    return frame.join(read.drop_nulls("value"), on="cell", how="left", maintain_order="left").drop(
-        "cell"
-    )
+    read = read.drop_nulls("value")
+    return frame.join(read, on="cell", how="left", maintain_order="left").drop("cell")
 
 
 def _spelled_dates(cells: pl.DataFrame) -> pl.DataFrame:
@@ -105,8 +104,9 @@ def _spelled_dates(cells: pl.DataFrame) -> pl.DataFrame:
     is_whole = pl.col("year").str.len_chars() > 2
     century = pl.when(is_whole).then(0).when(year >= _FIRST_SHORT_YEAR).then(1900).otherwise(2000)
     month = pl.col("month").str.slice(0, 3).replace(_MONTHS, [str(m) for m in range(1, 13)])
-    hour = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12)
-    clock = _clock_seconds(hour + 12 * pl.col("half").eq_missing("pm"), minute, second)
+    start_of_half = pl.when(pl.col("half") == "pm").then(12).otherwise(0)
+    hour = pl.when(pl.col("half").is_null()).then(hour).otherwise(start_of_half + hour % 12)
+    clock = _clock_seconds(hour, minute, second)
     is_open = pl.col("open").is_not_null()
     parts = parts.with_columns(
         written=_seconds(pl.format("{}-{}-{}", year + century, month, "day")) + clock,
@@ -146,13 +146,6 @@ def day_text(seconds: float) -> str:
 def year_of(seconds: float) -> int:
     """Return the year of seconds since 1970."""
     return 1970 + int(np.datetime64(int(seconds), "s").astype("datetime64[Y]").astype(int))
-
-
-def typed_seconds(column: pl.Series) -> pl.Series:
-    """Return a Date or Datetime column as whole seconds since 1970, on the wall clock."""
-    if isinstance(column.dtype, pl.Datetime):
-        column = column.dt.replace_time_zone(None)
-    return (column.cast(pl.Datetime("ms")).cast(pl.Int64) // 1000).cast(pl.Float64)
 
 
 def month_of(seconds: pl.Expr) -> pl.Expr:

@@ -32,7 +32,7 @@ _SPELLINGS = (
 _WORTH_TRYING = r"^\s*[+-]?(?:[0-9][0-9.,]*(?::[0-9]{2}|\s?[wdhmsWDHMS])|PT?[0-9])"
 # 5M is millions and 3D no number of days; 1,500 s may be either of two lengths.
 _LOOK_ALIKES = r"^\s*[+-]?[0-9.,]+\s?[A-Z]\s*$|[0-9],[0-9]{3}\s?[a-zA-Z]"
-_LONGEST_DURATION = 60
+LONGEST_DURATION = 60
 
 
 def read_durations(cells: pl.Series, style: str = HOURS_FIRST) -> pl.DataFrame:
@@ -42,7 +42,7 @@ def read_durations(cells: pl.Series, style: str = HOURS_FIRST) -> pl.DataFrame:
     """
     frame, cell = cells.alias("cell").to_frame(), pl.col("cell")
     candidates = frame.filter(
-        cell.str.len_bytes() <= _LONGEST_DURATION, cell.str.contains(_WORTH_TRYING)
+        cell.str.len_bytes() <= LONGEST_DURATION, cell.str.contains(_WORTH_TRYING)
     )
     if candidates.is_empty():
         return pl.DataFrame(schema={"minutes": pl.Float64, "form": pl.String}).clear(len(cells))

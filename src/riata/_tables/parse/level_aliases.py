@@ -5,6 +5,8 @@ Parquet's to the nanosecond.
 """
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 # A workbook stores a time or a length of time as the date that long after one of these.
@@ -26,8 +28,17 @@ _MOMENT = re.compile(
 )
 
 
-def aliases(key: str) -> list[str]:
-    """Return the other keys that stand for the level with this key, unless they are levels too."""
+def level_aliases(keys: Iterable[str]) -> list[list[str]]:
+    """Return the other keys that stand for each of a column's levels, unless they are levels too.
+
+    An alias that two levels share stands for neither.
+    """
+    every = [_aliases(key) for key in keys]
+    claims = Counter(alias for aliases in every for alias in aliases)
+    return [[alias for alias in aliases if claims[alias] == 1] for aliases in every]
+
+
+def _aliases(key: str) -> list[str]:
     spellings = []
     if found := _CLOCK.fullmatch(key):
         spellings = _clocks(found[1], int(found[2]), found[3])
@@ -57,7 +68,8 @@ def _as_length(moment: str, fraction: str) -> list[str]:
     except ValueError:
         return []
     zero = min(CLOCK_ZEROS, key=lambda zero: abs(date - zero))
-    return [clock_text(date - zero + timedelta(days=zero < AFTER_FALSE_LEAP_DAY <= date))]
+    false_days = 1 if zero < AFTER_FALSE_LEAP_DAY <= date else 0
+    return [clock_text(date - zero + timedelta(days=false_days))]
 
 
 def clock_text(duration: timedelta) -> str:

@@ -9,6 +9,8 @@ NUMBER_STYLES = (POINT, COMMA, WHOLE)
 # How a cell is written, be it a number or a date.
 STYLE = pl.Enum(NUMBER_STYLES + DATE_STYLES)
 
+# Beyond this, floats merge whole numbers that differ only in their last digits.
+LARGEST_EXACT_WHOLE = 2.0**53
 # One mark before exactly three digits may separate decimals or thousands.
 AMBIGUOUS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _CURRENCY = r"(?:[A-Z]{1,2}\$|\p{Sc})"
@@ -122,7 +124,8 @@ def _dressed_numbers(cells: pl.DataFrame) -> pl.DataFrame:
     )
     negative = pl.col("before").str.contains("[(-]") | (pl.col("after") == "-")
     percent = unit.eq_missing("%")
-    divisor = pl.when(percent).then(100.0).otherwise(1.0) * (1 - 2 * negative.cast(pl.Int8))
+    sign = pl.when(negative).then(-1.0).otherwise(1.0)
+    divisor = sign * pl.when(percent).then(100.0).otherwise(1.0)
     texts = parts.select(bare + pl.col("exponent").fill_null("")).to_series()
     return (
         parts.hstack(_bare_numbers(texts))

@@ -11,9 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from ..messages import DataError, listed
+from ..messages import DataError, damaged, first_line, listed
 from .file_names import COMPRESSED, is_hidden, tables_among
-from .pieces import damaged, first_line
 
 ZIP_START = b"PK\x03\x04"
 _STARTS = {
@@ -113,6 +112,7 @@ def _open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
 
 @contextmanager
 def errors_named(name: str) -> Iterator[None]:
+    """Turn a fault in reading or unpacking into a DataError that names the file."""
     try:
         yield
     except (EOFError, zlib.error, zipfile.BadZipFile) as error:

@@ -1,29 +1,30 @@
 """One sheet of an Excel or OpenDocument workbook."""
 
 import datetime
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from ..messages import DataError, Names, Note, counted, listed, quoted
+from ..messages import MOST_CHOICES, DataError, Note, counted, first_line, listed, quoted
 from ..parse.level_aliases import clock_text
-from ..parse.numbers import AMBIGUOUS, POINT
+from ..parse.numbers import AMBIGUOUS, LARGEST_EXACT_WHOLE, POINT
+from .column_names import NameFinder
 from .excel_formulas import Place, unsaved_formulas
 from .layout import HEAD_ROWS, Layout, find_layout, without_tail
-from .pieces import FramePiece, Opened, ReadOptions, first_line
+from .pieces import FramePiece, Opened, ReadOptions
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
 # Each cell is text, a number, a truth value, a date or a time. An empty one, or an error, is "".
-Rows = list[list[Any]]
+Grid = list[list[Any]]
+# The rows and the columns of a merged range.
 Merge = tuple[range, range]
 
 _SAVE_AGAIN = "Open the workbook in Excel or LibreOffice, and save it."
-_LARGEST_EXACT_WHOLE = 2**53
 _KINDS = ("numeric", "categorical", "date")
 
 
@@ -52,7 +53,7 @@ def open_excel(path: Path, name: str, options: ReadOptions) -> Opened:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         sheet, notes = _choose_sheet(book, name, options.sheet)
-        rows: Rows = sheet.to_python()
+        rows: Grid = sheet.to_python()
     except CalamineError as error:
         raise DataError(
             f"{name} is not a workbook, or is truncated or locked by a password"
@@ -68,18 +69,16 @@ def open_excel(path: Path, name: str, options: ReadOptions) -> Opened:
     unsaved = _blank_out(rows, unsaved, name, notes)
     layout = _layout(rows, merges, top, name, options)
     notes += layout.notes
-    merges = [merge for merge in merges if merge[0].start >= layout.start]
+    merges = [(down, across) for down, across in merges if down.start >= layout.start]
     cells = _table(rows, merges, layout, name, notes)
-    merged = {j for merge in merges if _has_neighbours(rows, merge) for j in merge[1]}
-    follows_hidden = options.sheet is None and _follows_a_hidden_sheet(book, sheet.name)
+    # A reader of model format 1 fills no merged range, and passes over no hidden sheet.
+    unlike = {j for merge in merges if _has_neighbours(rows, merge) for j in merge[1]}
+    if options.sheet is None and _follows_a_hidden_sheet(book, sheet.name):
+        unlike = set(range(cells.width))
     newly_read = frozenset(
         (column.name, kind)
         for j, column in enumerate(cells)
-        for kind in (
-            _KINDS
-            if follows_hidden or j in merged
-            else _newly_read_as(column, (row[j] for row in rows[layout.start :]))
-        )
+        for kind in (_KINDS if j in unlike else _newly_read_as(column, rows[layout.start :], j))
     )
     with_formulas = sorted({j for i, j in unsaved if i >= layout.start})
     uncalculated = [cells.columns[j] for j in with_formulas if cells[:, j].is_null().all()]
@@ -96,7 +95,7 @@ def open_excel(path: Path, name: str, options: ReadOptions) -> Opened:
     )
 
 
-def _newly_read_as(column: pl.Series, cells: Iterable[Any]) -> list[str]:
+def _newly_read_as(column: pl.Series, rows: Grid, j: int) -> list[str]:
     """Return the kinds of coding for which a reader of model format 1 spells these cells otherwise.
 
     It takes times for dates, spells some files' dates in another way, and takes the text 1.250 for
@@ -105,7 +104,7 @@ def _newly_read_as(column: pl.Series, cells: Iterable[Any]) -> list[str]:
     if column.dtype != pl.String:
         return []
     kinds = []
-    if any(isinstance(cell, datetime.date | datetime.time | datetime.timedelta) for cell in cells):
+    if any(isinstance(row[j], datetime.date | datetime.time | datetime.timedelta) for row in rows):
         kinds.append("categorical")
     if (column.str.contains(AMBIGUOUS) & column.str.contains(POINT, literal=True)).any():
         kinds.append("numeric")
@@ -143,17 +142,17 @@ def _choose_sheet(
 
 
 def _find_sheet(wanted: str, sheets: list[str], name: str) -> str:
-    if (found := Names(sheets).find(wanted)) is not None:
+    if (found := NameFinder(sheets).find(wanted)) is not None:
         return found
     if wanted.isdecimal() and 1 <= int(wanted) <= len(sheets):
         return sheets[int(wanted) - 1]
     raise DataError(
-        f"{name} has no sheet {quoted(wanted)}. Pass --sheet one of {listed(sheets, most=12)},"
+        f"{name} has no sheet {quoted(wanted)}. Pass --sheet one of {listed(sheets, MOST_CHOICES)},"
         " or a number from 1."
     )
 
 
-def _blank_out(rows: Rows, unsaved: list[Place], name: str, notes: list[Note]) -> list[Place]:
+def _blank_out(rows: Grid, unsaved: list[Place], name: str, notes: list[Note]) -> list[Place]:
     """Empty the cells of formulas that have no saved value. Return those among the rows."""
     if unsaved:
         message = (
@@ -169,7 +168,7 @@ def _blank_out(rows: Rows, unsaved: list[Place], name: str, notes: list[Note]) -
     return inside
 
 
-def _layout(rows: Rows, merges: list[Merge], top: int, name: str, options: ReadOptions) -> Layout:
+def _layout(rows: Grid, merges: list[Merge], top: int, name: str, options: ReadOptions) -> Layout:
     """Find the header. `top` empty rows of the sheet lie above `rows`."""
     first = max((options.header_row or 1) - 1 - top, 0)
     head = [list(map(_text, row)) for row in rows[: first + HEAD_ROWS]]
@@ -183,7 +182,7 @@ def _layout(rows: Rows, merges: list[Merge], top: int, name: str, options: ReadO
 
 
 def _table(
-    rows: Rows, merges: list[Merge], layout: Layout, name: str, notes: list[Note]
+    rows: Grid, merges: list[Merge], layout: Layout, name: str, notes: list[Note]
 ) -> pl.DataFrame:
     """Return the rows under the header, without empty rows and totals, and with merges filled."""
     body = [row for row in rows[layout.start :] if not _is_blank(row)]
@@ -206,12 +205,12 @@ def _is_blank(cells: Sequence[Any]) -> bool:
     return all(isinstance(cell, str) and not cell.strip() for cell in cells)
 
 
-def _has_neighbours(rows: Rows, merge: Merge) -> bool:
+def _has_neighbours(rows: Grid, merge: Merge) -> bool:
     down, across = merge
     return not all(_is_blank(rows[i][: across.start] + rows[i][across.stop :]) for i in down)
 
 
-def _frame(rows: Rows, names: Sequence[str]) -> pl.DataFrame:
+def _frame(rows: Grid, names: Sequence[str]) -> pl.DataFrame:
     return pl.DataFrame([_column([row[j] for row in rows]).alias(n) for j, n in enumerate(names)])
 
 
@@ -222,7 +221,7 @@ def _column(cells: list[Any]) -> pl.Series:
     if kinds and kinds <= {float, int}:
         numbers = pl.Series(filled, dtype=pl.Float64)
         # Larger ones may be labels, which keep all their digits as text.
-        if (numbers.abs() < _LARGEST_EXACT_WHOLE).all():
+        if (numbers.abs() < LARGEST_EXACT_WHOLE).all():
             return numbers.cast(pl.Int64) if (numbers == numbers.floor()).all() else numbers
     text = pl.Series([_text(cell) or None for cell in cells], dtype=pl.String)
     if float not in kinds:
@@ -248,6 +247,6 @@ def _text(cell: Any) -> str:
             return clock_text(moment - datetime.datetime.min)
         case datetime.timedelta():
             return clock_text(cell)
-        case float() if abs(cell) >= _LARGEST_EXACT_WHOLE:
+        case float() if abs(cell) >= LARGEST_EXACT_WHOLE:
             return f"{cell:.0f}"
     return repr(cell).removesuffix(".0")

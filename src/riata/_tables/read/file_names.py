@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from urllib.parse import unquote
 
 from ..messages import DataError, Note, counted, listed
-from .layout import column_names
+from .column_names import column_names
 
 PARQUET = (".parquet", ".pq", ".parq")
 FEATHER = (".feather", ".arrow", ".ipc")

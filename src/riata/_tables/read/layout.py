@@ -1,7 +1,6 @@
 """Finding the table among the rows of a file: its header, and what lies above and below it."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,12 +9,15 @@ import polars as pl
 
 from ..messages import DataError, Note, counted, listed, quoted
 from ..parse.cells import MARKERS
+from .column_names import column_names
 
 # Rows looked at to tell the header from titles, and how far down the header may be.
 HEAD_ROWS = 120
 _MOST_ROWS_ABOVE = 50
 # A header may have a few rows, so the one wanted may lie this far below the one found.
 _MOST_HEADER_ROWS = 4
+# Rows that show which columns are numbers, taken from the middle to be clear of any header.
+_TYPICAL_ROWS = 10
 
 _NUMBER_LIKE = re.compile(r"[^\w]{0,3}\d[\d.,:/' \N{NO-BREAK SPACE}-]*([eE][+-]?\d+)?[^\w]{0,3}")
 _TOTAL = re.compile(
@@ -82,7 +84,7 @@ def find_layout(
         return Layout(column_names([""] * width), width, start, _skipped(rows[:start], place))
 
     body = [row for row in rows if len(row) == width and _has_text(row)]
-    numeric = _numeric_columns(body[len(body) // 2 :][:10])
+    numeric = _numeric_columns(body[len(body) // 2 :][:_TYPICAL_ROWS])
     if header_row is None:
         at = _header_index(rows[:_MOST_ROWS_ABOVE], body, numeric)
         notes = _skipped(rows[:at], place)
@@ -108,9 +110,7 @@ def find_layout(
         units = quoted(" ".join(_filled(rows[start])))
         notes += (Note("layout", None, f"Skipped the units under the header of {place}: {units}."),)
         start += 1
-    above_numbers = _filled([header[j] for j in numeric if j < len(header)])
-    is_data = any(map(looks_like_number, above_numbers)) and all(map(_is_value, above_numbers))
-    names = column_names(header)
+    names, is_data = column_names(header), _header_is_data(header, numeric)
     if not is_data:
         notes += _repeated(header, names, place)
     rows_by_name = {
@@ -123,6 +123,11 @@ def find_layout(
     return Layout(names, named, start, notes, is_data, rows_by_name, has_row_names)
 
 
+def _header_is_data(header: Row, numeric: Sequence[int]) -> bool:
+    above_numbers = _filled([header[j] for j in numeric if j < len(header)])
+    return any(map(looks_like_number, above_numbers)) and all(map(_is_value, above_numbers))
+
+
 def _repeated(header: Row, names: Sequence[str], place: str) -> tuple[Note, ...]:
     copies = Counter(_filled(header))
     renamed = [new for old, new in zip(header, names, strict=True) if copies[old.strip()] > 1]
@@ -130,25 +135,6 @@ def _repeated(header: Row, names: Sequence[str], place: str) -> tuple[Note, ...]
         return ()
     message = f"Columns of {place} share a name. In order, they are called {listed(renamed)}."
     return (Note("layout", None, message),)
-
-
-def column_names(header: Iterable[object]) -> tuple[str, ...]:
-    """Return trimmed, distinct names: `column_3` for an empty one, and `x_2` for a second `x`."""
-    given = [
-        unicodedata.normalize("NFC", str(name)).strip().strip("\ufeff") or f"column_{position}"
-        for position, name in enumerate(header, start=1)
-    ]
-    # Polars takes * and ^a$ for patterns wherever they name a column; a space makes them literal.
-    given = [f"{name} " if re.fullmatch(r"(?s)\*|\^.*\$", name) else name for name in given]
-    names: dict[str, None] = {}
-    reserved, copies = set(given), Counter[str]()
-    for name in given:
-        distinct = name
-        while distinct in names or (distinct != name and distinct in reserved):
-            copies[name] += 1
-            distinct = f"{name}_{copies[name] + 1}"
-        names[distinct] = None
-    return tuple(names)
 
 
 def _filled(row: Row) -> list[str]:
@@ -226,9 +212,8 @@ def _skipped(rows: Sequence[Row], place: str) -> tuple[Note, ...]:
     if not titles:
         return ()
     lines = counted(len(titles), "line")
-    return (
-        Note("layout", None, f"Skipped {lines} above the table in {place}: {quoted(titles[0])}."),
-    )
+    message = f"Skipped {lines} above the table in {place}: {quoted(titles[0])}."
+    return (Note("layout", None, message),)
 
 
 def blank_rows(frame: pl.DataFrame) -> pl.Series:

@@ -1,4 +1,4 @@
-"""Parts of a table that can be read alone, and those that are frames in memory."""
+"""Pieces of a table that can be read alone, the file that they come from, and frames as pieces."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,10 +8,11 @@ from typing import Any, Protocol
 import polars as pl
 
 from ..messages import DataError, Note
-from .layout import column_names
+from .column_names import column_names
 
 # Cells in a batch: enough to hide the cost of each call, few enough to be small beside memory.
 BATCH_CELLS = 4_000_000
+_FEWEST_BATCH_ROWS = 64
 # Cells in a piece of a Parquet or Feather file: this bounds how far polars reads ahead, and lets
 # a cluster share one file out.
 PIECE_CELLS = 64_000_000
@@ -42,8 +43,9 @@ class Piece(Protocol):
 
 @dataclass(frozen=True)
 class Opened:
-    """What opening one file or frame reveals.
+    """What opening a file reveals. Cells from text files are raw text.
 
+    `row_names` is the column that holds R's, and `rows_by_name` is as for `Layout`.
     `newly_read` pairs a column with each kind of coding for which a reader of model format 1
     would get its cells wrong. The kind `FAR_DATE` is a date that nanoseconds cannot hold.
     """
@@ -51,7 +53,7 @@ class Opened:
     name: str
     columns: tuple[str, ...]
     pieces: tuple[Piece, ...]
-    estimated_rows: int | None
+    estimated_rows: int | None = None
     notes: tuple[Note, ...] = ()
     separator: str | None = None
     header_is_data: bool = False
@@ -63,7 +65,7 @@ class Opened:
 
 
 def batch_rows(width: int) -> int:
-    return max(BATCH_CELLS // max(width, 1), 64)
+    return max(BATCH_CELLS // max(width, 1), _FEWEST_BATCH_ROWS)
 
 
 def piece_rows(width: int) -> int:
@@ -73,17 +75,6 @@ def piece_rows(width: int) -> int:
 
 def selected(frame: pl.DataFrame, columns: Sequence[str] | None) -> pl.DataFrame:
     return frame if columns is None else frame[list(columns)]
-
-
-def first_line(error: BaseException) -> str:
-    """Return what a library's error says, short enough to quote."""
-    return str(error).strip().partition("\n")[0][:160].rstrip(".")
-
-
-def damaged(name: str, error: BaseException) -> DataError:
-    return DataError(
-        f"{name} is truncated or damaged ({first_line(error)}). Write or copy it again."
-    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ import io
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
@@ -14,9 +14,10 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from ..messages import DataError, Names, Note, listed, quoted
-from ..parse.cells import is_typed_date
+from ..messages import MOST_CHOICES, DataError, Note, listed, quoted
+from ..parse.columns import is_typed_date
 from ..parse.numbers import COMMA, POINT
+from .column_names import NameFinder
 from .compression import errors_named, temporary_copy
 from .file_names import FoundFile, Keys, find_files, folder_keys
 from .formats import open_file
@@ -29,28 +30,18 @@ _LAST_ROW = 2**20
 
 
 @dataclass(frozen=True)
-class Source:
-    """A table's columns and pieces. Cells from text files are raw text.
+class Source(Opened):
+    """A frame, or opened files put end to end. The separator and header are the first file's.
 
     The `spare` columns are found and read by name, but are not among `columns`, from which
     features are taken: a stored index other than of dates, R's row names, or a folder such as run=3
-    above every file. `newly_read` is as for `Opened`, and `is_workbook` is true if any file is one.
+    above every file. `newly_read` covers all the files, and `is_workbook` is true if any is one.
     """
 
-    name: str
-    columns: tuple[str, ...]
-    pieces: tuple[Piece, ...]
-    estimated_rows: int | None = None
-    notes: tuple[Note, ...] = ()
     found: tuple[FoundFile, ...] = ()
     options: ReadOptions = ReadOptions()  # noqa: RUF009 (it is frozen)
-    separator: str | None = None
-    header_is_data: bool = False
-    rows_by_name: Mapping[str, int] = field(default_factory=dict)
     spare: tuple[str, ...] = ()
     files: tuple["Source", ...] = ()
-    is_workbook: bool = False
-    newly_read: frozenset[tuple[str, str]] = frozenset()
 
     @property
     def paths(self) -> tuple[Path, ...]:
@@ -82,16 +73,21 @@ class Source:
         message = f"{quoted(name)} {what}, and was left out. Name it in --features to use it."
         return [Note("layout", name, message)]
 
+    def header_notes(self) -> list[Note]:
+        """Say if a row of data seems to have been taken for the header."""
+        message = f"The header of {self.name} looks like data. If it is, pass --no-header."
+        return [Note("layout", None, message)] if self.header_is_data else []
+
     @cached_property
-    def names(self) -> Names:
-        return Names(self.columns + self.spare)
+    def names(self) -> NameFinder:
+        return NameFinder(self.columns + self.spare)
 
     def find(self, name: str) -> str:
         """Return the column of this name, whatever its case and spacing, or raise."""
         if (found := self.names.find(name)) is not None:
             return found
         nearest = self.names.nearest(name)
-        if word := Names(list(self.rows_by_name)).find(name):
+        if word := NameFinder(list(self.rows_by_name)).find(name):
             row = self.rows_by_name[word]
             advice = f"Row {row} has that name. If it is the header, pass --header-row {row}."
         elif self.header_is_data:
@@ -101,7 +97,7 @@ class Source:
         elif nearest is not None:
             advice = f"Did you mean {quoted(nearest)}?"
         else:
-            advice = f"Its columns are {listed(self.columns, most=12)}."
+            advice = f"Its columns are {listed(self.columns, MOST_CHOICES)}."
         raise DataError(f"{self.name} has no column {quoted(name)}. {advice}")
 
 
@@ -135,7 +131,7 @@ def open_source(
     If only some columns are `needed`, files with headers may differ in the others.
     """
     options = options or ReadOptions()
-    _check(options)
+    _check_options(options)
     if isinstance(data, Source):
         return data
     if isinstance(data, pl.DataFrame | pl.LazyFrame) or hasattr(data, "iloc"):
@@ -156,7 +152,10 @@ def open_source(
             f"The data is of type {type(data).__name__}. Pass a path, a glob, or a pandas or"
             " polars data frame."
         )
-    names = [os.fsdecode(name) for name in named]
+    return _open_named([os.fsdecode(name) for name in named], options, needed)
+
+
+def _open_named(names: list[str], options: ReadOptions, needed: Collection[str] | None) -> Source:
     if names == ["-"]:
         return _spooled(sys.stdin.buffer, "standard input", options)
     if len(names) == 1 and (Path(names[0]).is_fifo() or Path(names[0]).is_char_device()):
@@ -170,7 +169,7 @@ def open_source(
     return replace(source, notes=(*notes, *source.notes))
 
 
-def _check(options: ReadOptions) -> None:
+def _check_options(options: ReadOptions) -> None:
     if options.decimal not in (None, POINT, COMMA):
         raise DataError(f'--decimal takes "." or ",", not {quoted(str(options.decimal))}.')
     if (row := options.header_row) is not None:
@@ -229,23 +228,14 @@ def _joined(
     optional = set(spare)
     if needed is not None:
         columns = _with_further_columns(columns, spare, opened.values())
-        optional |= set(columns) - set(map(Names(columns).find, needed))
-    names = Names(columns + spare)
+        optional |= set(columns) - set(map(NameFinder(columns).find, needed))
+    names = NameFinder(columns + spare)
     no_keys: Keys = {key: None for found in opened for key in found.keys}
     files = tuple(
-        Source(
-            file.name,
-            columns,
-            _conformed(file, no_keys | found.keys, columns + spare, optional, first),
-            file.estimated_rows,
-            file.notes,
-            (found,),
-            options,
-            file.separator,
-            file.header_is_data,
-            file.rows_by_name,
-            spare,
-            is_workbook=file.is_workbook,
+        replace(
+            Source(**vars(file), found=(found,), options=options, spare=spare),
+            columns=columns,
+            pieces=_conformed(file, no_keys | found.keys, columns + spare, optional, first),
             newly_read=frozenset((names.find(own) or own, kind) for own, kind in file.newly_read),
         )
         for found, file in opened.items()
@@ -274,7 +264,7 @@ def _all_columns(opened: dict[FoundFile, Opened]) -> tuple[tuple[str, ...], tupl
     parted = [_without_index(f.columns, f.typed_dates, f.row_names) for f in opened.values()]
     stored = parted[0][0]
     index = {name: None for _, names in parted for name in names if name not in stored}
-    each_files_keys, names = [found.keys for found in opened], Names(stored)
+    each_files_keys, names = [found.keys for found in opened], NameFinder(stored)
     keys = {key: None for keys in each_files_keys for key in keys if names.find(key) is None}
     below = {key for found in opened for key in folder_keys(found.found_folders)}
     telling = [k for k in keys if k in below or len({own.get(k) for own in each_files_keys}) > 1]
@@ -286,7 +276,7 @@ def _with_further_columns(
 ) -> tuple[str, ...]:
     """Add the columns that only later files have."""
     for header in dict.fromkeys(file.columns for file in files):
-        known = Names(columns + spare)
+        known = NameFinder(columns + spare)
         columns += tuple(name for name in header if known.find(name) is None)
     return columns
 
@@ -297,13 +287,13 @@ def _conformed(
     """Return a file's pieces with the table's columns, of which it may lack the `optional` ones."""
     if file.columns == columns:
         return file.pieces
-    names, wanted = Names(file.columns), set(columns)
+    names, wanted = NameFinder(file.columns), set(columns)
     own_names = {
         name: own
         for name in columns
         if (own := names.find(name)) and (own == name or own not in wanted)
     }
-    key_names = Names(list(keys))
+    key_names = NameFinder(list(keys))
     key_of = {name: key_names.find(name) for name in columns if name not in own_names}
     constants = {name: keys[key] if key else None for name, key in key_of.items()}
     lacking = [name for name, key in key_of.items() if not key and name not in optional]

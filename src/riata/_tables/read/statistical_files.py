@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from ..messages import DataError, Note, listed, quoted
-from .pieces import Opened, ReadOptions, batch_rows, first_line, selected
+from ..messages import DataError, Note, first_line, listed, quoted
+from .pieces import Opened, ReadOptions, batch_rows, selected
 
 # Each suffix's program, and pyreadstat's function for it.
 _FORMATS = {

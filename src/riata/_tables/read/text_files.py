@@ -14,6 +14,8 @@ from .text_encoding import find_encoding, not_text
 from .text_rows import SPACES, TextPiece, row_reader, text_stream
 
 _HEAD_BYTES = 1_000_000
+# A name may be wrapped over a few lines. With more, it has swallowed rows.
+_MOST_BREAKS_IN_A_NAME = 3
 # Those that a reader of model format 1 is sure to find.
 _FORMAT_1_ENCODINGS = ("utf", "cp1252", "gb")
 # Text has no use for these, and pictures and archives are full of them.
@@ -49,18 +51,14 @@ def open_text(path: Path, name: str, options: ReadOptions) -> Opened:
     if declared and not above:
         lines[0] = "\n"
     separator = _checked(options.sep or (declared[1] if declared else _find_separator(lines)))
-    reader = row_reader(lines, separator)
-    try:
-        rows, ends = zip(([], 0), *((row, reader.line_num) for row in reader), strict=True)
-    except csv.Error:
-        raise not_text(name) from None
-    numbers = [above + end + 1 for end in ends[:-1]]
-    row_names = _may_have_row_names(lines, rows[1:], separator)
-    layout = find_layout(rows[1:], numbers, name, options.no_header, options.header_row, row_names)
+    rows, starts = _split_rows(lines, separator, name)
+    numbers = [above + start + 1 for start in starts[:-1]]
+    row_names = _may_have_row_names(lines, rows, separator)
+    layout = find_layout(rows, numbers, name, options.no_header, options.header_row, row_names)
     if not options.no_header:
-        _check_quotes(lines[: ends[layout.start]], above + 1, layout, name)
+        _check_quotes(lines[: starts[layout.start]], above + 1, layout, name)
 
-    piece = TextPiece(path, name, encoding, separator, layout, above + ends[layout.start])
+    piece = TextPiece(path, name, encoding, separator, layout, above + starts[layout.start])
     return Opened(
         name,
         layout.names,
@@ -73,6 +71,18 @@ def open_text(path: Path, name: str, options: ReadOptions) -> Opened:
         layout.names[0] if layout.has_row_names else None,
         newly_read=frozenset((column, "categorical") for column in layout.names if is_new_guess),
     )
+
+
+def _split_rows(lines: list[str], separator: str, name: str) -> tuple[list[list[str]], list[int]]:
+    """Return the rows, and the index of the line on which each starts, and the next one would."""
+    reader, rows, starts = row_reader(lines, separator), [], [0]
+    try:
+        for row in reader:
+            rows.append(row)
+            starts.append(reader.line_num)
+    except csv.Error:
+        raise not_text(name) from None
+    return rows, starts
 
 
 def _estimated_rows(path: Path, head: bytes) -> int | None:
@@ -104,9 +114,8 @@ def _may_have_row_names(
 
 def _check_quotes(lines: Sequence[str], first: int, layout: Layout, name: str) -> None:
     """Refuse a header whose unclosed quote has swallowed the rows below it."""
-    if any(column.count("\n") > 3 for column in layout.names) or (
-        any("\n" in column for column in layout.names) and "".join(lines).count('"') % 2
-    ):
+    breaks = max(column.count("\n") for column in layout.names)
+    if breaks > _MOST_BREAKS_IN_A_NAME or (breaks and "".join(lines).count('"') % 2):
         line = next(i for i, text in enumerate(lines, start=first) if text.count('"') % 2)
         raise DataError(f"{name}, line {line}: a quote in the header is not closed. Close it.")
 
@@ -148,9 +157,8 @@ def _find_separator(lines: Sequence[str]) -> str:
 
 def _is_spaced_table(regular: Sequence[Sequence[str]], rows: Sequence[Sequence[str]]) -> bool:
     """Tell columns set apart by spaces from cells that merely hold spaces."""
-    if any(re.search(r"[;|]|,\D|\D,|,$", cell) for cell in regular[0]) and len(rows[0]) != len(
-        regular[0]
-    ):
+    has_other_separator = any(re.search(r"[;|]|,\D|\D,|,$", cell) for cell in regular[0])
+    if has_other_separator and len(rows[0]) != len(regular[0]):
         return False
     has_numbers = any(re.fullmatch(r"[-+]?[0-9.,]+([eE].*)?", cell) for cell in regular[-1])
     has_header = len(rows[0]) > 1 or not any(map(looks_like_number, regular[0]))

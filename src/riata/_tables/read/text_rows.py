@@ -12,10 +12,10 @@ from typing import Any
 
 import polars as pl
 
-from ..messages import DataError, Note, counted, quoted
+from ..messages import DataError, Note, counted, first_line, quoted
 from .compression import binary_stream
 from .layout import Layout, looks_like_number, without_tail
-from .pieces import first_line, selected
+from .pieces import selected
 
 BLOCK_CHARACTERS = 16_000_000
 SPACES = " "
@@ -73,9 +73,8 @@ class TextPiece:
         if between and has_quotes:
             inside = pl.all().str.count_matches(self.separator, literal=True).sum()
             between -= sum(frame.select(inside).row(0))
-        if between or frame.height != data.count(b"\n") + (not data.endswith(b"\n")):
-            return None
-        if has_quotes and data.count(b'"') % 2:
+        lines = data.count(b"\n") + (0 if data.endswith(b"\n") else 1)
+        if between or frame.height != lines or (has_quotes and data.count(b'"') % 2):
             return None
         frame.columns = list(self.layout.names)
         return frame
@@ -100,18 +99,15 @@ class TextPiece:
                 rows.append(row)
                 if reader.line_num > done + 1 and self._are_rows(lines[done : reader.line_num]):
                     swallowed.append(line + done + 1)
-            elif self.layout.named <= len(row) < width or width == 1 > len(row):
+            elif self.layout.named <= len(row) < width or (width == 1 and not row):
                 rows.append(row + [""] * (width - len(row)))
             elif "".join(row).strip() not in ("", _CODE_FENCE):
                 follows_gap = done > 0 and not lines[done - 1].strip()
                 if not (follows_gap and self._is_footnote(row, remaining)):
                     raise self._ragged(row, line + done + 1)
                 text = quoted(self.separator.join(row))
-                notes.append(
-                    Note(
-                        "layout", None, f"Skipped the text under the table in {self.name}: {text}."
-                    )
-                )
+                message = f"Skipped the text under the table in {self.name}: {text}."
+                notes.append(Note("layout", None, message))
                 break
         if swallowed:
             message = (

@@ -10,20 +10,10 @@ from pathlib import Path
 
 import polars as pl
 
-from ..messages import DataError, Note
-from ..parse.cells import is_typed_date
-from .layout import column_names
-from .pieces import (
-    FAR_DATE,
-    FramePiece,
-    Opened,
-    ReadOptions,
-    batch_rows,
-    damaged,
-    first_line,
-    piece_rows,
-    to_polars,
-)
+from ..messages import DataError, Note, damaged, first_line
+from ..parse.columns import is_typed_date
+from .column_names import column_names
+from .pieces import FAR_DATE, FramePiece, Opened, ReadOptions, batch_rows, piece_rows, to_polars
 
 Scan = Callable[[], pl.LazyFrame]
 Fault = Callable[[str, BaseException], DataError]
@@ -111,7 +101,8 @@ def _evened(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]
     count = 0
     for frame in frames:
         held.append(frame)
-        if 2 * (count := count + frame.height) >= rows:
+        count += frame.height
+        if 2 * count >= rows:
             joined = pl.concat(held, rechunk=len(held) > 1)
             held, count = [], 0
             yield from joined.iter_slices(2 * rows)

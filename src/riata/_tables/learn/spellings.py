@@ -6,9 +6,10 @@ from functools import cached_property
 
 import polars as pl
 
-from ..parse.cells import by_rule, level_key, trimmed
+from ..parse.cells import level_key, trimmed
+from ..parse.columns import by_rule
 from ..parse.level_aliases import THREE_DECIMALS
-from ..parse.values import with_keys
+from ..parse.levels import with_keys
 from .profile import Profile
 from .roles import Roles
 
@@ -22,7 +23,7 @@ class Spellings:
 
     profile: Profile
     roles: Roles
-    from_workbook: bool = False
+    from_workbook: bool
 
     def levels(self, name: str) -> dict[str, int]:
         """Return a column's levels with their rows, or nothing if they were not counted."""

@@ -1,0 +1,48 @@
+"""What a column's name suggests that it holds."""
+
+import re
+
+_CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "postalcode", "plz", "fips", "code", "邮编"}
+_DATE_WORDS = {"date", "day", "time", "datetime", "timestamp", "datum", "fecha", "日期"}
+_DURATION_WORDS = {"duration", "elapsed", "took", "taken", "spent", "length", "runtime", "wait"}
+# The last word of a name such as "Row", "Sr. No." or "column_1".
+_INDEX_WORDS = {
+    *("index", "idx", "row", "rows", "rowname", "rownames", "rownum", "rn", "line", "column"),
+    *("no", "nr", "num", "number", "sno", "sn", "serial", "seq", "sequence", "order", "position"),
+    *("pos", "place", "obs", "observation", "record", "entry", "item", "case", "sample", "subject"),
+    *("key", "i"),
+}
+# What pandas, R and SAS call a column of row numbers, and short forms of "number".
+_INDEX_NAME = re.compile(r"level_\d+|X(\.\d+)?|V1|_N_|(?i:s ?/ ?no?\.?|n\.? ?[º°].*)")
+_IDENTIFIER_WORDS = {"id", "pid", "uid", "uuid", "rowid", "编号", "序号"}
+
+
+def _words(name: str) -> list[str]:
+    """Split "zipCode", "zip_code", "Zip Code" or "IDpol" into lower-case words."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^ID)(?=[A-Z]?[a-z])", " ", name)
+    return re.findall(r"[^\W\d_]+", spaced.lower())
+
+
+def names_a_date(name: str) -> bool:
+    return not _DATE_WORDS.isdisjoint(_words(name))
+
+
+def names_a_duration(name: str) -> bool:
+    return not _DURATION_WORDS.isdisjoint(_words(name))
+
+
+def names_an_index(name: str) -> bool:
+    """Say whether a column that runs 1, 2, 3 is named as a numbering or a ranking would be."""
+    words = _words(name)
+    if not words or _INDEX_NAME.fullmatch(name):
+        return True
+    return words[-1] in _INDEX_WORDS or not {"rank", "ranking"}.isdisjoint(words)
+
+
+def names_a_label(name: str) -> bool:
+    """Say whether a column is named as a code or an identifier would be."""
+    words = _words(name)
+    if words in (["index"], ["idx"], ["unnamed"], ["no"], ["index", "level"]):
+        return name != "NO"  # That is nitric oxide.
+    is_code = not _CODE_WORDS.isdisjoint(words[-1:]) and words[-2:] != ["of", "code"]
+    return is_code or not _IDENTIFIER_WORDS.isdisjoint(words[:1] + words[-1:])

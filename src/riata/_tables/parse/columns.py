@@ -1,0 +1,62 @@
+"""Columns of any type as text or as floats, and stacked so that one query reads them all."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+import polars as pl
+
+Column = TypeVar("Column")
+Key = TypeVar("Key", bound=Hashable)
+
+
+def is_typed(dtype: pl.DataType) -> bool:
+    """Say whether a column already holds numbers or dates, so that it needs no parsing."""
+    return dtype.is_numeric() or dtype in (pl.Date, pl.Datetime, pl.Duration)
+
+
+def is_typed_date(dtype: pl.DataType) -> bool:
+    return dtype in (pl.Date, pl.Datetime)
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """Return a column of any type as text. Whole floats lose their ".0", and NaN is null."""
+    dtype = column.dtype
+    if dtype == pl.String:
+        return column
+    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+        cells = [None if cell is None else str(cell) for cell in column.to_list()]
+        return pl.Series(column.name, cells, pl.String)
+    if dtype == pl.Duration:
+        return as_text(typed_values(column))
+    if dtype.is_float():
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return column.cast(pl.String)
+
+
+def typed_values(column: pl.Series) -> pl.Series:
+    """Return a typed column as floats: dates and durations in seconds. NaN is left in.
+
+    A date is whole seconds since 1970, on the wall clock.
+    """
+    if isinstance(column.dtype, pl.Datetime):
+        column = column.dt.replace_time_zone(None)
+    if is_typed_date(column.dtype):
+        return (column.cast(pl.Datetime("ms")).cast(pl.Int64) // 1000).cast(pl.Float64)
+    if column.dtype == pl.Duration:
+        return column.dt.total_microseconds() / 1e6
+    return column if column.dtype == pl.Float64 else column.cast(pl.Float64)
+
+
+def by_rule(columns: Iterable[Column], rule: Callable[[Column], Key]) -> dict[Key, list[Column]]:
+    """Group the columns that are read by the same rule, and so can be stacked."""
+    groups: dict[Key, list[Column]] = {}
+    for column in columns:
+        groups.setdefault(rule(column), []).append(column)
+    return groups
+
+
+def stacked(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """Return columns end to end as text (`column`, `cell`), so that one query serves them all."""
+    cells = pl.concat([as_text(frame[name]).alias("cell") for name in names])
+    position = pl.int_range(len(cells), dtype=pl.UInt32, eager=True) // max(frame.height, 1)
+    return pl.DataFrame({"column": position, "cell": cells})

@@ -41,7 +41,7 @@ def duality_gap(
     """
     best, scale, finite_scale, full_scale = np.inf, 0.0, 1.0, 1.0
     for attempt in range(3):
-        total = 0.5 * (1 - scale) ** 2 * squared_error
+        total = 0.5 * ((1 - scale) * (1 - scale)) * squared_error
         for j in range(len(beta)):
             l1, l2, value, g = alpha * terms.l1[j], alpha * terms.l2[j], beta[j], gradient[j]
             # Reflect the column so that its gradient is not negative.

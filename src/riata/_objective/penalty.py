@@ -36,17 +36,22 @@ class Terms(NamedTuple):
     def take(self, columns: Indices) -> "Terms":
         return Terms(*(each[columns] for each in self))
 
+    def without(self, columns: Mask) -> "Terms":
+        """Return the same terms with these columns kept out."""
+        return Terms(*(np.where(columns, 0.0, each) for each in self))
+
     @property
     def movable(self) -> Mask:
         return self.lower < self.upper
 
-    @property
-    def unbounded(self) -> Mask:
-        return np.isinf(self.lower) & np.isinf(self.upper)
+    def free_signs(self, beta: Floats) -> Floats:
+        """Return each coefficient's sign, or 0 if it is held at a bound."""
+        return np.sign(beta) * ((beta > self.lower) & (beta < self.upper))
 
     def is_quadratic(self, alpha: float) -> bool:
         """Tell whether there is neither an L1 term nor a bound, so that P is a quadratic."""
-        return bool((self.unbounded == self.movable).all() and not (alpha and self.l1.any()))
+        unbounded = np.isinf(self.lower) & np.isinf(self.upper)
+        return bool((unbounded == self.movable).all() and not (alpha and self.l1.any()))
 
     def best_response(self, alpha: float, pull: Floats, curvature: float) -> Floats:
         """Return the beta_j that minimises curvature/2 beta_j^2 - pull_j beta_j + its penalty."""
@@ -74,12 +79,6 @@ class Penalty:
     def __post_init__(self) -> None:
         if not (isinstance(self.l1_ratio, Real) and 0 <= self.l1_ratio <= 1):
             raise ValueError(f"l1_ratio must be a number from 0 to 1, not {self.l1_ratio!r}.")
-
-    def strengths(self, alpha: float, total_weight: float) -> tuple[float, float]:
-        """Return the (l1, l2) of the objective that a public `alpha` stands for."""
-        if self.against_sum:
-            alpha = alpha / total_weight
-        return alpha * self.l1_ratio, alpha * (1 - self.l1_ratio)
 
     def limits(self, n_columns: int) -> tuple[Floats, Floats]:
         """Return each coefficient's lower and upper bound, in the caller's units."""
@@ -111,7 +110,8 @@ class Penalty:
         excluded = units.constant | np.isinf(factors)
         factors[excluded] = 0.0
         unit = 1.0 if self.standardize else 1 / scales
-        l1, l2 = self.strengths(1.0, units.total_weight)
+        strength = 1 / units.total_weight if self.against_sum else 1.0
+        l1, l2 = strength * self.l1_ratio, strength * (1 - self.l1_ratio)
         lower, upper = self.limits(len(scales))
         lower[excluded] = upper[excluded] = 0.0
         return Terms(
@@ -122,11 +122,15 @@ class Penalty:
         )
 
 
-def _per_column(name: str, values: ArrayLike, n_columns: int) -> Floats:
+def _floats(name: str, values: ArrayLike) -> Floats:
     try:
-        array = np.array(values, dtype=np.float64)
+        return np.array(values, dtype=np.float64)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must hold numbers, not {values!r}.") from None
+
+
+def _per_column(name: str, values: ArrayLike, n_columns: int) -> Floats:
+    array = _floats(name, values)
     if array.ndim == 0:
         return np.full(n_columns, array)
     if array.shape != (n_columns,):
@@ -139,15 +143,12 @@ def _per_column(name: str, values: ArrayLike, n_columns: int) -> Floats:
 
 def checked_alphas(alphas: ArrayLike, name: str = "alpha") -> Floats:
     """Return one or more strengths as a flat array, refusing any that is negative or not finite."""
-    try:
-        array = np.array(alphas, dtype=np.float64, ndmin=1)
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must hold numbers, not {alphas!r}.") from None
+    array = np.atleast_1d(_floats(name, alphas))
     if array.ndim != 1 or not len(array):
         raise ValueError(f"{name} must be a flat list of one or more numbers.")
     allowed = np.isfinite(array) & (array >= 0)
-    if allowed.all() and array.max() > LARGEST_ALPHA:
-        raise ValueError(f"{name} must be at most {LARGEST_ALPHA:g}, not {array.max():g}.")
     if not allowed.all():
         raise ValueError(f"{name} must be finite and 0 or more, not {array[allowed.argmin()]:g}.")
+    if array.max() > LARGEST_ALPHA:
+        raise ValueError(f"{name} must be at most {LARGEST_ALPHA:g}, not {array.max():g}.")
     return array

@@ -2,23 +2,26 @@
 
 Kernels release the GIL and never start threads of their own, so they are safe under fork, joblib
 and Dask. They use plain loops and scratch space owned by the caller, which keeps the first
-compilation short.
+compilation short. So does x * x, since ** is one more function to compile.
 """
 
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar
 
 import numba
+import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils, event, types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import get_cython_function_address, intrinsic
 
 from riata._runtime import kernel_cache, lanes
+from riata._runtime.arrays import Floats
 from riata._runtime.progress import compilation
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
 
 _OPTIONS = {
     "nogil": True,
@@ -64,26 +67,43 @@ for _module in (__name__, kernel_cache.__name__, lanes.__name__):
     kernel_cache.source_hash(_module)
 
 
-def _compiled(function: Function, **changes: Any) -> Any:
+def _compiled(function: Callable[Given, Result], **changes: Any) -> Callable[Given, Result]:
     kernel_cache.source_hash(function.__module__)
-    return numba.njit(**_OPTIONS | changes)(function)
+    dispatcher: Callable[Given, Result] = numba.njit(**_OPTIONS | changes)(function)
+    return dispatcher
 
 
-def kernel(function: Function, **changes: Any) -> Function:
+def kernel(function: Callable[Given, Result], **changes: Any) -> Callable[Given, Result]:
     """Compile a function on its first call, and keep the machine code on disk."""
     dispatcher = _compiled(function, **changes)
-    dispatcher._cache = kernel_cache.KernelCache(dispatcher)
-    return cast(Function, dispatcher)
+    dispatcher._cache = kernel_cache.KernelCache(dispatcher)  # type: ignore[attr-defined]
+    return dispatcher
 
 
-def ordered_kernel(function: Function) -> Function:
+def ordered_kernel(function: Callable[Given, Result]) -> Callable[Given, Result]:
     """Compile a kernel whose sums must be taken in the order written, as in (x - big) - small."""
     return kernel(function, fastmath={"contract"})
 
 
-def subkernel(function: Function) -> Function:
+def subkernel(function: Callable[Given, Result]) -> Callable[Given, Result]:
     """Compile a function that only kernels call. It needs no Python entry point."""
-    return cast(Function, _compiled(function, no_cpython_wrapper=True))
+    return _compiled(function, no_cpython_wrapper=True)
+
+
+def inlined(function: Callable[Given, Result]) -> Callable[Given, Result]:
+    """Write a function into its caller. As a subkernel, it would compile its callees once more."""
+    return _compiled(function, inline="always")
+
+
+def suits_kernels(X: Floats) -> bool:
+    return bool(X.dtype == np.float64 and X.flags.c_contiguous and X.flags.aligned)
+
+
+def for_kernels(X: Floats) -> Floats:
+    """Return C-ordered float64, always read-only so that each kernel is compiled just once."""
+    view: Floats = np.require(X, np.float64, ["C", "A"]).view(np.ndarray)
+    view.flags.writeable = False
+    return view
 
 
 def _fortran(_context: Any, routine: Any, flags: Any, arguments: Any) -> Any:

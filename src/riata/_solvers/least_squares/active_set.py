@@ -9,6 +9,8 @@ one linear solve minimises it. So each round
 
 The objective falls in every round, and the method ends when no condition is broken. Unlike
 coordinate descent, it is no slower on correlated columns.
+
+`_minimise` is that loop at one alpha, and `_follow` takes it along a path.
 """
 
 from typing import NamedTuple
@@ -18,7 +20,7 @@ import numpy as np
 from riata._objective import Terms, duality_gap
 from riata._objective.certificate import ROUNDING
 from riata._runtime.arrays import Floats, Indices
-from riata._runtime.compiled import fortran, kernel, subkernel
+from riata._runtime.compiled import fortran, inlined, kernel, subkernel
 from riata._runtime.threads import stop_if_cancelled
 from riata._solvers.least_squares.careful import CLEAR_PENALTY, CarefulRoute
 from riata._solvers.least_squares.cholesky import extend, factorise, remove
@@ -28,6 +30,8 @@ from riata._solvers.working_set import WorkingSet
 # Tied columns would enter and leave for ever without a margin above rounding. Gradients this close
 # are also tied for entry, and the lowest index wins, so that rounding never picks the column.
 ENTRY_MARGIN = 1e-9
+# A dependent column that was refused is tried again once its violation is this many times as large.
+RETRY_VIOLATION = 2
 # Columns enter together, which is far cheaper: one for every so many active, up to a limit.
 ACTIVE_PER_ENTRANT = 8
 MOST_ENTRANTS = 128
@@ -42,15 +46,22 @@ ROUNDS_PER_COLUMN = 50
 REFINEMENTS = 3
 # Multiplications between returns to Python, where Ctrl-C is seen: about a tenth of a second.
 WORK_PER_CALL = 3e8
+# BLAS's blocks make count^3 of a factorisation, and count^2 of an entrant, this many times cheaper.
+FACTORISING_SPEED, EXTENDING_SPEED = 32, 8
+# Gradients are carried on to the next alpha unless it is this many times as far as the last was.
+LONGEST_STRIDE = 2
 # The Gram matrix cannot vouch for a fit with a smaller squared pivot, or more rounding in its
 # gradient, or with an undecided column whose penalty is not clear of that rounding.
 DOUBTFUL_PIVOT = 1e-10
 DOUBTFUL_ROUNDING = 1e-11
 
-COUNT, ROUNDS, IDLE, STALE, INFO = range(5)  # Places in `State.tally`.
+# Z'Z, Z'y, each column's number in the design, the penalty, and whether that has an L2 term.
+GramProblem = tuple[Floats, Floats, Indices, Terms, bool]
 
 
 class State(NamedTuple):
+    """The arrays that the kernels change in place."""
+
     beta: Floats
     gradient: Floats
     foreseen: Floats  # The gradient expected at the next alpha's optimum.
@@ -62,7 +73,15 @@ class State(NamedTuple):
     solved: Floats  # R'z = r, where r is the objective's downhill slope on the active columns.
     scratch: Floats
     places: Indices  # Scratch.
-    tally: Indices
+
+
+class Standing(NamedTuple):
+    """Where the method stands. With this and the `State`, one call carries on from another."""
+
+    n_active: int
+    stale: bool  # Whether the factor must be computed afresh before it is used.
+    rounds: int  # Taken at an alpha that is not solved yet, so 0 between alphas.
+    idle_rounds: int  # Those of them that gained nothing.
 
 
 @subkernel
@@ -119,7 +138,7 @@ def _choose_entrants(
             violation = abs(slope) - l1
         else:  # At a bound, from which it can only move towards zero.
             violation = l1 - slope if beta[j] > 0 else l1 + slope
-        if violation > ENTRY_MARGIN * l1 + rounding + 2 * state.refused[j]:
+        if violation > ENTRY_MARGIN * l1 + rounding + RETRY_VIOLATION * state.refused[j]:
             violations[found], places[found] = violation, j
             found += 1
         elif state.refused[j] or (violation > -rounding and l1 + l2 < CLEAR_PENALTY * rounding):
@@ -164,6 +183,7 @@ def _descend(terms: Terms, alpha: float, state: State, count: int) -> tuple[int,
             step[i] = solved[i]
         fortran("dtrsv", "LTN", (count, factor, stride, step, 1))
         work += count * count
+        # Find the share of the step at which the first column meets a wall: zero or a bound.
         share, blocked, stop = 1.0, 0, 0.0
         for i in range(count):
             j = order[i]
@@ -180,7 +200,7 @@ def _descend(terms: Terms, alpha: float, state: State, count: int) -> tuple[int,
                     beta[j] = wall
         for i in range(count):
             beta[order[i]] += share * step[i]
-            gain += share * (1 - share / 2) * solved[i] ** 2
+            gain += share * (1 - share / 2) * (solved[i] * solved[i])
             solved[i] *= 1 - share
         if not blocked:
             break
@@ -193,81 +213,104 @@ def _descend(terms: Terms, alpha: float, state: State, count: int) -> tuple[int,
     return count, gain, work
 
 
+@inlined
+def _minimise(
+    problem: GramProblem, alpha: float, state: State, start: Standing, rounding: float, work: float
+) -> tuple[Standing, float, float, bool]:
+    """Take rounds at one alpha until it is solved, or until the call's work is spent.
+
+    Return the standing, the gradient's rounding, the work so far, and if a column is undecided.
+    """
+    gram, correlations, index, terms, has_l2 = problem
+    factor, order, size = state.factor, state.order, len(state.beta)
+    count, stale, rounds, idle = start
+    stale = stale or (has_l2 and rounds == 0)  # The factor includes alpha l2.
+    # The point is settled if it is the minimum over the active columns.
+    settled, refinements, undecided = False, 0, False
+    while rounds < ROUNDS_PER_COLUMN * size + MOST_IDLE_ROUNDS:
+        if work >= WORK_PER_CALL:
+            return Standing(count, stale, rounds, idle), rounding, work, undecided
+        if stale:
+            factorise(gram, terms.l2, alpha, factor, order, count, state.places)
+            stale, work = False, work + count * count * count / FACTORISING_SPEED
+
+        # 1. Many columns pass a new alpha's threshold only until the active ones have moved. So the
+        # first round's entrants are chosen by the gradient that is foreseen after that.
+        gradient = state.gradient if rounds else state.foreseen
+        waiting, violation, drift, undecided = _choose_entrants(
+            terms, alpha, index, state, gradient, count, rounding
+        )
+        if settled and (not waiting or idle > MOST_IDLE_ROUNDS):
+            if drift <= rounding or refinements == REFINEMENTS:
+                break
+            refinements += 1  # Some slope is left on the active columns, so step again.
+            stale = refinements == REFINEMENTS - 1
+        if waiting:
+            evidence, before = violation / rounding if settled else 0.0, count
+            count = extend(
+                gram, terms.l2, alpha, factor, order, count, waiting, evidence, state.scratch
+            )
+            if settled and count == before:  # The worst violator depends on the active columns.
+                state.refused[order[count]] = violation
+                continue
+
+        # 2 and 3. The step, and the gradient where it ends.
+        count, gain, spent = _descend(terms, alpha, state, count)
+        rounding = _update_gradient(gram, correlations, state)
+        settled = spent < WORK_PER_CALL
+        work += spent + count * (size + waiting * count / EXTENDING_SPEED)
+        rounds += 1
+        if gain < NO_GAIN:
+            idle += 1
+    return Standing(count, stale, 0, 0), rounding, work, undecided
+
+
 @kernel
 def _follow(
-    gram: Floats,
-    correlations: Floats,
-    index: Indices,
-    terms: Terms,
+    problem: GramProblem,
     alphas: Floats,
     state: State,
+    standing: Standing,
     most_active: int,
     betas: Floats,
     gaps: Floats,
     doubts: Indices,
-) -> int:
-    """Solve the alphas in turn and return how many are done. A later call carries on."""
-    beta, factor, order, tally = state.beta, state.factor, state.order, state.tally
-    rounding = _update_gradient(gram, correlations, state)
-    work, curved = 0.0, False
-    for j in range(len(beta)):
-        curved = curved or terms.l2[j] > 0
-    for done in range(len(alphas)):
-        alpha, count = alphas[done], tally[COUNT]
-        if count > most_active and done > 0:
-            return done
-        settled, refinements, undecided = False, 0, False
-        while tally[ROUNDS] < ROUNDS_PER_COLUMN * len(beta) + MOST_IDLE_ROUNDS:
-            if work >= WORK_PER_CALL:
-                return done
-            if tally[STALE] or (curved and tally[ROUNDS] == 0):
-                factorise(gram, terms.l2, alpha, factor, order, count, tally[INFO:])
-                tally[STALE] = 0
-                work += count * count * count / 32
-            # Many columns pass a new alpha's threshold only until the active ones have moved.
-            gradient = state.gradient if tally[ROUNDS] else state.foreseen
-            waiting, violation, drift, undecided = _choose_entrants(
-                terms, alpha, index, state, gradient, count, rounding
-            )
-            if settled and (not waiting or tally[IDLE] > MOST_IDLE_ROUNDS):
-                if drift <= rounding or refinements == REFINEMENTS:
-                    break
-                refinements += 1
-                tally[STALE] = refinements == REFINEMENTS - 1
-            if waiting:
-                evidence, before = settled * violation / rounding, count
-                count = extend(
-                    gram, terms.l2, alpha, factor, order, count, waiting, evidence, state.scratch
-                )
-                if settled and count == before:
-                    state.refused[order[count]] = violation
-                    continue
-            count, gain, spent = _descend(terms, alpha, state, count)
-            rounding = _update_gradient(gram, correlations, state)
-            settled = spent < WORK_PER_CALL
-            work += spent + count * (len(beta) + waiting * count / 8)
-            tally[COUNT] = count
-            tally[ROUNDS] += 1
-            tally[IDLE] += gain < NO_GAIN
-        tally[ROUNDS] = tally[IDLE] = 0
+) -> tuple[int, tuple[int, bool, int, int]]:
+    """Solve the alphas in turn. Return how many are done, and the standing to carry on from.
 
-        doubtful, squared_error = undecided or rounding > DOUBTFUL_ROUNDING, 1.0
-        for i in range(count):
-            doubtful = doubtful or factor[i, i] ** 2 < DOUBTFUL_PIVOT
-        stride = 0.0
+    That goes as a plain tuple. Numba runs Python to build a named one, and crashes there on Ctrl-C.
+    """
+    gram, correlations, _, terms, _ = problem
+    beta, gradient = state.beta, state.gradient
+    rounding, work, done = _update_gradient(gram, correlations, state), 0.0, 0
+    while done < len(alphas) and work < WORK_PER_CALL:
+        alpha = alphas[done]
+        standing, rounding, work, undecided = _minimise(
+            problem, alpha, state, standing, rounding, work
+        )
+        if standing.rounds:  # The work ran out part of the way.
+            break
+
+        doubtful = undecided or rounding > DOUBTFUL_ROUNDING
+        for i in range(standing.n_active):
+            doubtful = doubtful or state.factor[i, i] * state.factor[i, i] < DOUBTFUL_PIVOT
+        # Keep the solution, and foresee the next gradient along the line through the last two.
+        stride, squared_error = 0.0, 1.0
         if 0 < done < len(alphas) - 1 and alphas[done - 1] > alpha:
             stride = (alpha - alphas[done + 1]) / (alphas[done - 1] - alpha)
         for j in range(len(beta)):
-            change = state.gradient[j] - state.earlier[j]
-            state.foreseen[j] = state.gradient[j] + stride * change if 0 < stride < 2 else 0.0
-            state.earlier[j] = state.gradient[j]
+            ahead = gradient[j] + stride * (gradient[j] - state.earlier[j])
+            state.foreseen[j] = ahead if 0 < stride < LONGEST_STRIDE else 0.0
+            state.earlier[j] = gradient[j]
             betas[done, j], state.refused[j] = beta[j], 0.0
-            squared_error -= beta[j] * (correlations[j] + state.gradient[j])
-        gaps[done] = duality_gap(
-            terms, alpha, beta, state.gradient, abs(squared_error), 2 * rounding
-        )
+            squared_error -= beta[j] * (correlations[j] + gradient[j])
+        slack = 2 * rounding  # What an active column may keep as drift, and its own rounding.
+        gaps[done] = duality_gap(terms, alpha, beta, gradient, abs(squared_error), slack)
         doubts[done] = doubtful
-    return len(alphas)
+        done += 1
+        if standing.n_active > most_active:
+            break
+    return done, standing[:]
 
 
 class ActiveSet:
@@ -277,21 +320,24 @@ class ActiveSet:
         self._working, self._careful = working, CarefulRoute(working)
         self._factor = np.empty((0, 0))
         self._order = np.empty(0, dtype=np.intp)
-        self._tally = np.zeros(INFO + 1, dtype=np.intp)
+        self._standing = Standing(n_active=0, stale=False, rounds=0, idle_rounds=0)
 
     def solve(self, alphas: Floats, most_active: int) -> Solutions:
         """Solve the alphas in turn, stopping early after one with over `most_active` active."""
         working, state = self._working, self._resume()
         betas, gaps = np.empty((len(alphas), working.size)), np.empty(len(alphas))
         doubts = np.zeros(len(alphas), dtype=np.intp)
-        problem = (working.gram(), working.correlations, working.index, working.terms)
-        done = 0
+        terms = working.terms
+        problem = (working.gram(), working.correlations, working.index, terms, bool(terms.l2.any()))
+        done, standing = 0, self._standing
         while done < len(alphas):
             stop_if_cancelled()
             results = (betas[done:], gaps[done:], doubts[done:])
-            done += _follow(*problem, alphas[done:], state, most_active, *results)
-            if done and not self._tally[ROUNDS] and self._tally[COUNT] > most_active:
+            solved, fields = _follow(problem, alphas[done:], state, standing, most_active, *results)
+            done, standing = done + solved, Standing(*fields)
+            if done and not standing.rounds and standing.n_active > most_active:
                 break
+        self._standing = standing
         for row in np.flatnonzero(doubts):
             waiting = int(np.count_nonzero(doubts[row:]))
             betas[row], gaps[row] = self._careful.confirm(
@@ -301,7 +347,7 @@ class ActiveSet:
 
     def _resume(self) -> State:
         """Make room for the working set, and start anew if its coefficients were changed."""
-        working, size, count = self._working, self._working.size, self._tally[COUNT]
+        working, size, count = self._working, self._working.size, self._standing.n_active
         beta, terms, active = working.beta, working.terms, self._order[:count]
         free = (beta != 0) & (beta > terms.lower) & (beta < terms.upper)
         stays = free[active]
@@ -312,11 +358,10 @@ class ActiveSet:
             # Rows a multiple of 512 bytes apart would compete for the same cache lines.
             self._factor, old = np.empty((room, (room + 15) // 16 * 16 + 8)), self._factor
             self._factor[:count, :count] = old[:count, :count]
-        signs = np.sign(beta) * free
         if not stays.all() or free.sum() > count:
             free[active] = False
             active = np.hstack([active[stays], np.flatnonzero(free)])
-            self._tally[COUNT], self._tally[STALE] = len(active), 1
+            self._standing = self._standing._replace(n_active=len(active), stale=True)
         self._order = np.zeros(size, dtype=np.intp)
         self._order[: len(active)] = active
         return State(
@@ -324,12 +369,11 @@ class ActiveSet:
             gradient=np.empty(size),
             foreseen=np.zeros(size),
             earlier=np.zeros(size),
-            signs=signs,
+            signs=terms.free_signs(beta),
             refused=np.zeros(size),
             factor=self._factor,
             order=self._order,
             solved=np.empty(size),
             scratch=np.empty(size + 1),
             places=np.empty(size, dtype=np.intp),
-            tally=self._tally,
         )

@@ -39,7 +39,7 @@ def factorise(
         fortran("dpotrf", "L", (count, factor, factor.shape[1], info))
         sound = info[0] == 0
         for i in range(count):
-            sound = sound and factor[i, i] ** 2 >= DEPENDENT
+            sound = sound and factor[i, i] * factor[i, i] >= DEPENDENT
         if sound:
             break
         lift = 10 * lift + 2 * DEPENDENT
@@ -93,7 +93,8 @@ def extend(
                 length += abs(scratch[i])
             if evidence <= length:
                 break
-            pivot, alone = (pivot if pivot > 0 else 0.0) + DEPENDENT + EPSILON * length**2, True
+            pivot = (pivot if pivot > 0 else 0.0) + DEPENDENT + EPSILON * (length * length)
+            alone = True
         root, row = math.sqrt(pivot), factor[size]
         for later in range(k + 1, end):
             row[later] = factor[k, later] / root
@@ -125,7 +126,7 @@ def remove(
     loose = solved[place]
     for i in range(place + 1, count):
         row, carried, moved = factor[i, i:count], scratch[i:count], factor[i - 1, i - 1 :]
-        length = math.sqrt(row[0] ** 2 + carried[0] ** 2)
+        length = math.sqrt(row[0] * row[0] + carried[0] * carried[0])
         cosine, sine = row[0] / length, carried[0] / length
         for k in range(len(row)):
             kept, spare = row[k], carried[k]

@@ -48,8 +48,7 @@ class DualNewton:
             if exact or gap <= FINISHED:
                 working.beta = beta
                 return gap
-            signs = self._signs(beta)
-            jacobian = self._products_of(signs != 0) / alpha
+            jacobian = self._products_of(terms.free_signs(beta) != 0) / alpha
             jacobian.flat[:: len(y) + 1] += 1.0
             factor, failed = linalg.lapack.dpotrf(jacobian.T, lower=1, overwrite_a=1, clean=0)
             if failed:
@@ -65,13 +64,9 @@ class DualNewton:
             residual, gradient = residual + step, gradient + turn
         return np.inf
 
-    def _signs(self, beta: Floats) -> Floats:
-        terms = self._working.terms
-        return np.asarray(np.sign(beta) * ((beta > terms.lower) & (beta < terms.upper)))
-
     def _same_piece(self, first: Floats, second: Floats) -> bool:
-        signs = self._signs(first)
-        return bool((signs == self._signs(second)).all() and (first == second)[signs == 0].all())
+        signs, others = map(self._working.terms.free_signs, (first, second))
+        return bool((signs == others).all() and (first == second)[signs == 0].all())
 
     def _products_of(self, free: Mask) -> Floats:
         working = self._working

@@ -61,6 +61,9 @@ class Rows:
         """The row to measure others from. Its weight ties it to within sqrt(n) deviations."""
         return 0 if self.weights is None else int(self.weights.argmax())
 
+    def kept_X(self) -> Matrix:
+        return self.X if self.kept is None else self.X[self.kept]
+
     def index(self, part: slice = slice(None)) -> slice | Indices:
         """Return the positions in X of a run of the kept rows, as a slice if they are adjacent."""
         if self.kept is None:
@@ -98,7 +101,7 @@ def checked_matrix(X: Any) -> Matrix:
             "For a single column, use X.reshape(-1, 1)."
         )
     if is_sparse:
-        _numbers("X", np.empty(0, X.dtype))
+        _refuse_unless_real("X", X.dtype)
         X = sparse.csc_array(X, dtype=np.float64)
         if not X.has_canonical_format:
             X = X.copy()
@@ -115,9 +118,13 @@ def _numbers(name: str, values: Any) -> Matrix:
             array = array.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold real numbers: {error}") from None
-    if array.dtype.kind not in "biuf":
-        raise ValueError(f"{name} must hold real numbers, not values of type {array.dtype}.")
+    _refuse_unless_real(name, array.dtype)
     return array
+
+
+def _refuse_unless_real(name: str, dtype: np.dtype[Any]) -> None:
+    if dtype.kind not in "biufO":  # Objects are converted, which checks them one by one.
+        raise ValueError(f"{name} must hold real numbers, not values of type {dtype}.")
 
 
 def _checked_weights(sample_weight: ArrayLike, n_rows: int) -> Floats:

@@ -9,8 +9,8 @@ from riata._path.fits import Fits
 from riata._path.settings import Seed, Settings
 from riata._runtime.arrays import Floats
 from riata._solvers.descent.options import BY_NAME
-from riata._solvers.descent.problem import Problem
-from riata._solvers.descent.run import Run, Warm, descend, stepping_of
+from riata._solvers.descent.problem import Problem, Stepping
+from riata._solvers.descent.run import DescentFit, Warm, descend
 from riata._solvers.descent.stopping import Stopping
 
 SEEDS = 2**31 - 1
@@ -27,9 +27,10 @@ def solve_by_descent(
             "For Dask or streamed data use solver='auto'."
         )
     seed = whole_seed(settings.random_state)
-    runs: list[Run] = []
+    stepping = Stepping(textbook=solver.learning_rate != "auto", by_rows=solver._by_rows)
+    runs: list[DescentFit] = []
     for alpha in alphas:
-        problem = Problem(design, settings.penalty, float(alpha), target, stepping_of(solver))
+        problem = Problem(design, settings.penalty, float(alpha), target, stepping)
         stopping = Stopping(solver, settings.tol, settings.max_iter, problem.rows.n_values)
         runs.append(descend(problem, solver, stopping, seed, warm))
         warm = Warm(runs[-1].coefs, runs[-1].intercept)

@@ -148,8 +148,8 @@ def test_a_negative_shrink_factor_is_applied_as_written(form):
 )
 def test_batches_that_straddle_the_blocks_of_a_large_matrix_are_whole(form, monkeypatch):
     monkeypatch.setattr(stochastic, "THREADED_WORK", 0)
-    monkeypatch.setattr(dense, "SMALL", 0)
-    monkeypatch.setattr(dense, "BLOCK_VALUES", 40)
+    monkeypatch.setattr(dense, "CONVERTED_WHOLE_VALUES", 0)
+    monkeypatch.setattr(dense, "CONVERTED_BLOCK_VALUES", 40)
     monkeypatch.setattr(dense, "CALL_VALUES", 40)
     monkeypatch.setattr(sparse_rows, "CALL_VALUES", 15)
     X, y = patchy()

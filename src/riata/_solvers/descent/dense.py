@@ -1,23 +1,18 @@
 """Descent on a dense X, which is read in place."""
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
 
 from riata._design import Rows
 from riata._runtime.arrays import Floats, Indices, slices
-from riata._runtime.compiled import kernel, subkernel
+from riata._runtime.compiled import for_kernels, kernel, subkernel, suits_kernels
+from riata._runtime.lanes import prefetch
 from riata._runtime.threads import parallel_map, stop_if_cancelled
-from riata._solvers.descent.rows import CALL_VALUES, DescentRows
-from riata._solvers.descent.rule import Rule, Visits, settled
+from riata._solvers.descent.rows import CALL_VALUES, DescentRows, Rule, Visits, settled
 
-# The kernels read C-ordered float64. Any other X is converted once if it has at most SMALL values,
-# and otherwise a block at a time, so that it is never copied whole.
-SMALL = 1 << 21
-BLOCK_VALUES = 1 << 18
+# The kernels read C-ordered float64. Any other X is converted once if it has at most this many
+# values, and otherwise in blocks of this many, so that a large one is never copied whole.
+CONVERTED_WHOLE_VALUES = 1 << 21
+CONVERTED_BLOCK_VALUES = 1 << 18
 # Shuffled rows defeat the processor's own prefetching, so the row this far ahead is asked for.
 # After the first values of a long row the processor takes over.
 ROWS_AHEAD = 3
@@ -25,30 +20,12 @@ VALUES_AHEAD = 512
 CACHE_LINE_VALUES = 8
 
 
-def _prefetch(_context: Any, _address: Any) -> Any:
-    """Ask for the cache line at an address, without waiting for it."""
-
-    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
-        word = ir.IntType(32)
-        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        reading, every_level, data = word(0), word(3), word(1)
-        pointer = builder.inttoptr(values[0], cgutils.voidptr_t)
-        builder.call(function, [pointer, reading, every_level, data])
-
-    return types.void(types.intp), generate
-
-
-prefetch = intrinsic(_prefetch)
-
-
 @subkernel
 def _fetch_third(X: Floats, row: int, third: int) -> None:
     """Ask for a third of a row. Asking for more at once would stall the arithmetic."""
     length = (min(X.shape[1], VALUES_AHEAD) + 2) // 3
-    address = np.intp(X.ctypes.data) + row * X.strides[0] + third * length * X.itemsize
     for j in range(0, length, CACHE_LINE_VALUES):
-        prefetch(address + j * X.itemsize)
+        prefetch(X, row, third * length + j)
 
 
 @subkernel
@@ -117,12 +94,12 @@ def _steps(
 class DenseRows(DescentRows):
     def __init__(self, rows: Rows, centre: Floats) -> None:
         X = rows.X
-        self._X = _for_kernels(X) if X.size <= SMALL or _suits_kernels(X) else X
-        self._in_place = _suits_kernels(self._X)
+        self._X = for_kernels(X) if X.size <= CONVERTED_WHOLE_VALUES or suits_kernels(X) else X
+        self._in_place = suits_kernels(self._X)
         self._kept = np.arange(len(X)) if rows.kept is None else rows.kept
         self.centre, self.shares = centre, rows.kept_weights / rows.kept_weights.sum()
         self.n_values = rows.n_rows * X.shape[1]
-        most = CALL_VALUES if self._in_place else BLOCK_VALUES
+        most = CALL_VALUES if self._in_place else CONVERTED_BLOCK_VALUES
         self._runs = slices(rows.n_rows, most // X.shape[1])
 
     def _read(self, rows: Indices) -> tuple[Floats, Indices]:
@@ -132,7 +109,7 @@ class DenseRows(DescentRows):
             return self._X, rows
         adjacent = (np.diff(rows) == 1).all()
         block = self._X[rows[0] : rows[-1] + 1] if adjacent else self._X[rows]
-        return _for_kernels(block), np.arange(len(rows))
+        return for_kernels(block), np.arange(len(rows))
 
     def sums(self, w: Floats, y: Floats) -> tuple[Floats, float]:
         def of_run(run: slice) -> tuple[Floats, float]:
@@ -159,14 +136,3 @@ class DenseRows(DescentRows):
             X, rows = self._read(self._kept[visits.rows[run]])
             ends = run.stop == len(batches) or bool(batches[run.stop] != batches[run.stop - 1])
             _steps(X, self.centre, visits.part(run)._replace(rows=rows), ends, rule, w, gradient)
-
-
-def _suits_kernels(X: Floats) -> bool:
-    return bool(X.dtype == np.float64 and X.flags.c_contiguous and X.flags.aligned)
-
-
-def _for_kernels(X: Floats) -> Floats:
-    """Return C-ordered float64, always read-only so that each kernel is compiled just once."""
-    view: Floats = np.require(X, np.float64, ["C", "A"]).view(np.ndarray)
-    view.flags.writeable = False
-    return view

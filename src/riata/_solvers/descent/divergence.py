@@ -6,7 +6,6 @@ import numpy as np
 
 from riata._solvers.descent.options import DivergenceError
 from riata._solvers.descent.problem import Point, Problem
-from riata._solvers.descent.rates import batch_curvature
 
 # No stable run takes the objective to this many times its value at the start.
 BLOWN_UP = 100.0
@@ -39,7 +38,7 @@ class Guard:
     def _safe_rate(self) -> float:
         """Return 1 / curvature, which is half the limit of stability, rounded down to one digit."""
         problem = self._problem
-        curvature = batch_curvature(problem, self._shortest_batch, CURVATURE_PASSES)
+        curvature = problem.batch_curvature(self._shortest_batch, CURVATURE_PASSES)
         curvature += float((problem.metric * problem.l2).max())
         if self._jumps:  # Each jump across zero costs rate * l1^2.
             cost = float(problem.metric @ np.square(problem.l1))

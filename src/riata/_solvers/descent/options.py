@@ -38,6 +38,8 @@ class Descent:
     """The options that all four descent solvers take. `GradientDescent` describes them."""
 
     _name: ClassVar[str]
+    _by_rows: ClassVar[bool] = False  # Whether it steps on batches of shuffled rows.
+    _jumps: ClassVar[bool] = False  # Whether coefficients jump across zero and never rest there.
 
     learning_rate: float | Literal["auto"] = "auto"
     epochs: int | None = None
@@ -63,6 +65,9 @@ class Descent:
             raise ValueError(f"callback must be a function or None, not {self.callback!r}.")
         if not (isinstance(self.start, str) and self.start in NAMED_STARTS):
             object.__setattr__(self, "start", _frozen_start(self.start))
+
+    def _rows_per_step(self, n_rows: int) -> int:
+        return 1 if self._by_rows else n_rows
 
     def __repr__(self) -> str:
         given = [field.name for field in fields(self) if getattr(self, field.name) != field.default]
@@ -110,7 +115,7 @@ class Subgradient(Descent):
     each jump, so it ends tiny, though not zero. The options are `GradientDescent`'s.
     """
 
-    _name = "subgradient"
+    _name, _jumps = "subgradient", True
 
 
 @dataclass(frozen=True, repr=False)
@@ -121,7 +126,7 @@ class MiniBatch(Descent):
     the textbook method, and only hovers near it. The other options are `GradientDescent`'s.
     """
 
-    _name = "minibatch"
+    _name, _by_rows = "minibatch", True
 
     _: KW_ONLY
     batch_size: int = 32
@@ -130,12 +135,15 @@ class MiniBatch(Descent):
         super().__post_init__()
         _require_count("batch_size", self.batch_size, 1)
 
+    def _rows_per_step(self, n_rows: int) -> int:
+        return min(int(self.batch_size), n_rows)
+
 
 @dataclass(frozen=True, repr=False)
 class SGD(Descent):
     """Stochastic descent on one row at a time: `MiniBatch` with a batch size of 1."""
 
-    _name = "sgd"
+    _name, _by_rows = "sgd", True
 
 
 BY_NAME: dict[str, type[Descent]] = {

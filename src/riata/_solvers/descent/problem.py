@@ -1,5 +1,6 @@
 """One objective as the descent methods see it, and the points on it."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -38,7 +39,8 @@ class Stepping(NamedTuple):
 class Problem:
     """P(w) = mean((Xw - y)^2) / 2 + l1.|w| + l2.w^2 / 2, for lower <= w <= upper.
 
-    A step at `rate` moves w_j at `rate * metric_j`.
+    A step at `rate` moves w_j at `rate * metric_j`. Along a direction of curvature L it is best at
+    rate 1 / L, and unstable above 2 / L.
     """
 
     def __init__(
@@ -65,7 +67,7 @@ class Problem:
         metric = movable * (design.inverse_scales**2 if self.standardised else 1.0)
         # The intercept must keep pace with all the columns that still have a mean.
         pace = 1.0 if stepping.textbook else 1 + metric @ self.means**2
-        self.metric = np.append(metric, pace * design.fit_intercept)
+        self.metric = np.append(metric, pace if design.fit_intercept else 0.0)
 
     def at(self, w: Floats) -> Point:
         """Measure the objective and its gradient, from the residuals themselves."""
@@ -93,6 +95,31 @@ class Problem:
         rates = rate * self.metric
         return np.asarray(rates / (1 + rates * self.l2))
 
+    def largest_curvature(self, passes: int) -> float:
+        """Estimate the largest eigenvalue of X'X / n, from below, by power iteration."""
+        roots, no_y = np.sqrt(self.metric), np.zeros_like(self.y)
+        direction = np.random.default_rng(0).standard_normal(len(roots)) * (roots > 0)
+        length = math.hypot(*direction)
+        for _ in range(passes):
+            if not length:
+                break
+            direction = roots * self.rows.sums(roots * direction / length, no_y)[0]
+            length = math.hypot(*direction)  # Unlike a sum of squares, this cannot overflow.
+        return length
+
+    def batch_curvature(self, batch_size: int, passes: int) -> float:
+        """Return the curvature that a step on `batch_size` shuffled rows must allow for.
+
+        It falls from that of the longest row, for a batch of one, to that of the whole X.
+        """
+        n = len(self.y)
+        if batch_size >= n:
+            return self.largest_curvature(passes)
+        longest = n * float((self.rows.shares * self.rows.squared_lengths(self.metric)).max())
+        share = (n - batch_size) / (batch_size * (n - 1))
+        whole = self.largest_curvature(passes) if batch_size > 1 else 0.0
+        return share * longest + (1 - share) * whole
+
     def joined(self, coefs: Floats, intercept: float | None) -> Floats:
         """Return the caller's coefficients and intercept as one w, which ends in 0 for None."""
         w = self.clipped(np.append(coefs, 0.0))
@@ -115,8 +142,7 @@ def _rows_of(design: Design, centred: bool, stepping: Stepping) -> DescentRows:
         if not sparse.issparse(rows.X):
             return DenseRows(rows, design.means if centred else nothing)
         if not centred:
-            X = rows.X if rows.kept is None else rows.X[rows.kept]
-            return SparseRows(X, rows.kept_weights, nothing, nothing)
+            return SparseRows(rows.kept_X(), rows.kept_weights, nothing, nothing)
         is_small = np.prod(rows.X.shape) <= MOST_CENTRED_CELLS
         if stepping.textbook and stepping.by_rows and design.fit_intercept and is_small:
             return DenseRows(replace(rows, X=rows.X.toarray()), design.means)

@@ -1,12 +1,43 @@
 """What descent needs from X: a pass over every row, and steps on shuffled rows."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
-from riata._runtime.arrays import Floats
-from riata._solvers.descent.rule import Rule, Visits
+from riata._runtime.arrays import Floats, Indices
+from riata._runtime.compiled import subkernel
 
 # A kernel reads about this many values in a call, so that Ctrl-C is soon heard.
 CALL_VALUES = 1 << 22
+
+
+class Rule(NamedTuple):
+    """How each entry of w answers a batch's gradient g.
+
+        w <- (1 - shrink) w - rate g - drift
+
+    It is then pulled towards `zero` by at most `threshold`, and held within its bounds. In the
+    textbook update `drift` and `zero` are 0. Variance reduction uses them; see `stochastic`.
+    """
+
+    rate: Floats
+    shrink: Floats  # rate * l2
+    threshold: Floats  # rate * l1
+    drift: Floats
+    zero: Floats
+    lower: Floats
+    upper: Floats
+
+
+class Visits(NamedTuple):
+    """The rows in the order that an epoch takes them."""
+
+    rows: Indices  # Counted among those of positive weight.
+    y: Floats
+    shares: Floats  # Each row's weight in the mean over its batch.
+    batches: Indices  # Each row's batch number, rising from 0.
+
+    def part(self, run: slice) -> "Visits":
+        return Visits(self.rows[run], self.y[run], self.shares[run], self.batches[run])
 
 
 class DescentRows(ABC):
@@ -27,3 +58,13 @@ class DescentRows(ABC):
     @abstractmethod
     def step_through(self, visits: Visits, rule: Rule, w: Floats) -> None:
         """Take one step for each batch, changing `w` in place."""
+
+
+@subkernel
+def settled(value: float, threshold: float, zero: float, lower: float, upper: float) -> float:
+    """Soft-threshold `value` towards `zero`, then clip it. NaN stays NaN, to be noticed."""
+    falling, rising = value - threshold, value + threshold
+    value = zero if rising >= zero else rising
+    value = falling if falling > zero else value
+    value = lower if value < lower else value
+    return upper if value > upper else value

@@ -12,9 +12,8 @@ from riata._runtime.threads import serial_blas, stop_if_cancelled
 from riata._solvers.descent import gradient, stochastic, subgradient
 from riata._solvers.descent.certificate import Certificate, certify
 from riata._solvers.descent.divergence import Guard
-from riata._solvers.descent.options import SGD, Descent, Epoch, MiniBatch, Subgradient
-from riata._solvers.descent.problem import Point, Problem, Stepping
-from riata._solvers.descent.rates import schedule
+from riata._solvers.descent.options import Descent, Epoch
+from riata._solvers.descent.problem import Point, Problem
 from riata._solvers.descent.stopping import Stopping
 
 
@@ -25,7 +24,7 @@ class Warm(NamedTuple):
     intercept: float | None = None
 
 
-class Run(NamedTuple):
+class DescentFit(NamedTuple):
     coefs: Floats
     intercept: float
     certificate: Certificate
@@ -33,13 +32,9 @@ class Run(NamedTuple):
     likely_cause: str  # If it has not converged.
 
 
-def stepping_of(solver: Descent) -> Stepping:
-    return Stepping(solver.learning_rate != "auto", isinstance(solver, MiniBatch | SGD))
-
-
 def descend(
     problem: Problem, solver: Descent, stopping: Stopping, seed: int, warm: Warm | None
-) -> Run:
+) -> DescentFit:
     """Take epochs until `stopping` or the callback ends the run."""
     rng, losses, called_off = np.random.default_rng(seed), [], False
     terminal = sys.stderr if sys.stderr and sys.stderr.isatty() and not solver.verbose else None
@@ -78,24 +73,23 @@ def descend(
     cause = stopping.likely_cause(epoch, bool(problem.l1.any()))
     if called_off:
         cause = f"The callback stopped it at epoch {epoch:,}."
-    return Run(*problem.split(point.w), certificate, np.array(losses), cause)
+    return DescentFit(*problem.split(point.w), certificate, np.array(losses), cause)
 
 
 def _begun(
     problem: Problem, solver: Descent, start: Point, most_epochs: int, rng: np.random.Generator
 ) -> tuple[Iterator[Point], Guard | None]:
     """Return the solver's run of epochs, with a guard if the rate is the caller's."""
-    n, jumps = len(problem.y), isinstance(solver, Subgradient)
-    by_rows, whole = stepping_of(solver).by_rows, subgradient if jumps else gradient
-    size = min(int(getattr(solver, "batch_size", 1)), n) if by_rows else n
+    size = solver._rows_per_step(len(problem.y))
+    whole = subgradient if solver._jumps else gradient  # The method, if it takes all rows at once.
     if solver.learning_rate == "auto":
-        if by_rows:
+        if solver._by_rows:
             return stochastic.automatic(problem, start, size, rng), None
         return whole.automatic(problem, start), None
-    rate = float(solver.learning_rate)
-    rates = schedule(rate, float(solver.decay), most_epochs)
-    guard = Guard(problem, start, rate, size, jumps)
-    if by_rows:
+    rate, decay = float(solver.learning_rate), float(solver.decay)
+    rates = (rate / (1 + decay * epoch) for epoch in range(most_epochs))
+    guard = Guard(problem, start, rate, size, solver._jumps)
+    if solver._by_rows:
         return stochastic.textbook(problem, start, rates, size, rng), guard
     return whole.textbook(problem, start, rates), guard
 

@@ -4,25 +4,24 @@ The penalty moves every coefficient at every step, even those of columns that th
 touch. Such moves are put off until the column is next needed, and are then made all at once.
 """
 
-from typing import Any, NamedTuple
+import math
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from riata._runtime.arrays import Floats, Indices, Matrix, slices
+from riata._runtime.arrays import Compressed, Floats, Indices, Matrix, slices
 from riata._runtime.compiled import kernel, subkernel
 from riata._runtime.threads import stop_if_cancelled
-from riata._solvers.descent.rows import CALL_VALUES, DescentRows
-from riata._solvers.descent.rule import Rule, Visits, repeated, settled
+from riata._solvers.descent.rows import CALL_VALUES, DescentRows, Rule, Visits, settled
 
 
-class Entries(NamedTuple):
-    """The three arrays of a CSR matrix."""
-
-    values: Floats
-    columns: NDArray[Any]
-    starts: NDArray[Any]
+@subkernel
+def _repeated(shrink: float, count: int) -> tuple[float, float]:
+    """Return a^count and 1 + a + ... + a^(count - 1), where a = 1 - shrink is from 0 to 1."""
+    if shrink == 0:
+        return 1.0, float(count)
+    change = math.expm1(count * math.log1p(-shrink))
+    return 1 + change, -change / shrink
 
 
 @subkernel
@@ -34,7 +33,7 @@ def _caught_up(value: float, gradient: float, count: int, rule: tuple[float, ...
         for _ in range(count - 1):
             value = settled(value - shrink * value - drift, threshold, zero, lower, upper)
     elif count > 1:
-        kept, steps = repeated(shrink, count - 1)
+        kept, steps = _repeated(shrink, count - 1)
         value = settled(kept * value - steps * drift, steps * threshold, zero, lower, upper)
     return value
 
@@ -46,7 +45,7 @@ def _of_column(rules: Floats, j: int) -> tuple[float, ...]:
 
 @kernel
 def _steps(
-    X: Entries, visits: Visits, rules: Floats, w: Floats, gradient: Floats, taken: Indices
+    X: Compressed, visits: Visits, rules: Floats, w: Floats, gradient: Floats, taken: Indices
 ) -> None:
     """Visit rows. w[j] has had `taken[j]` steps, and `gradient[j]` is that of its next one."""
     values, columns, starts = X
@@ -96,5 +95,5 @@ class SparseRows(DescentRows):
         state = rules, w, np.zeros(len(w)), np.zeros(len(w), dtype=np.intp)
         for run in slices(n, CALL_VALUES * n // X.nnz):
             stop_if_cancelled()
-            _steps(Entries(X.data, X.indices, X.indptr), visits.part(run), *state)
+            _steps((X.data, X.indices, X.indptr), visits.part(run), *state)
         _finish(int(visits.batches[-1]) + 1, *state)

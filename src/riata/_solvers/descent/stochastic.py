@@ -13,8 +13,7 @@ from riata._runtime.arrays import Floats, Indices
 from riata._runtime.threads import parallel_map
 from riata._solvers.descent.momentum import accelerated
 from riata._solvers.descent.problem import Point, Problem
-from riata._solvers.descent.rates import batch_curvature
-from riata._solvers.descent.rule import Rule, Visits
+from riata._solvers.descent.rows import Rule, Visits
 
 # A rough curvature will do, since a rate that proves too large is halved.
 CURVATURE_PASSES = 4
@@ -66,7 +65,7 @@ def automatic(
         reached = np.where(move <= lower, problem.lower, w + move)
         return problem.at(problem.clipped(np.where(move >= upper, problem.upper, reached))), rate
 
-    curvature = max(batch_curvature(problem, n // n_batches, CURVATURE_PASSES), 1.0)
+    curvature = max(problem.batch_curvature(n // n_batches, CURVATURE_PASSES), 1.0)
     # Given many batches, shorter steps still get there within an epoch, and make less noise.
     rate = min(1 / curvature, 1 / math.sqrt(curvature * n_batches))
     return accelerated(problem, point, rate, advance)

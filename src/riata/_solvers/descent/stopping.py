@@ -4,7 +4,7 @@ import math
 
 from riata._runtime.arrays import EPSILON
 from riata._solvers.descent.certificate import Certificate
-from riata._solvers.descent.options import SGD, Descent, MiniBatch, Subgradient
+from riata._solvers.descent.options import Descent
 
 # With no limit given, a run may read this many values, or go on for the fewest epochs if that is
 # more. Methods that may never arrive get the lesser allowance.
@@ -24,10 +24,9 @@ class Stopping:
     def __init__(self, solver: Descent, tol: float, max_iter: int | None, n_values: int) -> None:
         self._solver, self._tol, self._max_iter = solver, tol, max_iter
         self._is_plain = solver.learning_rate != "auto"
-        self._is_noisy = self._is_plain and isinstance(solver, MiniBatch | SGD)
-        self._jumps = isinstance(solver, Subgradient)
+        self._is_noisy = self._is_plain and solver._by_rows
         budget, fewest = BUDGET, FEWEST_EPOCHS
-        if self._is_noisy or (self._jumps and self._is_plain):
+        if self._is_noisy or (solver._jumps and self._is_plain):
             budget, fewest = LESSER_BUDGET, LESSER_FEWEST_EPOCHS
         limits = [int(limit) for limit in (solver.epochs, max_iter) if limit is not None]
         self.limit = min(limits, default=max(int(budget / (n_values + EPOCH_OVERHEAD)), fewest))
@@ -61,7 +60,7 @@ class Stopping:
             cause = f"It used its budget of {epochs:,} epochs; set max_iter to allow more."
         else:
             cause = f"It had stopped improving by epoch {epochs:,}."
-        if self._jumps and has_l1:
+        if self._solver._jumps and has_l1:
             return f"{cause} Subgradient descent is slow and has no exact zeros; gd has them."
         if self._is_noisy:
             return f"{cause} Plain stochastic steps never settle; a learning rate of 'auto' does."

@@ -10,7 +10,6 @@ import numpy as np
 
 from riata._runtime.arrays import EPSILON, Floats
 from riata._solvers.descent.problem import Point, Problem
-from riata._solvers.descent.rates import largest_curvature
 
 CURVATURE_PASSES = 15
 # Just after its rate is halved, a jumping coefficient is within this many rate * l1 of zero.
@@ -30,7 +29,7 @@ def textbook(problem: Problem, point: Point, rates: Iterable[float]) -> Iterator
 
 def automatic(problem: Problem, point: Point) -> Iterator[Point]:
     """Halve a coefficient's rate whenever it jumps across zero, and restore it once it is clear."""
-    full = problem.steady_rates(1 / max(largest_curvature(problem, CURVATURE_PASSES), 1.0))
+    full = problem.steady_rates(1 / max(problem.largest_curvature(CURVATURE_PASSES), 1.0))
     # A jump across zero costs rate * l1^2. Keep that below the variance of y.
     rates = full / (1 + full * (problem.l1 / problem.y_scale) ** 2)
     least = rates * EPSILON**2

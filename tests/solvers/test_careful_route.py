@@ -30,7 +30,7 @@ def counted_calls(monkeypatch, owner, name):
 
 def test_tied_dummies_under_a_clear_penalty_are_proven_without_reducing_the_rows(monkeypatch):
     doubts = counted_calls(monkeypatch, careful.CarefulRoute, "confirm")
-    reductions = counted_calls(monkeypatch, careful, "reduced_columns")
+    reductions = counted_calls(monkeypatch, careful, "reduced")
     X, y = one_hot(20_000, seed=0)
     # Whether a tie is doubted depends on rounding, but a start that splits one always is.
     X = sparse.hstack([X, X[:, :5]], format="csc")
@@ -47,7 +47,7 @@ def test_tied_dummies_under_a_clear_penalty_are_proven_without_reducing_the_rows
 
 
 def test_a_walk_keeps_to_its_budget_and_reduces_the_rows_once(monkeypatch):
-    reductions = counted_calls(monkeypatch, careful, "reduced_columns")
+    reductions = counted_calls(monkeypatch, careful, "reduced")
     steps = counted_calls(monkeypatch, careful, "truncated_svd")
     monkeypatch.setattr(careful, "MOST_WORK", 1e5)
     monkeypatch.setattr(careful, "MOST_POLISHING_WORK", 0.0)

@@ -10,12 +10,12 @@ import numpy as np
 from riata._design.centring import centred_dense
 from riata._design.columns import Columns
 from riata._design.rows import Rows, checked_total
-from riata._runtime.arrays import EPSILON, Floats, Indices, Mask
+from riata._runtime.arrays import FEW_ROUNDINGS, Floats, Indices, Mask
 
 Derived = TypeVar("Derived")
 
 # A column that varies by only a few units in its last place holds rounding, not information.
-CONSTANT_SPREAD = 4 * EPSILON
+CONSTANT_SPREAD = FEW_ROUNDINGS
 # Weighted squares of values below this can underflow, so such a column also counts as constant.
 SMALLEST_SCALE = 1e-100
 

@@ -12,14 +12,14 @@ from scipy import sparse
 from riata._design.centring import centred_dense, centred_sparse, weighted
 from riata._design.products import THREADED_WORK, add_products, inner_products, mirror
 from riata._design.rows import LARGEST_VALUE, Rows, refuse_bad_values
-from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, Matrix, slices
-from riata._runtime.compiled import ordered_kernel
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, Matrix, divided, slices
+from riata._runtime.compiled import for_kernels, ordered_kernel, suits_kernels
 from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
 
 # The products of this many columns take 7.2 GB.
 MOST_COLUMNS = 30_000
 # With fewer rows in a block, BLAS spends its time on the running total and not on multiplying.
-FEWEST_BLOCK_ROWS = 256
+FEWEST_PRODUCT_ROWS = 256
 # Above this density, dense blocks multiply faster than a sparse product does.
 DENSE_ENOUGH = 0.12
 # Each thread keeps its own products. Beyond two, they may take this share of the size of X.
@@ -116,8 +116,7 @@ def _of_blocks(rows: Rows, X: Matrix) -> CentredMoments:
     n, p = rows.n_rows, X.shape[1]
     count = min(max(2, int(THREAD_MEMORY_SHARE * n / p)), 1 + n * p * p // THREADED_WORK)
     count = min(count, thread_count()) if count > 1 else 1
-    runs = slices(n, -(-n // count))
-    return CentredMoments.merged(parallel_map(lambda run: _of_run(rows, X, run), runs))
+    return CentredMoments.merged(parallel_map(lambda run: _of_run(rows, X, run), divided(n, count)))
 
 
 @ordered_kernel
@@ -157,23 +156,20 @@ def _of_run(rows: Rows, X: Matrix, run: slice) -> CentredMoments:
     p, t, length = X.shape[1], rows.y.shape[1], run.stop - run.start
     weights = np.ascontiguousarray(rows.kept_weights[run])
     numbers = np.arange(run.start, run.stop) if rows.kept is None else rows.kept[run]
-    in_place = isinstance(X, np.ndarray) and X.dtype == np.float64 and X.flags.c_contiguous
+    in_place = isinstance(X, np.ndarray) and suits_kernels(X)
 
     def read(part: slice) -> tuple[Floats, Indices]:
-        """Return a float64 array, always of one type so as to compile once, and the rows in it."""
+        """Return an array for the kernel, and where these rows are in it."""
         if in_place:
-            values, chosen = X.view(), numbers[part]
-        else:
-            values = X[rows.index(slice(run.start + part.start, run.start + part.stop))]
-            values = values.toarray() if sparse.issparse(values) else values
-            values, chosen = np.array(values, np.float64, order="C"), np.arange(len(values))
-        values.flags.writeable = False
-        return values, chosen
+            return for_kernels(X), numbers[part]
+        values = X[rows.index(slice(run.start + part.start, run.start + part.stop))]
+        values = values.toarray() if sparse.issparse(values) else values
+        return for_kernels(values), np.arange(len(values))
 
     heaviest = int(weights.argmax())
     values, chosen = read(slice(heaviest, heaviest + 1))
     anchor = np.concatenate([values[chosen[0]], rows.y[numbers[heaviest]]])
-    step = min(length, max(FEWEST_BLOCK_ROWS, CACHE_BLOCK_VALUES // (p + t)))
+    step = min(length, max(FEWEST_PRODUCT_ROWS, CACHE_BLOCK_VALUES // (p + t)))
     block, mean = np.empty((step + 1, p + t)), np.empty(p + t)
     total, offset, products, y_squares = 0.0, np.zeros(p + t), np.zeros((p + t, p)), np.zeros(t)
     for part in slices(length, step):

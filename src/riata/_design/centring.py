@@ -37,7 +37,7 @@ def centred_dense(values: Floats, shares: Floats) -> Centred:
 
 def centred_sparse(rows: Rows, shares: Floats) -> Centred:
     """Return the kept rows of a sparse X, with only its nearly full columns centred."""
-    X = rows.X if rows.kept is None else rows.X[rows.kept]
+    X = rows.kept_X()
     remaining = shares @ X
     anchor, offset = np.zeros_like(remaining), remaining.copy()
     crowded = np.flatnonzero(np.diff(X.indptr) * shares.max() > NEARLY_FULL)

@@ -64,9 +64,8 @@ class Columns:
         """Return a run of the vectors' entries as a dense array, one column for each vector."""
         if not self.is_sparse:
             return np.asarray(self.values[:, part].T)
-        return np.asarray(
-            self.values[:, part].toarray().T - np.outer(self.base[part], self.offsets)
-        )
+        stored: Floats = self.values[:, part].toarray().T
+        return stored - np.outer(self.base[part], self.offsets)
 
     def combine(self, beta: Floats) -> Floats:
         """Return sum_j beta_j vector_j, for one beta or for each row of several."""

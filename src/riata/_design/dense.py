@@ -20,6 +20,8 @@ PANEL_VALUES = 1 << 18
 SHORTEST_RUN = 2048
 # For more residuals than this, what BLAS spends on copying X is repaid.
 BLAS_FROM = 36
+# Weights within this share of each other differ only by the rounding of undoing the scaling.
+SAME_WEIGHT = 8 * EPSILON
 
 
 class DenseDesign(RowDesign):
@@ -35,9 +37,7 @@ class DenseDesign(RowDesign):
         else:
             self._anchor = X[rows.heaviest].astype(np.float64)
             with np.errstate(invalid="ignore", over="ignore"):
-                self._offset, squares = np.hstack(
-                    parallel_map(self._sums, self._shares_of_columns())
-                )
+                self._offset, squares = np.hstack(parallel_map(self._sums, self._column_runs()))
                 if not (np.sqrt(squares) + np.abs(self._anchor) <= LARGEST_VALUE).all():
                     refuse_bad_values("X", X)
             variances = squares - self._offset**2
@@ -47,7 +47,7 @@ class DenseDesign(RowDesign):
         self._far = np.abs(self.means) * self.inverse_scales > NEAR_ZERO
         self._suits_blas = X.dtype == np.float64 and X.flags.aligned and X.itemsize in X.strides
 
-    def _shares_of_columns(self) -> list[slice]:
+    def _column_runs(self) -> list[slice]:
         """Cut the columns into one run for each thread."""
         n, p = self.rows.X.shape
         return slices(p, max(-(-p // thread_count()), PANEL_VALUES // n))
@@ -65,9 +65,12 @@ class DenseDesign(RowDesign):
             shares[self.rows.index()] = self.shares
             add_deviations(self.rows.X, shares, self._anchor, run.start, run.stop, sums)
             return sums
-        by_rows = abs(X.strides[1]) <= abs(X.strides[0])
-        length = min(width if by_rows else self.n_rows, SHORTEST_RUN)
-        down, across = (CACHE_BLOCK_VALUES // length, length)[:: 1 if by_rows else -1]
+        if abs(X.strides[1]) <= abs(X.strides[0]):  # Tiles are long the way that X is stored.
+            across = min(width, SHORTEST_RUN)
+            down = CACHE_BLOCK_VALUES // across
+        else:
+            down = min(self.n_rows, SHORTEST_RUN)
+            across = CACHE_BLOCK_VALUES // down
         for part in slices(self.n_rows, down):
             stop_if_cancelled()
             index = self.rows.index(part)
@@ -116,7 +119,7 @@ class DenseDesign(RowDesign):
         weighted[:, self.rows.index()] = states * self.roots
         if self.fit_intercept:  # Then the columns' means drop out of the products.
             weighted[:, self.rows.index()] -= np.outer(weighted.sum(axis=1), self.shares)
-        own_pass = suits_dense_pass(X) and not (self._suits_blas and not 1 < count <= BLAS_FROM)
+        own_pass = suits_dense_pass(X) and (1 < count <= BLAS_FROM or not self._suits_blas)
         groups = grouped(weighted)
         result = np.empty((len(groups) * GROUP, self.n_columns))
 
@@ -131,7 +134,7 @@ class DenseDesign(RowDesign):
                 np.matmul(weighted, X[:, run], out=result[:count, run])
             result[:count, run] *= self.inverse_scales[run]
 
-        parallel_map(fill, self._shares_of_columns())
+        parallel_map(fill, self._column_runs())
         return result[:count]
 
     def fitted(self, beta: Floats) -> Floats:
@@ -142,17 +145,17 @@ class DenseDesign(RowDesign):
             raw = (slopes @ self.rows.X[:, run].T)[:, self.rows.index()]
             return np.asarray((raw - (slopes @ self.means[run])[:, None]) * self.roots)
 
-        return np.asarray(sum(parallel_map(share, self._shares_of_columns())))
+        return np.asarray(sum(parallel_map(share, self._column_runs())))
 
     def row_products(self, weights: Floats) -> Floats:
         # Plain ridge undoes the scaling. Then X can be multiplied as it is, and centred afterwards.
         raw = (weights * self.inverse_scales**2)[~self.constant]
-        uniform = len(raw) and raw.max() - raw.min() < 8 * EPSILON * raw.max()
+        uniform = len(raw) and raw.max() - raw.min() < SAME_WEIGHT * raw.max()
         near = self.means @ self.means <= NEAR_ZERO * (self.scales**2 @ ~self.constant)
         X, index = self.rows.X, self.rows.index()
         if not (uniform and near and self._suits_blas and len(X) <= 2 * self.n_rows):
             return self._row_products_by_panels(weights)
-        total = sum(parallel_map(lambda run: X[:, run] @ X[:, run].T, self._shares_of_columns()))
+        total = sum(parallel_map(lambda run: X[:, run] @ X[:, run].T, self._column_runs()))
         products = np.asarray(total)[index][:, index]
         if self.fit_intercept:
             products -= self.shares @ products
@@ -167,6 +170,6 @@ class DenseDesign(RowDesign):
                 add_products(block, len(block), total)
             return total
 
-        total = np.asarray(sum(parallel_map(share, self._shares_of_columns())))
+        total = np.asarray(sum(parallel_map(share, self._column_runs())))
         mirror(total)
         return total

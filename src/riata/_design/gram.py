@@ -58,8 +58,11 @@ class SparseGramDesign(GramDesign):
     """A sparse Z'Z, such as a column of many levels gives. Its centring is kept apart."""
 
     def __init__(self, design: SparseDesign) -> None:
-        for name in Design.__annotations__:
-            setattr(self, name, getattr(design, name))
+        self.rows, self.n_rows, self.total_weight = design.rows, design.n_rows, design.total_weight
+        self.fit_intercept, self.correlations = design.fit_intercept, design.correlations
+        self.means, self.scales, self.constant = design.means, design.scales, design.constant
+        self.y_means, self.y_scales = design.y_means, design.y_scales
+        self.y_constant = design.y_constant
         scaling = sparse.diags_array(design.inverse_scales)
         products = weighted(design.X, design.shares).T @ design.X.tocsr()
         values = (scaling @ products @ scaling).tocsr()

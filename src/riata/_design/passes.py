@@ -1,11 +1,8 @@
 """Single passes over X, for many residuals at once. These are the cost of a wide path."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from riata._runtime.arrays import Floats, Matrix, slices
+from riata._runtime.arrays import Compressed, Floats, Matrix, slices
 from riata._runtime.compiled import kernel, ordered_kernel
 from riata._runtime.lanes import LANES, add_scaled, load_lanes, prefetch, store_lanes, zero_lanes
 
@@ -24,11 +21,10 @@ SPARSE_GROUP = 2 * LANES
 def _add_dense(X: Matrix, groups: Floats, first: int, last: int, out: Floats) -> None:
     """Add sum_i groups[g, i, k] X[i, j] to out[GROUP g + k, j], for j in whole lanes."""
     for tile in range(first, last, TILE_COLUMNS):
+        end = tile + TILE_COLUMNS if tile + TILE_COLUMNS < last else last
         for top in range(0, len(X), TILE_ROWS):
             bottom = top + TILE_ROWS if top + TILE_ROWS < len(X) else len(X)
-            for j in range(
-                tile, tile + TILE_COLUMNS if tile + TILE_COLUMNS < last else last, LANES
-            ):
+            for j in range(tile, end, LANES):
                 for group in range(len(groups)):
                     k, weights = GROUP * group, groups[group]
                     a, b = load_lanes(out, k, j), load_lanes(out, k + 1, j)
@@ -84,16 +80,10 @@ def dense_pass(X: Matrix, groups: Floats, run: slice, out: Floats) -> None:
 
 @kernel
 def _fill_sparse(
-    values: Floats,
-    indices: NDArray[Any],
-    starts: NDArray[Any],
-    table: Floats,
-    first: int,
-    last: int,
-    sums: Floats,
-    out: Floats,
+    X: Compressed, table: Floats, first: int, last: int, sums: Floats, out: Floats
 ) -> None:
     """Set out[k, j] to sparse column j times table[:, k]."""
+    values, indices, starts = X
     for j in range(first, last):
         low = high = zero_lanes()
         for entry in range(np.uintp(starts[j]), np.uintp(starts[j + 1])):
@@ -120,4 +110,4 @@ def sparse_pass(X: Matrix, tables: list[tuple[slice, Floats]], run: slice, out: 
     """Fill a run of columns of `out` with the tabled weights times a CSC matrix."""
     sums = np.empty((1, SPARSE_GROUP))
     for part, table in tables:
-        _fill_sparse(X.data, X.indices, X.indptr, table, run.start, run.stop, sums, out[part])
+        _fill_sparse((X.data, X.indices, X.indptr), table, run.start, run.stop, sums, out[part])

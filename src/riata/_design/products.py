@@ -4,12 +4,14 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas
 
-from riata._runtime.arrays import Floats, Indices, Matrix, slices
+from riata._runtime.arrays import Compressed, Floats, Indices, Matrix, divided
 from riata._runtime.compiled import fortran, kernel
 from riata._runtime.threads import parallel_map, thread_count
 
 # Waking a thread costs about as much as this many multiplications.
 THREADED_WORK = 1 << 22
+# A sparse multiplication is several times dearer, so fewer are worth a thread.
+THREADED_SPARSE_WORK = THREADED_WORK / 8
 # A tile of this side, and its mirror image, fit in the first-level cache.
 MIRROR_TILE = 32
 
@@ -53,14 +55,10 @@ def set_rows_and_columns(matrix: Floats, places: Indices, block: Floats) -> None
 
 
 @kernel
-def _add_sparse_products(
-    left: tuple[Floats, Indices, Indices],
-    right: tuple[Floats, Indices, Indices],
-    first: int,
-    last: int,
-    out: Floats,
+def _add_sparse_rows(
+    left: Compressed, right: Compressed, first: int, last: int, out: Floats
 ) -> None:
-    """Add a run of rows of the product of two CSR matrices, each (values, indices, starts)."""
+    """Add a run of rows of the product of two CSR matrices."""
     (values, indices, starts), (other_values, other_indices, other_starts) = left, right
     for k in range(first, last):
         total = out[k]
@@ -88,15 +86,13 @@ def inner_products(left: Matrix, right: Matrix) -> Floats:
     if sparse.issparse(left):
         result = np.zeros(shape)
         rows, across = ((each.data, each.indices, each.indptr) for each in (left, right.T.tocsr()))
-        count = thread_count() if left.nnz * right.nnz > THREADED_WORK / 8 * left.shape[1] else 1
-        runs = slices(shape[0], -(-shape[0] // count))
-        parallel_map(
-            lambda run: _add_sparse_products(rows, across, run.start, run.stop, result), runs
-        )
+        count = thread_count() if left.nnz * right.nnz > THREADED_SPARSE_WORK * left.shape[1] else 1
+        runs = divided(shape[0], count)
+        parallel_map(lambda run: _add_sparse_rows(rows, across, run.start, run.stop, result), runs)
         return result
     if left.size * len(right) < THREADED_WORK:
         return np.asarray(left @ right.T)
     result = np.empty(shape)
-    parts = slices(len(right), -(-len(right) // thread_count()))
+    parts = divided(len(right), thread_count())
     parallel_map(lambda part: np.matmul(left, right[part].T, out=result[:, part]), parts)
     return result

@@ -11,7 +11,7 @@ from riata._design.columns import Columns
 from riata._design.passes import sparse_pass, tabled
 from riata._design.products import THREADED_WORK, inner_products, less_outer
 from riata._design.rows import Rows, refuse_bad_values
-from riata._runtime.arrays import Floats, Indices, Matrix, slices
+from riata._runtime.arrays import Floats, Indices, Matrix, divided
 from riata._runtime.threads import parallel_map, thread_count
 
 
@@ -25,7 +25,7 @@ class SparseDesign(RowDesign):
             X, anchor, offset, self.remaining = centred_sparse(rows, self.shares)
             means = anchor + offset
         else:
-            X = rows.X if rows.kept is None else rows.X[rows.kept]
+            X = rows.kept_X()
             means = self.remaining = np.zeros(X.shape[1])
         self.X: Matrix = X
         squares = self.shares @ sparse.csc_array((X.data**2, X.indices, X.indptr), X.shape)
@@ -62,7 +62,7 @@ class SparseDesign(RowDesign):
             result[:, run] *= self.inverse_scales[run]
 
         count = thread_count() if self.X.nnz * len(states) > THREADED_WORK else 1
-        parallel_map(fill, slices(p, -(-p // count)))
+        parallel_map(fill, divided(p, count))
         return result
 
     def fitted(self, beta: Floats) -> Floats:

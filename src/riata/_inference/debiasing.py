@@ -100,7 +100,8 @@ def _by_scores(design: Design) -> Estimates:
         j = start + node
         if design.constant[j]:
             return
-        closeness = np.abs(nodes.correlations[node]) * (np.arange(p) != j)
+        closeness = np.abs(nodes.correlations[node])
+        closeness[j] = 0.0
         nearest = np.argsort(-closeness, kind="stable")[:MOST_NEIGHBOURS]
         factors = np.ones(p)
         factors[kept] = factors[nearest[closeness[nearest] >= CLOSE_CORRELATION]] = 0.0
@@ -164,9 +165,7 @@ def _pruned(rows: RowDesign, picked: Indices, least_ratio: float) -> tuple[Indic
         if losses.min(initial=np.inf) >= least_ratio**2 * variance:
             return picked, float(np.sqrt(variance))
         weakest = losses.argmin()
-        rest, pivot = (
-            np.arange(len(picked)) != weakest,
-            inverse[weakest] / inverse[weakest, weakest],
-        )
+        rest = np.arange(len(picked)) != weakest
+        pivot = inverse[weakest] / inverse[weakest, weakest]
         beta, error = (beta - pivot * beta[weakest])[rest], error + losses[weakest]
         inverse, picked = (inverse - np.outer(pivot, inverse[weakest]))[rest][:, rest], picked[rest]

@@ -59,7 +59,7 @@ def plan_for(n_rows: int, p: int, false_positives: float) -> Plan:
     )
     picks = max(usual, min(high, ENOUGH_PICKS), 1)
     bounds = _bounds(picks, THRESHOLDS / (2 * PAIRS), p)
-    if bounds[-1] > false_positives:
+    if bounds[-1] > false_positives:  # 1% is added so that the rounded figure is not too low.
         raise ValueError(
             f"With {p} varying columns, the least that false_positives can be is "
             f"{1.01 * bounds[-1]:.3g}, not {false_positives:g}."
@@ -78,11 +78,8 @@ def stable_choices(
         )
     varying = int(np.count_nonzero(~design_of(rows).constant))
     plan, unconverged = plan_for(rows.n_rows, max(varying, 1), false_positives), list[Fits]()
-    return (
-        on_halves(partial(_first_to_enter, plan.picks, unconverged), rows, PAIRS, rng),
-        plan,
-        unconverged,
-    )
+    choices = on_halves(partial(_first_to_enter, plan.picks, unconverged), rows, PAIRS, rng)
+    return choices, plan, unconverged
 
 
 def _first_to_enter(picks: int, unconverged: list[Fits], design: Design) -> Mask:

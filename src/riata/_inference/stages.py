@@ -21,5 +21,4 @@ def stages_of_path(design: Design, penalty: Penalty, target: int = 0) -> Iterato
     for stage in np.split(alphas, STAGES):
         fits = solve_path(design, Settings(penalty), stage, target, warm)
         yield fits
-        warm = np.zeros(design.n_columns)
-        warm[fits.columns] = fits.values[-1]
+        warm = fits.row(-1).coefs[0]

@@ -30,7 +30,7 @@ MOST_ABSENCES = 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class FactoredRun:
     """The systems of consecutive fits, from one factor L L' of the columns at `places`.
 
     In the coordinates L^-1 v, a fit's active columns span the first `size` axes, less the
@@ -128,7 +128,7 @@ class ActiveSets:
                 result[run.fits] -= ridge @ run.inverse().diagonal()
         return result
 
-    def runs(self, with_l2: bool = True) -> Iterator[Run]:
+    def runs(self, with_l2: bool = True) -> Iterator[FactoredRun]:
         """Factorise every fit's system, or with no L2 term that of its least-squares refit."""
         every = np.arange(len(self.alphas))
         if with_l2 and self.terms.l2.any():
@@ -136,20 +136,21 @@ class ActiveSets:
         elif len(every):
             yield from self._nested(every)
 
-    def _alone(self, fit: int, with_l2: bool = True) -> Run:
+    def _alone(self, fit: int, with_l2: bool = True) -> FactoredRun:
         """Factorise one fit's system, on as many of its free columns as are independent."""
         stop_if_cancelled()
         places = np.flatnonzero(self.free[fit])
         system = self.gram[np.ix_(places, places)]
-        system[np.diag_indices(len(places))] += with_l2 * self.alphas[fit] * self.terms.l2[places]
+        if with_l2:
+            system[np.diag_indices(len(places))] += self.alphas[fit] * self.terms.l2[places]
         factor = sound_factor(system)
         if factor is None:
             pivoted, order, rank, _ = linalg.lapack.dpstrf(system, DEPENDENT, lower=True)
             places, factor = places[order[:rank] - 1], np.tril(pivoted[:rank, :rank])
         size = len(places)
-        return Run(np.array([fit]), places, factor, np.array([size]), [np.empty((size, 0))])
+        return FactoredRun(np.array([fit]), places, factor, np.array([size]), [np.empty((size, 0))])
 
-    def _nested(self, fits: Indices) -> Iterator[Run]:
+    def _nested(self, fits: Indices) -> Iterator[FactoredRun]:
         """Serve these fits with one factor if that is cheap and sound, or else halve them."""
         if len(fits) == 1:
             yield self._alone(fits[0], with_l2=False)
@@ -169,12 +170,13 @@ class ActiveSets:
             return
         # Column j of L^-1 is orthogonal to every column of L' but the j-th.
         sizes, ever = entered.sum(axis=1), np.flatnonzero(left.any(axis=0))
-        normals = _triangular(factor, 1.0 * (ever[:, None] == np.arange(len(places))), "N").T
+        axes = (ever[:, None] == np.arange(len(places))).astype(np.float64)
+        normals = _triangular(factor, axes, "N").T
         absent = [np.zeros((len(places), count)) for count in left.sum(axis=1)]
         for directions, size, gone in zip(absent, sizes, left[:, ever], strict=True):
             if gone.any():
                 directions[:size] = np.linalg.qr(normals[:size, gone])[0]
-        yield Run(fits, places, factor, sizes, absent)
+        yield FactoredRun(fits, places, factor, sizes, absent)
 
 
 def sound_factor(system: Floats) -> Floats | None:

@@ -24,7 +24,7 @@ WIDEST_BLOCK = 2.0
 FARTHEST_GUESS = 2.0
 
 
-class Point(NamedTuple):
+class PathPoint(NamedTuple):
     """Every column's coefficient and gradient at one alpha."""
 
     alpha: float
@@ -32,7 +32,7 @@ class Point(NamedTuple):
     gradient: Floats
 
 
-class Piece(NamedTuple):
+class Stretch(NamedTuple):
     """Solutions at consecutive alphas, on the given columns."""
 
     columns: Indices
@@ -41,7 +41,7 @@ class Piece(NamedTuple):
 
 class BlockWalk:
     def __init__(
-        self, design: Design, terms: Terms, target: int, settings: Settings, start: Point
+        self, design: Design, terms: Terms, target: int, settings: Settings, start: PathPoint
     ) -> None:
         self._design, self._terms, self._max_iter = design, terms, settings.max_iter
         # How far each column's gradient is past its threshold, at worst over the alphas in view.
@@ -60,13 +60,13 @@ class BlockWalk:
         """Every column's coefficient where the walk stands."""
         return self._widened(self._working.beta)
 
-    def solve(self, alphas: Floats, asked: Mask, most_columns: float) -> list[Piece]:
+    def solve(self, alphas: Floats, asked: Mask, most_columns: float) -> list[Stretch]:
         """Walk to the end, or until the working set would outgrow `most_columns`.
 
         An alpha that was not `asked` for is only a step on the way, and need not pass its check.
         """
         working = self._working
-        pieces: list[Piece] = []
+        stretches: list[Stretch] = []
         done, passes, length = 0, 0, LONGEST_BLOCK
         while True:
             block = _block(alphas[done:], length)
@@ -80,13 +80,14 @@ class BlockWalk:
             accepted = int(broken.argmax()) if broken.any() else len(block)
             if accepted:
                 solutions.n_iter[0] = max(solutions.n_iter[0], passes)
-                pieces.append(Piece(working.index, solutions.select(slice(accepted))))
+                stretches.append(Stretch(working.index, solutions.select(slice(accepted))))
                 done, passes = done + accepted, 0
             if accepted < len(block) - 1:
                 self._methods.restart(solutions.betas[accepted])
             if done == len(alphas) or room_for(working.beta != 0) > most_columns:
-                return pieces
+                return stretches
 
+            # Blocks shorten quickly after a miss, and lengthen slowly.
             length = max(length * 3 // 4, 1) if broken.any() else min(length + 2, LONGEST_BLOCK)
             stuck = passes > 1
             if not stuck:

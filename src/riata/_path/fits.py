@@ -13,7 +13,7 @@ import numpy as np
 from riata._design import Design
 from riata._objective import DEFAULT_TOL, NULL_OBJECTIVE
 from riata._path.settings import Settings
-from riata._runtime.arrays import EPSILON, Floats, Indices, Mask
+from riata._runtime.arrays import FEW_ROUNDINGS, Floats, Indices, Mask
 from riata._solvers.solutions import Solutions
 
 # These finish exactly whatever `tol` is, so a gap that is only rounding counts as met.
@@ -91,8 +91,8 @@ class Fits:
         values *= y_scales[:, None]
         if settings.penalty.bounds is not None:  # Undo the rounding of the change of units.
             lower, upper = (each[columns] for each in settings.penalty.limits(design.n_columns))
-            values = np.where(values <= lower * (1 - 4 * EPSILON), lower, values)
-            values = np.where(values >= upper * (1 - 4 * EPSILON), upper, values)
+            values = np.where(values <= lower * (1 - FEW_ROUNDINGS), lower, values)
+            values = np.where(values >= upper * (1 - FEW_ROUNDINGS), upper, values)
         values += 0.0  # Makes -0.0 plain 0.
         gaps, tol = solutions.gaps * varies, settings.tol
         if solutions.solver in FINISHING_SOLVERS or settings.max_iter is None:

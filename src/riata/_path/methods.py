@@ -40,6 +40,7 @@ class Methods:
 
     def __init__(self, working: WorkingSet, settings: Settings) -> None:
         self._working, self._settings = working, settings
+        self._wanted_gap = settings.tol * NULL_OBJECTIVE
         self._active_set = ActiveSet(working)
         self._dual_newton: DualNewton | None = None
         self._epochs_needed = float(FEWEST_EPOCHS)
@@ -94,12 +95,8 @@ class Methods:
         return self._active_set.solve(alphas, min(int(RECONSIDER * active), row_form_from))
 
     def _row_form_from(self, alpha: float) -> int:
-        working = self._working
-        if (
-            working.columns.of_gram
-            or working.columns.is_sparse
-            or not alpha * working.terms.l2.min()
-        ):
+        working, columns = self._working, self._working.columns
+        if columns.of_gram or columns.is_sparse or not alpha * working.terms.l2.min():
             return working.size
         return max(int(ACTIVE_PER_ROW * working.design.n_rows), FEWEST_FOR_ROW_FORM)
 
@@ -136,10 +133,6 @@ class Methods:
         gap, epochs = coordinate_descent(self._working, alpha, self._wanted_gap, most_epochs)
         counts = np.array([max(epochs, 1)], dtype=np.intp)
         return Solutions(self._working.beta[None].copy(), np.array([gap]), counts, "cd")
-
-    @property
-    def _wanted_gap(self) -> float:
-        return self._settings.tol * NULL_OBJECTIVE
 
     def _is_close(self, found: Solutions) -> bool:
         return bool(found.gaps[0] <= self._wanted_gap)

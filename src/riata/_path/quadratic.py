@@ -74,7 +74,8 @@ def _polished(
             weighted = shares[part] * (rows.y[index, target] - y_mean - shift - block @ coefs)
             products += weighted @ block
             mean_residual += weighted.sum()
-        shift += mean_residual * design.fit_intercept
+        if design.fit_intercept:
+            shift += mean_residual
         shrinkage = alpha * terms.l2 * design.standard(coefs.astype(np.float64), target)
         slope = (products * design.inverse_scales / y_scale - shrinkage).astype(np.float64)
         step = newton_step(alpha, slope)

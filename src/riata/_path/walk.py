@@ -10,7 +10,7 @@ import numpy as np
 
 from riata._design import Design, MomentDesign, as_moments, suits_moments
 from riata._objective import Terms, rounding_error
-from riata._path.blocks import BlockWalk, Piece, Point, fewest_blocks
+from riata._path.blocks import BlockWalk, PathPoint, Stretch, fewest_blocks
 from riata._path.methods import Methods
 from riata._path.settings import Settings
 from riata._runtime.arrays import Floats, Mask
@@ -40,7 +40,7 @@ CLEAR_PULL = 1e3
 SINGLE_FIT_TOL = 1e-14
 
 
-def path_start(design: Design, terms: Terms, target: int) -> Point:
+def path_start(design: Design, terms: Terms, target: int) -> PathPoint:
     """Return the top of the path: the least alpha at which every penalised coefficient is zero.
 
     Zero is optimal while |z_j.r| <= alpha l1_j for every j that its bounds let move that way, where
@@ -50,7 +50,7 @@ def path_start(design: Design, terms: Terms, target: int) -> Point:
     beta, gradient = np.zeros(design.n_columns), design.correlations[target]
     if penalised.any() and (terms.movable & ~penalised).any():
         zero = np.zeros(design.n_columns)
-        held = Terms(zero, zero, *(np.where(penalised, 0.0, each) for each in terms[2:]))
+        held = terms.without(penalised)._replace(l1=zero, l2=zero)
         columns, solutions = walk(design, held, target, np.zeros(1), Settings(solver="active-set"))
         beta[columns] = solutions.betas[0]
         used = np.flatnonzero(beta)
@@ -58,9 +58,8 @@ def path_start(design: Design, terms: Terms, target: int) -> Point:
         gradient = design.gradients(state[None])[0]
     can_move = np.where(gradient > 0, terms.upper, terms.lower) != 0
     pulled = penalised & can_move & (np.abs(gradient) > CLEAR_PULL * rounding_error(beta))
-    return Point(
-        float((np.abs(gradient[pulled]) / terms.l1[pulled]).max(initial=0)), beta, gradient
-    )
+    alpha = float((np.abs(gradient[pulled]) / terms.l1[pulled]).max(initial=0))
+    return PathPoint(alpha, beta, gradient)
 
 
 def walk(
@@ -70,11 +69,11 @@ def walk(
     alphas: Floats,
     settings: Settings,
     warm: Floats | None = None,
-) -> Piece:
+) -> Stretch:
     """Solve at each of the falling `alphas`, from the top of the path or from `warm`."""
     if not terms.movable.any():
         nothing = Solutions.direct(np.zeros((len(alphas), 0)), np.zeros(len(alphas)), "active-set")
-        return Piece(np.empty(0, dtype=np.intp), nothing)
+        return Stretch(np.empty(0, dtype=np.intp), nothing)
     if len(alphas) == 1 and settings.solver == "auto" and terms.l2.any():
         settings = replace(settings, tol=min(settings.tol, SINGLE_FIT_TOL))
     with serial_blas():
@@ -85,21 +84,20 @@ def walk(
         if warm is not None and not 0 < start.alpha <= alphas[0]:
             start = start._replace(beta=np.clip(warm, terms.lower, terms.upper))
         condensable = suits_moments(design.rows)
-        pieces: list[Piece] = []
+        stretches: list[Stretch] = []
         beta = start.beta
         if not (isinstance(design, MomentDesign) or (condensable and _is_long(start, stops))):
             most = CROWDED * design.n_columns if condensable else np.inf
             blocks = BlockWalk(design, terms, target, settings, start)
-            pieces, beta = blocks.solve(stops, asked, most), blocks.beta
-        done = sum(len(piece.solutions.gaps) for piece in pieces)
+            stretches, beta = blocks.solve(stops, asked, most), blocks.beta
+        done = sum(len(stretch.solutions.gaps) for stretch in stretches)
         if done < len(stops):
-            pieces.append(
-                _in_reach(as_moments(design), terms, target, stops[done:], settings, beta)
-            )
-    return _gathered(pieces, asked)
+            rest = _in_reach(as_moments(design), terms, target, stops[done:], settings, beta)
+            stretches.append(rest)
+    return _gathered(stretches, asked)
 
 
-def _is_long(start: Point, alphas: Floats) -> bool:
+def _is_long(start: PathPoint, alphas: Floats) -> bool:
     """Tell whether the walk goes so far that it should begin with the moments."""
     if alphas[-1] <= DEEP * start.alpha:
         return True
@@ -125,7 +123,7 @@ def _in_reach(
     alphas: Floats,
     settings: Settings,
     beta: Floats,
-) -> Piece:
+) -> Stretch:
     """Walk with every column in the working set.
 
     With an L2 term each alpha needs its own factorisation, which is then most of the work, so the
@@ -143,19 +141,19 @@ def _in_reach(
     turns = [np.arange(first, len(alphas), count) for first in range(count)]
     solutions = Solutions.joined(parallel_map(solve, [alphas[turn] for turn in turns]))
     order = np.argsort(np.hstack(turns)) if count > 1 else slice(None)
-    return Piece(np.arange(design.n_columns), solutions.select(order))
+    return Stretch(np.arange(design.n_columns), solutions.select(order))
 
 
-def _gathered(pieces: list[Piece], asked: Mask) -> Piece:
-    """Join the pieces over the columns that any of them uses, and drop the waypoints."""
-    if len(pieces) > 1 or (np.diff(pieces[0].columns) < 0).any():
-        masks = [piece.solutions.betas.any(axis=0) for piece in pieces]
-        used = np.unique(np.hstack([p.columns[m] for p, m in zip(pieces, masks, strict=True)]))
+def _gathered(stretches: list[Stretch], asked: Mask) -> Stretch:
+    """Join the stretches over the columns that any of them uses, and drop the waypoints."""
+    if len(stretches) > 1 or (np.diff(stretches[0].columns) < 0).any():
+        masks = [stretch.solutions.betas.any(axis=0) for stretch in stretches]
+        used = np.unique(np.hstack([s.columns[m] for s, m in zip(stretches, masks, strict=True)]))
         parts = []
-        for (columns, solutions), mask in zip(pieces, masks, strict=True):
+        for (columns, solutions), mask in zip(stretches, masks, strict=True):
             betas = np.zeros((len(solutions.gaps), len(used)))
             betas[:, np.searchsorted(used, columns[mask])] = solutions.betas[:, mask]
             parts.append(solutions._replace(betas=betas))
-        pieces = [Piece(used, Solutions.joined(parts))]
-    columns, solutions = pieces[0]
-    return Piece(columns, solutions if asked.all() else solutions.select(np.flatnonzero(asked)))
+        stretches = [Stretch(used, Solutions.joined(parts))]
+    columns, solutions = stretches[0]
+    return Stretch(columns, solutions if asked.all() else solutions.select(np.flatnonzero(asked)))

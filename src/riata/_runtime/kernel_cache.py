@@ -13,7 +13,6 @@ import hashlib
 import logging
 import pickle
 import sys
-import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property
@@ -26,6 +25,8 @@ import numba
 from numba.core import caching, compiler, config, serialize
 from numba.core.types.containers import BaseTuple
 from numba.misc.appdirs import AppDirs
+
+from riata._runtime.outputs import draft_of
 
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -52,7 +53,10 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         code = serialize.dumps(cres._reduce())
         for path in self._paths(sig, cres.codegen):
             try:
-                _write_whole(path, self._checksum(sig, code) + code)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with draft_of(path) as draft:  # Not synced to disk: the checksum finds any damage.
+                    draft.write_bytes(self._checksum(sig, code) + code)
+                    draft.replace(path)
             except OSError as error:
                 reason = error.strerror
             else:
@@ -139,16 +143,6 @@ def _folders(source: str) -> list[Path]:
 
 def _short_hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:16]
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{uuid.uuid4().hex}.part")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @cache  # Once is enough.

@@ -50,26 +50,25 @@ def _checked_place(path: PathLike) -> Path:
 
 def _check_folder(path: PathLike, place: Path) -> None:
     """Try a draft, since permissions tell nothing of a full disk, a quota or a special folder."""
-    draft = _draft_of(place)
     try:
-        with draft.open("xb", buffering=0) as file:
+        with draft_of(place) as draft, draft.open("xb", buffering=0) as file:
             file.write(b"\n")
     except OSError as error:
         raise OptionError(
             f"Cannot write {path}: no file can be made in the folder {place.parent} "
             f"({error.strerror})."
         ) from error
+
+
+@contextmanager
+def draft_of(place: Path) -> Iterator[Path]:
+    """Yield a new name beside `place`. A file that is left under that name is removed."""
+    draft = place.with_name(f".riata-{uuid.uuid4().hex}.part")
+    try:
+        yield draft
     finally:
-        _discard(draft)
-
-
-def _draft_of(place: Path) -> Path:
-    return place.with_name(f".riata-{uuid.uuid4().hex}.part")
-
-
-def _discard(draft: Path) -> None:
-    with suppress(OSError):  # It is not there, or the error that matters is on its way already.
-        draft.unlink()
+        with suppress(OSError):  # It is not there, or the error that matters is on its way already.
+            draft.unlink()
 
 
 def _is_device(path: Path) -> bool:
@@ -83,25 +82,23 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     An error in writing it names `path`, never the draft.
     """
     place = _checked_place(path)
-    draft = _draft_of(place)
-    try:
-        if _is_device(Path(path)):
-            with Path(path).open("wb") as device:
-                yield device
-            return
-        with draft.open("xb") as file:
-            if place.exists():
-                shutil.copymode(place, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(place)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(draft), str(place)):
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from error
-        raise
-    finally:
-        _discard(draft)
+    with draft_of(place) as draft:
+        try:
+            if _is_device(Path(path)):
+                with Path(path).open("wb") as device:
+                    yield device
+                return
+            with draft.open("xb") as file:
+                if place.exists():
+                    shutil.copymode(place, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(place)
+        except OSError as error:
+            if error.errno and error.filename in (None, str(draft), str(place)):
+                raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+            raise
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -32,10 +32,8 @@ def filtered(filters: Floats, loads: Floats) -> Callable[[Floats], Floats]:
             main -= 1
     weights = (few[:, None, :] * loads).reshape(len(few) * targets, filters.shape[1])
     size = np.abs(loads).max(initial=0.0) or 1.0  # Keeps single precision within its range.
-    weights, minor = (
-        weights[: main * targets],
-        (weights[main * targets :] / size).astype(np.float32),
-    )
+    minor = (weights[main * targets :] / size).astype(np.float32)
+    weights = weights[: main * targets]
 
     def apply(Q: Floats) -> Floats:
         products = np.empty((len(Q), len(few) * targets))

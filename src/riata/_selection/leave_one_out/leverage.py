@@ -17,18 +17,19 @@ import numpy as np
 from scipy import linalg
 
 from riata._design import MomentDesign, RowDesign, as_rows
-from riata._path.active_systems import ActiveSets, Run
+from riata._path.active_systems import ActiveSets, FactoredRun
 from riata._runtime.arrays import Floats, Indices, slices
 from riata._runtime.decompositions import truncated_svd
 from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
 
-# Rows are taken in blocks of about this many values, but no fewer than this many at a time.
-BLOCK_VALUES = 1 << 18
-FEWEST_BLOCK_ROWS = 256
+# Rows are whitened in blocks of about this many values, but no fewer than this many at a time.
+WHITENED_VALUES, FEWEST_WHITENED_ROWS = 1 << 18, 256
 # A row holds up some columns by itself, as the row of a rare level does, if it has this share of
 # a column's sum of squares, or if its 1 - h is below this share of the usual value. Without it
 # they leave, so the formula does not apply.
 LONE_SHARE = 0.3
+# In the rows x rows form, the columns are searched for such rows this many values at a time.
+SEARCHED_VALUES = 1 << 22
 # Such a row is followed through this many departures. It seldom takes more than two.
 MOST_DEPARTURES = 12
 # With 1 - h below this, the row is fitted exactly whatever its y is.
@@ -44,8 +45,8 @@ def through_columns(sets: ActiveSets) -> Iterator[HeldOut]:
     """Yield each fit's result, from the system of its active columns."""
     rows = as_rows(sets.design)
     read, n = _reader(sets, rows), rows.n_rows
-    step = min(BLOCK_VALUES // max(len(sets.columns), 1), -(-n // thread_count()))
-    parts = slices(n, max(step, FEWEST_BLOCK_ROWS))
+    step = min(WHITENED_VALUES // max(len(sets.columns), 1), -(-n // thread_count()))
+    parts = slices(n, max(step, FEWEST_WHITENED_ROWS))
     for run in sets.runs():
         # On the active columns Z'r is the gradient, so these turn whitened rows into H r.
         pulls = run.projected(sets.gradients[run.fits][:, run.places])
@@ -65,7 +66,7 @@ def _of_block(
     sets: ActiveSets,
     rows: RowDesign,
     read: Callable[[slice], Floats],
-    run: Run,
+    run: FactoredRun,
     pulls: Floats,
     part: slice,
 ) -> tuple[Floats, Floats]:
@@ -76,7 +77,8 @@ def _of_block(
     residuals = rows.targets[sets.target, part] - sets.betas[run.fits] @ block.T
     residuals -= shares * (pulls @ Q.T)
     leverages = (np.arange(len(run.places)) < run.sizes[:, None]) @ (Q * Q).T
-    leverages += shares * rows.fit_intercept
+    if rows.fit_intercept:
+        leverages += shares
     usual = 1 - (run.ranks + rows.fit_intercept) / rows.n_rows
     for member, (residual, leverage) in enumerate(zip(residuals, leverages, strict=True)):
         stop_if_cancelled()
@@ -99,7 +101,7 @@ def _owners(Z: Floats) -> tuple[Indices, ...]:
 
 
 def _followed(
-    sets: ActiveSets, run: Run, member: int, Q: Floats, residuals: Floats, slack: Floats
+    sets: ActiveSets, run: FactoredRun, member: int, Q: Floats, residuals: Floats, slack: Floats
 ) -> Floats:
     """Return held-out residuals for rows without which some coefficients fall to zero.
 
@@ -149,7 +151,7 @@ def through_rows(sets: ActiveSets) -> Iterator[HeldOut]:
     plain = rows.targets[sets.target] - taken.combine(sets.betas)
     penalised = sets.free & (sets.alphas[:, None] * l2 > WEAKEST_L2)
     owners, owned = np.empty((2, 0), dtype=np.intp)
-    for part in slices(n, BLOCK_VALUES * 16 // len(l2)):
+    for part in slices(n, SEARCHED_VALUES // len(l2)):
         at, columns = _owners(taken.block(part))
         owners, owned = np.append(owners, part.start + at), np.append(owned, columns)
 

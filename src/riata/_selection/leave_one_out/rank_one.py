@@ -17,11 +17,10 @@ from riata._design import Design, as_moments, as_rows, suits_moments
 from riata._objective import Penalty, rounding_error
 from riata._path import Fits
 from riata._path.active_systems import sound_factor
-from riata._runtime.arrays import Floats, Indices, slices
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, slices
 from riata._runtime.threads import parallel_map, stop_if_cancelled
 from riata._selection import Candidate
 
-BLOCK_VALUES = 1 << 16
 # The guesses, at every alpha, grow as columns^2, and refits as rows. One refit of a path costs
 # about this many times as much.
 REFIT_COST = 100
@@ -32,7 +31,7 @@ LEAST_SLACK = 1e-3
 ALLOWED_ROUNDINGS = 100
 
 
-class _Block(NamedTuple):
+class _RowsLeftOut(NamedTuple):
     """Some rows, and what leaving out each of them multiplies each column's L1 term by."""
 
     Z: Floats
@@ -40,8 +39,8 @@ class _Block(NamedTuple):
     shares: Floats
     factors: Floats
 
-    def take(self, rows: Indices) -> "_Block":
-        return _Block(*(each[rows] for each in self))
+    def take(self, rows: Indices) -> "_RowsLeftOut":
+        return _RowsLeftOut(*(each[rows] for each in self))
 
 
 def suits_rank_one(design: Design, candidate: Candidate) -> bool:
@@ -69,7 +68,7 @@ def verified_residuals(design: Design, penalty: Penalty, path: Fits, target: int
     l2 = terms.l2 * (1 - (0.0 if penalty.against_sum else rows.shares[0]))
     residuals = np.full((rows.n_rows, len(path.alphas)), np.nan)
 
-    def attempt(block: _Block, alpha: float, signs: Floats) -> tuple[Floats, Floats]:
+    def attempt(block: _RowsLeftOut, alpha: float, signs: Floats) -> tuple[Floats, Floats]:
         """Return each row's residual if the signs are right for it, and its next guess."""
         active = np.flatnonzero(signs)
         factor = sound_factor(gram[np.ix_(active, active)] + np.diag(alpha * l2[active]))
@@ -94,26 +93,27 @@ def verified_residuals(design: Design, penalty: Penalty, path: Fits, target: int
         failed = broken.any(axis=1) | crossed.any(axis=1) | (slack < LEAST_SLACK)
         return np.where(failed, np.nan, held_out), guesses
 
-    def settled(block: _Block, alpha: float, signs: Floats, guesses_left: int) -> Floats:
+    def settled(block: _RowsLeftOut, alpha: float, signs: Floats, guesses_left: int) -> Floats:
         stop_if_cancelled()
         found, guesses = attempt(block, alpha, signs)
         groups: dict[bytes, list[int]] = {}
         for row in np.flatnonzero(np.isnan(found) & (guesses_left > 1)):
             groups.setdefault(guesses[row].tobytes(), []).append(int(row))
         for group in map(np.array, groups.values()):
-            if (guesses[group[0]] != signs).any():
-                found[group] = settled(
-                    block.take(group), alpha, guesses[group[0]], guesses_left - 1
-                )
+            guess = guesses[group[0]]
+            if (guess != signs).any():
+                found[group] = settled(block.take(group), alpha, guess, guesses_left - 1)
         return found
 
     def fill(part: slice) -> None:
         Z, shares = rows.block(part), rows.shares[part]
-        block = _Block(Z, rows.targets[target, part], shares, _factors(design, penalty, Z, shares))
+        block = _RowsLeftOut(
+            Z, rows.targets[target, part], shares, _factors(design, penalty, Z, shares)
+        )
         for place, alpha in enumerate(path.alphas):
             residuals[part, place] = settled(block, alpha, np.sign(path.coefs[place]), MOST_GUESSES)
 
-    parallel_map(fill, slices(rows.n_rows, BLOCK_VALUES // design.n_columns))
+    parallel_map(fill, slices(rows.n_rows, CACHE_BLOCK_VALUES // design.n_columns))
     return np.asarray(residuals * (design.y_scales[target] / rows.roots[:, None]))
 
 

@@ -9,10 +9,10 @@ from scipy import linalg
 
 from riata._design import as_rows
 from riata._objective import DEFAULT_TOL, NULL_OBJECTIVE, Terms, duality_gap, rounding_error
-from riata._runtime.arrays import EPSILON, Floats
+from riata._runtime.arrays import EPSILON, FEW_ROUNDINGS, Floats
 from riata._runtime.decompositions import truncated_svd
 from riata._runtime.threads import stop_if_cancelled
-from riata._solvers.reduction import CRUSHING, RANK_TOLERANCE, reduced_columns
+from riata._solvers.reduction import CRUSHING, RANK_TOLERANCE, reduced
 from riata._solvers.working_set import WorkingSet
 
 # A penalty this many times the gradient's rounding keeps the optimum too short for that rounding
@@ -53,7 +53,8 @@ class CarefulRoute:
             allowance = MOST_POLISHING_WORK - self._spent
         else:  # A dense X can always be reduced once, for a few times the cost of its moments.
             allowance = MOST_WORK + rows.X.size * working.size / QR_SPEED - self._spent
-        height = min(rows.n_rows, working.size + 1) + working.size * bool(alpha * terms.l2.max())
+        penalty_rows = working.size if alpha * terms.l2.max() else 0
+        height = min(rows.n_rows, working.size + 1) + penalty_rows
         step_work = height * working.size * max(int(np.count_nonzero(beta)), 1)
         affordable = int((allowance - self._reduction_work()) / step_work)
         if affordable < 1:
@@ -80,8 +81,9 @@ class CarefulRoute:
         working = self._working
         if work := self._reduction_work():
             self._spent += work
-            reduced = reduced_columns(as_rows(working.design), working.index, working.target)
-            self._reduced = working.index.tobytes(), *reduced
+            rows, index = as_rows(working.design), working.index
+            Z, (y,) = reduced(rows.take(index).block, len(index), rows.targets[[working.target]])
+            self._reduced = index.tobytes(), Z, y
         assert self._reduced is not None
         return self._reduced[1:]
 
@@ -102,7 +104,8 @@ def _solve(
         y = np.hstack([y, np.zeros(len(start))])
     l1, lower, upper = alpha * terms.l1 / lengths, terms.lower * lengths, terms.upper * lengths
     beta = np.clip(start * lengths, lower, upper)
-    signs = np.sign(beta) * ((beta > lower) & (beta < upper))
+    plain = Terms(l1, np.zeros(len(beta)), lower, upper)
+    signs = plain.free_signs(beta)
     for taken in range(1, steps + 1):
         stop_if_cancelled()
         active = np.flatnonzero(signs)
@@ -137,14 +140,13 @@ def _solve(
         unexplained = residual - left @ (left.T @ residual)
         gradient = unexplained @ outside + tension @ inside
         gradient[active] = pull
-        noise = rounding_error(beta) * distances + 4 * EPSILON * linalg.norm(tension)
+        noise = rounding_error(beta) * distances + FEW_ROUNDINGS * linalg.norm(tension)
         reach = np.where(gradient > 0, upper, lower)
         violations = np.where(beta == 0, np.abs(gradient) - l1, l1 - np.sign(beta) * gradient)
         violations[(signs != 0) | ((beta == 0) & (reach == 0))] = 0.0
         worst = (violations - TIE * l1 - noise).argmax()
         if violations[worst] <= TIE * l1[worst] + noise[worst]:
             dual = unexplained + left @ tension
-            plain = Terms(l1, np.zeros(len(beta)), lower, upper)
             gap = duality_gap(plain, 1.0, beta, gradient, float(dual @ dual), float(noise.max()))
             return (beta / lengths, gap + linalg.norm(y - Z @ beta - dual) ** 2 / 2), taken
         signs[worst] = np.sign(beta[worst] or gradient[worst])

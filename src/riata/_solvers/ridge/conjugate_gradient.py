@@ -11,6 +11,8 @@ from riata._solvers.working_set import WorkingSet
 
 # The equations count as solved when their residual is this share of their right-hand side.
 SOLVED = 1e-13
+# The residual that the iteration keeps drifts from the true one, which is allowed this much.
+CONFIRMED = 10 * SOLVED
 # In exact arithmetic one step for each column would do. Rounding delays that.
 STEPS_PER_COLUMN = 10
 
@@ -48,7 +50,7 @@ def _solve(working: WorkingSet, alpha: float) -> float:
     gradient = columns.gradients(working.state(beta))
     squared_error = working.squared_error(beta, gradient)
     slope = gradient - alpha * l2 * beta
-    if not unfinished and slope @ slope <= (10 * SOLVED) ** 2 * (1 + beta @ beta):
+    if not unfinished and slope @ slope <= CONFIRMED**2 * (1 + beta @ beta):
         return float(slope @ slope) / 2  # The conditions hold to rounding.
     if not alpha:
         return squared_error / 2

@@ -58,10 +58,9 @@ def _cheapest(design: Design, terms: Terms, alphas: Floats, targets: Indices, fe
     solved, wide = None, design.rows is not None and design.n_rows < design.n_columns
     if suits_moments(design.rows) and few:
         solved = _through_columns(design, terms, alphas, targets)
-    if not solved and (wide or not suits_moments(design.rows)) and suits_row_system(design):
-        solved = (_through_rows_singly if few else _through_rows)(
-            as_rows(design), terms, alphas, targets
-        )
+    if not solved and (wide or not suits_moments(design.rows)) and _suits_row_system(design):
+        through_rows = _through_rows_singly if few else _through_rows
+        solved = through_rows(as_rows(design), terms, alphas, targets)
     if not solved and suits_moments(design.rows) and not few:
         return _through(design, spectrum_of(design, terms, alphas), alphas, targets)
     if solved:
@@ -77,21 +76,18 @@ def _cheapest(design: Design, terms: Terms, alphas: Floats, targets: Indices, fe
 
 
 def _through(design: Design, spectrum: Spectrum, alphas: Floats, targets: Indices) -> Solved:
-    loss = spectrum.loss
-    plain = (
-        spectrum.is_quick and alphas.min() and loss[-1] < POLISH_RIDGE * (loss[0] + alphas.min())
-    )
+    least = alphas.min()
+    plain = spectrum.is_quick and least and is_trusted(spectrum.loss, least, POLISH_RIDGE)
     betas, gaps = spectrum.solve(alphas, targets)
     if design.rows is None and not spectrum.is_quick:
         gaps = gaps + hidden_gaps(as_moments(design), spectrum.l2 * alphas[:, None], betas, targets)
     return Solved(betas, gaps, None if plain else spectrum.newton_step)
 
 
-def suits_row_system(design: Design) -> bool:
+def _suits_row_system(design: Design) -> bool:
     assert design.rows is not None
-    return design.n_rows <= (
-        FEW_SPARSE_ROWS if sparse.issparse(design.rows.X) else design.n_columns
-    )
+    most_rows = FEW_SPARSE_ROWS if sparse.issparse(design.rows.X) else design.n_columns
+    return design.n_rows <= most_rows
 
 
 class _Cholesky:
@@ -161,7 +157,7 @@ def _through_rows_singly(
     Their coefficients solve (B'M^-1 B + D) beta = B'M^-1 y, and the others fit what they leave.
     """
     dominant = dominant_columns(terms, design.n_rows)
-    system = row_system_of(design, Terms(*(np.where(dominant, 0.0, each) for each in terms)))
+    system = row_system_of(design, terms.without(dominant))
     columns = design.take(np.flatnonzero(dominant)).block().T
     B = system.projected(columns)
     duals, apart = np.empty((len(alphas), design.n_rows)), np.empty((len(alphas), len(B)))

@@ -15,7 +15,7 @@ from riata._design import Design, MomentDesign, as_moments, as_rows, suits_momen
 from riata._objective import Terms
 from riata._runtime.arrays import EPSILON, Floats, Indices
 from riata._runtime.decompositions import eigh, svd, truncated_svd
-from riata._solvers.reduction import CRUSHING, RANK_TOLERANCE, reduced_rows
+from riata._solvers.reduction import CRUSHING, RANK_TOLERANCE, reduced
 
 # An eigendecomposition of a Gram matrix is trusted up to this condition number, alpha included.
 TRUSTED_CONDITION = 1e10
@@ -126,10 +126,8 @@ def careful_spectrum(
     if any_basis and rank == len(movable):
         vectors, penalty, rotation = right.T / values, np.zeros(rank), np.eye(rank)
     else:
-        A, floor = (
-            values[:, None] * right,
-            l2.max() / max(1, largest_alpha * l2.max()) / PENALTY_RANGE,
-        )
+        A = values[:, None] * right
+        floor = l2.max() / max(1, largest_alpha * l2.max()) / PENALTY_RANGE
         weak = (l2 > 0) & (l2 < floor)
         spanned = len(truncated_svd(A[:, l2 < floor], RANK_TOLERANCE)[1]) if weak.any() else rank
         metric = np.where(weak, floor, l2) if spanned < min(rank, (l2 < floor).sum()) else l2
@@ -163,7 +161,8 @@ def _singular_values(design: Design, columns: Indices) -> tuple[Floats, Floats, 
         real = squares > GRAM_RANK_TOLERANCE * squares.max(initial=0.0)
         values, right = np.sqrt(squares[real]), vectors[:, real].T
         return values, right, design.correlations[:, columns] @ right.T / values
-    Z, y = design.remembered("reduced", lambda: reduced_rows(as_rows(design)))
+    rows = as_rows(design)
+    Z, y = design.remembered("reduced", lambda: reduced(rows.block, rows.n_columns, rows.targets))
     right, values, left = truncated_svd(Z[:, columns].T, RANK_TOLERANCE)
     return values, right.T, y @ left.T
 

@@ -38,7 +38,7 @@ function measure(frame) {
     tags: [...new Set(all("*").map(element => element.localName))],
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     chart_widths: all("svg").map(svg => svg.getBoundingClientRect().width),
-    strays: all("svg text, svg circle, svg polyline").filter(mark =>
+    strays: all("svg text, svg use, svg .line, svg .minor").filter(mark =>
       !inside(mark.getBoundingClientRect(), mark.ownerSVGElement.getBoundingClientRect())).length,
     requests: frame.contentWindow.performance.getEntriesByType("resource").length,
     draws_chinese: glyph("面") != glyph("积"),

@@ -1,15 +1,20 @@
 import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 
 import riata
 from riata._model.fitted import HeldOut, Stability
-from riata._report.axes import Axis
 from riata._report.page import report_html
+from riata._report.ticks import fix_limits, set_round_ticks
 from tests.report.browser import open_in_chromium
 from tests.report.fonts import assert_chinese_font
 from tests.report.models import HOSTILE, HOUSES, crowded, exact, hostile, houses
@@ -26,14 +31,18 @@ def shown(page):
     return " ".join(re.sub("<[^>]*>", " ", page[page.index("<body>") :]).split())
 
 
+def dots_of(svg):
+    return svg.findall(".//g[@class='dots']//use")
+
+
 def read_off(svg, attribute, pixels):
-    """Return values as a reader would find them, from the ticks' labels on a linear axis."""
-    anchor = "middle" if attribute == "x" else "end"
-    ticks = [
-        (float(tick.get(attribute)), float(tick.text.replace("k", "e3").replace("M", "e6")))
-        for tick in svg.findall(f"text[@text-anchor='{anchor}']")
-        if re.fullmatch(r"-?[\d.]+[kM]?", tick.text)
-    ]
+    """Return values as a reader would find them, from the grid's labels on a linear axis."""
+    ticks = []
+    for tick in svg.findall(".//g[@class='grid']/.."):
+        x, y, other_x, _ = map(float, re.findall(r"[\d.]+", tick.find(".//path").get("d")))
+        value = float(tick.find(".//text").text.replace("k", "e3").replace("M", "e6"))
+        if (x == other_x) == (attribute == "x"):
+            ticks.append((x if attribute == "x" else y, value))
     return np.polyval(np.polyfit(*zip(*ticks, strict=True), 1), pixels)
 
 
@@ -68,7 +77,40 @@ def test_chromium_draws_chinese_names(hostile_pages):
 
 def test_the_page_refers_to_nothing_outside_itself():
     page = report_html(houses()._fitted)
-    assert not re.search(r"https?:|src=|href=|url\(|@import|<script", page)
+    assert not re.search(r'https?:|src=|href=(?!"#)|url\((?!#)|@import|<script', page)
+    ids = re.findall(r' id="(.*?)"', page)
+    assert len(ids) == len(set(ids))
+    assert set(re.findall(r'(?:href="|url\()#(\w+)', page)) <= set(ids)
+
+
+def test_each_line_of_the_path_has_its_name_as_a_tooltip():
+    model = hostile()._fitted
+    path = charts(report_html(model))["Coefficient path"]
+    tooltips = [title.text for title in path.iter("title")]
+    assert len(tooltips) == len(model.path.effects)
+    assert {*HOSTILE, "建筑面积" * 8} <= set(tooltips)
+
+
+def test_the_page_neither_reads_nor_changes_the_settings_of_matplotlib():
+    model = houses()._fitted
+    page = report_html(model)
+    own = {"text.usetex": True, "axes.xmargin": 0.3, "savefig.bbox": "tight", "svg.hashsalt": "x"}
+    with matplotlib.rc_context(own), ThreadPoolExecutor(3) as pool:
+        before = dict(matplotlib.rcParams.copy())
+        assert set(pool.map(report_html, [model] * 3)) == {page}
+        assert dict(matplotlib.rcParams.copy()) == before
+
+
+def test_another_process_writes_the_same_page_without_pyplot(tmp_path):
+    houses().save(tmp_path / "model.json")
+    program = """
+import sys, riata
+riata.load("model.json").report("report.html")
+assert "matplotlib.pyplot" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+    page = report_html(riata.load(tmp_path / "model.json")._fitted)
+    assert (tmp_path / "report.html").read_text(encoding="utf-8") == page
 
 
 def test_dots_lie_where_the_axes_say():
@@ -76,9 +118,7 @@ def test_dots_lie_where_the_axes_say():
     predicted, actual = np.array(model.held_out.predicted), np.array(model.held_out.actual)
     drawn = charts(report_html(model))
     for title, heights in zip(CHARTS, [actual, actual - predicted], strict=False):
-        dots = np.array(
-            [[dot.get("cx"), dot.get("cy")] for dot in drawn[title].iter("circle")], float
-        )
+        dots = np.array([[dot.get("x"), dot.get("y")] for dot in dots_of(drawn[title])], float)
         half_a_pixel = np.ptp(actual) / 540
         np.testing.assert_allclose(
             read_off(drawn[title], "x", dots[:, 0]), predicted, atol=half_a_pixel
@@ -200,14 +240,22 @@ def test_a_few_removed_columns_are_named_in_view():
 def test_equal_predictions_can_be_drawn(transform):
     held_out = HeldOut((1.0, 1.0 + 2e-16), (1.0, 1.0), (1, 1))
     page = report_html(replace(houses(transform=transform)._fitted, held_out=held_out))
-    assert len(list(charts(page)["Residuals"].iter("circle"))) == 2
+    assert len(dots_of(charts(page)["Residuals"])) == 2
 
 
-@pytest.mark.parametrize("log", [False, True])
-def test_ticks_are_few_and_distinct_at_any_size_and_origin(log):
+@pytest.mark.parametrize("scale", ["linear", "log"])
+def test_ticks_are_few_and_distinct_at_any_size_and_origin(scale):
     rng = np.random.default_rng(0)
+    ax = Figure().add_subplot()
+    (line,) = ax.plot([1, 2], [1, 2])
     for low, width in 10 ** rng.uniform([-20, -9], [20, 6], size=(500, 2)):
-        ticks = Axis.spanning("", [low, low * (1 + width)], (0, 440), log).ticks
-        pixels, labels = zip(*ticks, strict=True)
+        line.set_xdata([low, low * (1 + width)])
+        ax.set_xscale(scale)
+        ax.relim()
+        ax.autoscale()
+        fix_limits(ax)
+        set_round_ticks(ax.xaxis)
+        labels = [label.get_text() for label in ax.get_xticklabels()]
+        across = (ax.transScale + ax.transLimits).transform([(x, 1) for x in ax.get_xticks()])
         assert 2 <= len(set(labels)) == len(labels) <= 9
-        assert min(np.diff(pixels)) > 20
+        assert min(np.diff(440 * across[:, 0])) > 20

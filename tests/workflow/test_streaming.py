@@ -74,11 +74,6 @@ def test_a_fit_past_the_memory_limit_is_refused_with_the_figure(monkeypatch):
         riata.fit(numbers(2000, 40), "y", solver="sgd")
 
 
-def test_progress_gives_the_rate_and_the_time_left():
-    line = progress.progress_line("Reading", "rows", done=2_000_000, total=50_000_000, seconds=4)
-    assert line == "Reading: 2,000,000 rows, 500,000 rows/s, 0:01:36 left"
-
-
 def test_only_long_work_shows_progress(monkeypatch):
     stream = io.StringIO()
     for seconds, expected in [(100.0, ""), (-1.0, "Reading: 5 rows")]:

@@ -1,6 +1,5 @@
 """`riata compare`."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -35,15 +34,14 @@ def compare(
     Shows each one's coefficients, distance from the optimum, test error, epochs and time. DATA is
     read as `riata fit` reads it, and is held in memory.
     """
-    choices = {name: flags.pop(name) for name in ("penalty", "alpha", "l1_ratio", "standardize")}
-    seed = flags.pop("seed")
-    FitOptions(**choices, seed=seed)  # Refuses flags that are out of range or contradict.
+    names = ("penalty", "alpha", "l1_ratio", "standardize", "seed")
+    options = FitOptions(**{name: flags.pop(name) for name in names})
     if plot is not None:
         check_output(plot, data)
-        _format_of(plot)
+    plot_format = None if plot is None else _format_of(plot)
 
-    from riata import _compare
-    from riata._report.wording import visible
+    from riata._compare import contest
+    from riata._report.wording import printable, visible
     from riata._workflow.collect import collect_rows
 
     learned, X, y, weights = collect_rows(data, **flags)
@@ -51,25 +49,26 @@ def compare(
         click.echo(f"Note: {visible(note.message)}", err=True)
     if len(learned.notes) > MOST_NOTES:
         click.echo("`riata fit` gives more notes on this table.", err=True)
-    if max_epochs is not None:
-        choices["max_iter"] = max_epochs
-    comparison = _compare.compare(
+    comparison = contest.compare(
         X,
         y,
+        penalty=options.penalty,
+        alpha=options.alpha,
+        l1_ratio=options.l1_ratio,
         sample_weight=weights,
-        random_state=seed,
+        standardize=options.standardize,
+        max_iter=max_epochs or contest.MOST_EPOCHS,
+        random_state=options.seed,
         feature_names=learned.coding.terms,
-        **choices,
     )
-    text, encoding = comparison.to_json() if as_json else str(comparison), sys.stdout.encoding
-    click.echo(text.encode(encoding or "utf-8", "backslashreplace").decode(encoding or "utf-8"))
+    click.echo(printable(comparison.to_json() if as_json else str(comparison)))
     if plot is not None:
         from matplotlib.figure import Figure
 
         figure = Figure(PLOT_INCHES, PLOT_DPI, layout="constrained")
         comparison.plot(figure.subplots())
         with replacing(plot) as file:
-            figure.savefig(file, format=_format_of(plot))
+            figure.savefig(file, format=plot_format)
         click.echo(f"Drew the curves in {plot}", err=True)
 
 

@@ -61,6 +61,6 @@ def demo(table: str, report: str | None) -> None:
     else:
         with as_file(HOUSES) as path:
             model = fit(path, "price", progress=True)
-    deliver(Model(replace(model._fitted, source=SOURCES[table])), False, None, report)
+    deliver(Model(replace(model._fitted, source=SOURCES[table])), report)
     if table == "houses" and Path(report).expanduser().is_file():
         _write_houses(Path(report).expanduser().parent)

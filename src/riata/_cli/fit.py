@@ -65,4 +65,4 @@ def fit(
             check_output(path, in_use)
             in_use.append(path)
     model = api.fit(source, progress=True, **flags)
-    deliver(model, as_json, output, report)
+    deliver(model, report, output, as_json)

@@ -45,7 +45,8 @@ def error_text(error: Exception) -> str:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
+    # Given no file, click would go round the wrapper that prints above a progress bar.
+    click.echo(f"Warning: {message}", file=sys.stderr, err=True)
 
 
 @contextmanager

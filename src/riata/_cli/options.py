@@ -1,18 +1,17 @@
 """Flags that several commands share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 Decorator = Callable[[Any], Any]
 
 
-def together(*decorators: Decorator) -> Callable[[Command], Command]:
+def together(*decorators: Decorator) -> Decorator:
     """Return one decorator that adds the flags in the order given."""
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: Any) -> Any:
         for decorator in reversed(decorators):
             command = decorator(command)
         return command

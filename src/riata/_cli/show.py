@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from riata._api.model import Model
 
 
-def deliver(model: "Model", as_json: bool, output: str | None, report: str | None) -> None:
+def deliver(
+    model: "Model", report: str | None, output: str | None = None, as_json: bool = False
+) -> None:
     """Write a model's files and print its summary. A write that fails stops none of the others."""
     failures = []
     for path, write, what, done in (
@@ -29,19 +31,15 @@ def deliver(model: "Model", as_json: bool, output: str | None, report: str | Non
         else:
             click.echo(f"{done} the {what} to {path}", err=True)
     try:
-        _print_model(model, as_json)
+        if as_json:
+            click.echo(json.dumps(model.to_dict(), indent=2, allow_nan=False))
+        else:
+            from riata._report.summary import print_summary
+
+            print_summary(model._fitted)
     finally:
         if failures:
             raise click.ClickException(" ".join(failures))
-
-
-def _print_model(model: "Model", as_json: bool) -> None:
-    if as_json:
-        click.echo(json.dumps(model.to_dict(), indent=2, allow_nan=False))
-    else:
-        from riata._report.summary import print_summary
-
-        print_summary(model._fitted)
 
 
 @click.command()
@@ -55,4 +53,4 @@ def show(model: str, report: str | None, as_json: bool) -> None:
     loaded = load(model)
     if report is not None:
         check_output(report, [model])
-    deliver(loaded, as_json, None, report)
+    deliver(loaded, report, as_json=as_json)

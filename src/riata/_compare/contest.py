@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from riata._arrays.frames import column_names
 from riata._arrays.prediction import LinearPredictor
 from riata._arrays.training import HeldArrays, arrays_of
-from riata._compare.entrants import Entrant, Fit, entrants
+from riata._compare.entrants import Entrant, entrants
 from riata._compare.results import Comparison, Result
 from riata._design import Rows, row_design
 from riata._objective import DEFAULT_TOL, Penalty, checked_alphas
@@ -100,36 +100,27 @@ def compare(
         start = time.perf_counter()
         fit = entrant(rows, alpha)
         seconds = time.perf_counter() - start
-        results.append(_judged(judge, tol, name, fit, test_mse, seconds, results))
+        # The gap is worked out alike for all, from the coefficients alone.
+        certificate = certify(judge, judge.at(judge.joined(fit.coefs, fit.intercept)))
+        exact = results[0].coefficients if results else fit.coefs
+        result = Result(
+            name=name,
+            intercept=fit.intercept,
+            coefficients=fit.coefs + 0.0,  # Turns -0.0 into 0.0.
+            gap=certificate.gap,
+            converged=certificate.meets(tol),
+            distance=float(np.abs(fit.coefs - exact).max()),
+            test_mse=test_mse,
+            epochs=fit.epochs,
+            seconds=seconds,
+            loss_history=fit.losses,
+        )
+        results.append(result)
     best = results[0]
     least = judge.at(judge.joined(best.coefficients, best.intercept)).objective
     null = judge.at(np.zeros(len(names) + 1)).objective
-    return Comparison(penalty, alpha, l1_ratio, bool(standardize), names, least, null, (*results,))
-
-
-def _judged(
-    judge: Problem,
-    tol: float,
-    name: str,
-    fit: Fit,
-    test_mse: float,
-    seconds: float,
-    earlier: list[Result],
-) -> Result:
-    """Return a fit with its gap, which is worked out alike for all from the coefficients alone."""
-    certificate = certify(judge, judge.at(judge.joined(fit.coefs, fit.intercept)))
-    exact = earlier[0].coefficients if earlier else fit.coefs
-    return Result(
-        name=name,
-        intercept=fit.intercept,
-        coefficients=fit.coefs + 0.0,
-        gap=certificate.gap,
-        converged=certificate.meets(tol),
-        distance=float(np.abs(fit.coefs - exact).max()),
-        test_mse=test_mse,
-        epochs=fit.epochs,
-        seconds=seconds,
-        loss_history=fit.losses,
+    return Comparison(
+        penalty, alpha, l1_ratio, bool(standardize), names, least, null, tuple(results)
     )
 
 

@@ -48,12 +48,11 @@ def entrants(
 
 
 def _by_riata(settings: Settings, fit_intercept: bool, rows: Rows, alpha: float) -> Fit:
-    design = (row_design if settings.descends else design_of)(rows, fit_intercept)
-    fits = solve_once(design, settings, alpha)
-    if settings.descends:
-        return Fit(fits.coefs[0], float(fits.intercepts[0]), int(fits.n_iter[0]), fits.losses[0])
-    epochs = int(fits.n_iter[0]) if fits.solver == "cd" else None
-    return Fit(fits.coefs[0], float(fits.intercepts[0]), epochs)
+    design_from = row_design if settings.descends else design_of
+    fits = solve_once(design_from(rows, fit_intercept), settings, alpha)
+    epochs = int(fits.n_iter[0]) if settings.descends or fits.solver == "cd" else None
+    losses = fits.losses[0] if settings.descends else None
+    return Fit(fits.coefs[0], float(fits.intercepts[0]), epochs, losses)
 
 
 def _by_scikit_learn(settings: Settings, fit_intercept: bool, rows: Rows, alpha: float) -> Fit:

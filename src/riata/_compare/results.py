@@ -4,11 +4,21 @@ import json
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from riata._compare.table import comparison_text
+import numpy as np
+
+from riata._compare.table import coefficient_tables
+from riata._report.wording import aligned
 from riata._runtime.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+HEADINGS = ("solver", "gap", "converged", "distance", "zeros", "test MSE", "epochs", "seconds")
+KEY = """\
+gap: a proven bound on how far the objective is above its minimum.
+converged: whether the gap is under tol (by default 1e-8) times the null objective, {null:.3g}.
+distance: the largest difference from an exact coefficient.
+test MSE: from a second fit, which leaves out a quarter of the rows to test on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +57,16 @@ class Comparison:
         return found[name]
 
     def __repr__(self) -> str:
-        return comparison_text(self)
+        mix = f", l1_ratio {self.l1_ratio:g}" if self.penalty == "elastic-net" else ""
+        scaling = ", standardised" if self.standardize else ""
+        title = (
+            f"{self.penalty.capitalize()}, alpha {self.alpha:.6g}{mix}{scaling}. "
+            f"The least objective is {self.objective:.9g}."
+        )
+        figures = "\n".join(aligned([HEADINGS, *map(_figures, self.solvers)]))
+        fits = {result.name: (result.intercept, result.coefficients) for result in self.solvers}
+        coefficients = coefficient_tables(self.feature_names, fits)
+        return "\n\n".join([title, figures, *coefficients, KEY.format(null=self.null_objective)])
 
     def to_json(self) -> str:
         """Return what `riata compare --json` prints."""
@@ -69,6 +88,26 @@ class Comparison:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw each descent's distance above the least objective, epoch by epoch."""
-        from riata._compare.curves import plot_convergence
+        from riata._report.plots import plot_convergence
 
-        return plot_convergence(self, ax)
+        excesses = {
+            result.name: (result.loss_history - self.objective) / (self.null_objective or 1)
+            for result in self.solvers
+            if result.loss_history is not None
+        }
+        title = f"{self.penalty.capitalize()}, alpha {self.alpha:.4g}"
+        return plot_convergence(excesses, title, ax)
+
+
+def _figures(result: Result) -> tuple[str, ...]:
+    """Return a solver's cell under each of the `HEADINGS`."""
+    return (
+        result.name,
+        f"{result.gap:.1e}",
+        "yes" if result.converged else "no",
+        f"{result.distance:.1e}",
+        f"{np.count_nonzero(result.coefficients == 0):,}",
+        f"{result.test_mse:.7g}",
+        "-" if result.epochs is None else f"{result.epochs:,}",
+        f"{result.seconds:.4f}",
+    )

@@ -24,13 +24,12 @@ def penalty_name(penalty: str, l1_ratio: float) -> str:
 def method(model: TableModel) -> str:
     """Return the kind of fit, such as "Relaxed lasso on the log of the target"."""
     solution = model.solution
-    name = (
-        "relaxed " * (solution.relaxation is not None)
-        + "adaptive " * solution.adaptive
-        + penalty_name(solution.penalty, solution.l1_ratio)
-    )
-    scale = model.target.link.mention(" on the {} of the target")
-    return name[0].upper() + name[1:] + scale
+    name = penalty_name(solution.penalty, solution.l1_ratio)
+    if solution.adaptive:
+        name = f"adaptive {name}"
+    if solution.relaxation is not None:
+        name = f"relaxed {name}"
+    return name[0].upper() + name[1:] + model.target.link.mention(" on the {} of the target")
 
 
 def rows(model: TableModel) -> str:
@@ -75,13 +74,12 @@ def interval(model: TableModel, level: float) -> str:
 
 def ranked_notes(model: TableModel) -> list[Note]:
     """Return the notes, the gravest first."""
-
     leading = WARNING_KINDS + EFFECT_KINDS
 
     def rank(note: Note) -> int:
         if note.kind in leading:
             return leading.index(note.kind)
-        return len(leading) + (note.kind in ROUTINE_KINDS)
+        return len(leading) + 1 if note.kind in ROUTINE_KINDS else len(leading)
 
     return sorted(model.notes, key=rank)
 

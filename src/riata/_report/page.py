@@ -9,10 +9,10 @@ from markupsafe import Markup
 
 from riata._model.fitted import TableModel
 from riata._report import facts, wording
-from riata._report.charts import charts_of
+from riata._report.charts import HEIGHT, MOST_NAMED, WIDTH, charts_of
 from riata._report.effects import ColumnEffect, Level, column_effects
 from riata._response.links import LINKS
-from riata._response.metrics import DECIDING_METRIC, NUMBER_METRICS
+from riata._response.metrics import DECIDING_METRIC, METRICS
 from riata._runtime.numerals import number
 from riata._tables.codings import IgnoredCoding
 from riata._tables.messages import counted
@@ -21,9 +21,6 @@ from riata._tables.messages import counted
 # and otherwise the leading ones are.
 MOST_OPEN_LINES = 100
 LEADING_COLUMNS = 20
-# Columns that the model does not use are folded away once they pass a few lines of names.
-MOST_OPEN_UNUSED = 24
-MOST_UNUSED = 100
 # These keep the page under a megabyte or so however wide the table. It says what it leaves out.
 MOST_COLUMNS = 300
 MOST_OPEN_LEVELS = 6
@@ -41,7 +38,7 @@ class _Entry:
 
     @property
     def open_lines(self) -> int:
-        return bool(self.effect.step) + len(self.open_levels)
+        return len(self.open_levels) + (1 if self.effect.step else 0)
 
     @property
     def unlisted(self) -> int:
@@ -56,11 +53,16 @@ def report_html(model: TableModel) -> str:
     all_fit = sum(entry.open_lines for entry in entries) <= MOST_OPEN_LINES
     frequency = model.stability.frequency if model.stability else {}
     removed = [effect.name for effect in effects if not effect.kept]
-    terms = zip(model.coding.terms, model.solution.coefficients, model.scales, strict=True)
+    metrics = [METRICS[key] for key in model.validation.scores] if model.validation else []
+    terms = [
+        (name, coef, coef * scale)
+        for (name, coef), scale in zip(model.coefficients.items(), model.scales, strict=True)
+        if coef
+    ]
     return _template().render(
         model=model,
         link=model.target.link,
-        metrics=sorted(NUMBER_METRICS, key=lambda metric: metric is DECIDING_METRIC),
+        metrics=sorted(metrics, key=lambda metric: metric is DECIDING_METRIC),
         charts=charts_of(model),
         notes=facts.ranked_notes(model),
         entries=entries,
@@ -69,7 +71,7 @@ def report_html(model: TableModel) -> str:
         stand_ins=_by_leader(model.stability.stand_ins if model.stability else ()),
         removed=sorted(removed, key=lambda name: -frequency.get(name, 0.0)),
         ignored=[coding for coding in model.coding.columns if isinstance(coding, IgnoredCoding)],
-        terms=sorted((term for term in terms if term[1]), key=lambda term: -abs(term[1] * term[2])),
+        terms=sorted(terms, key=lambda term: -abs(term[-1])),
     )
 
 
@@ -78,19 +80,13 @@ def _entries(effects: list[ColumnEffect]) -> list[_Entry]:
     most_folded = MOST_FOLDED_LEVELS // max(crowded, 2)
     entries = []
     for effect in effects:
-        if len(effect.levels) <= MOST_OPEN_LEVELS:
-            entries.append(_Entry(effect, list(effect.levels), []))
-            continue
-        in_view = {effect.reference, *effect.leading_levels(MOST_OPEN_LEVELS - 1)}
+        in_view = set(effect.levels)
+        if len(effect.levels) > MOST_OPEN_LEVELS:
+            in_view &= {effect.reference, *effect.leading_levels(MOST_OPEN_LEVELS - 1)}
+        shown = [level for level in effect.levels if level in in_view]
         rest = [level for level in effect.levels if level not in in_view]
         folded = set(sorted(rest, key=lambda level: -level.rows)[:most_folded])
-        entries.append(
-            _Entry(
-                effect,
-                [level for level in effect.levels if level in in_view],
-                [level for level in rest if level in folded],
-            )
-        )
+        entries.append(_Entry(effect, shown, [level for level in rest if level in folded]))
     return entries
 
 
@@ -125,9 +121,11 @@ def _template() -> jinja2.Template:
     environment.globals.update(
         facts=facts,
         LINKS=LINKS,
+        DECIDING_METRIC=DECIDING_METRIC,
+        WIDTH=WIDTH,
+        HEIGHT=HEIGHT,
+        MOST_NAMED=MOST_NAMED,
         version=version("riata"),
-        MOST_OPEN_UNUSED=MOST_OPEN_UNUSED,
-        MOST_UNUSED=MOST_UNUSED,
         MOST_LISTED=MOST_LISTED,
     )
     return environment.get_template("report.html")

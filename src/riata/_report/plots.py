@@ -1,4 +1,4 @@
-"""Matplotlib plots for notebooks: the coefficient path and the cross-validation curve."""
+"""Plots in Matplotlib. Each `plot_` is for a notebook, and the report shares each `draw_`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,14 +6,19 @@ from typing import Any
 import numpy as np
 from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
+from matplotlib.collections import Collection
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from riata._report.wording import shortened
+from riata._response.metrics import MSE
 from riata._runtime.arrays import Floats
 
 # Matplotlib's cycle has ten colours; further lines are grey and have no name.
 MOST_NAMED = 10
-NAME_WIDTH = 32
+NAME_WIDTH, SOLVER_NAME_WIDTH = 32, 60
+# The difference between two objectives is rounding below this share of the null objective.
+LEAST_EXCESS = 1e-15
 # Matplotlib's own font has no Chinese. These come with Linux, macOS and Windows.
 CHINESE_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
@@ -21,29 +26,39 @@ CHINESE_FONTS = (
 )
 
 
+def draw_path(alphas: Floats, paths: Floats, most_named: int, ax: Axes) -> list[Line2D]:
+    """Draw and return a line for each column of `paths`, the first `most_named` in colour."""
+    _set_alpha_axis(alphas, ax)
+    marker = "o" if len(alphas) == 1 else None
+    grey = ax.plot(alphas, paths[:, most_named:], color="0.8", linewidth=0.7, marker=marker)
+    return ax.plot(alphas, paths[:, :most_named], marker=marker) + grey
+
+
+def draw_curve(alphas: Floats, mean: Floats, error: Floats, ax: Axes) -> tuple[Line2D, Collection]:
+    """Draw and return the line of the mean, and the band of one standard `error` about it."""
+    _set_alpha_axis(alphas, ax)
+    (line,) = ax.plot(alphas, mean)
+    band = ax.fill_between(
+        alphas, mean - error, mean + error, color=line.get_color(), alpha=0.2, linewidth=0
+    )
+    return line, band
+
+
 def plot_path(
     alphas: ArrayLike, coefs: ArrayLike, names: Sequence[Any] | None = None, ax: Axes | None = None
 ) -> Axes:
     """Draw each coefficient (alphas x features) that leaves zero, naming the ten largest."""
-    grid, paths = np.asarray(alphas, dtype=float), np.asarray(coefs, dtype=float)
-    order = np.argsort(grid)
-    grid, paths = grid[order], paths[order]
-    ax = _alpha_axes(grid, ax)
+    order = np.argsort(alphas)
+    grid, paths = (np.asarray(values, float)[order] for values in (alphas, coefs))
     sizes = np.abs(paths).max(axis=0)
     ranked = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    marker = "o" if len(grid) == 1 else None
-    ax.plot(grid, paths[:, ranked[MOST_NAMED:]], color="0.8", linewidth=0.7, marker=marker)
-    named = ranked[:MOST_NAMED]
-    if len(named):
-        lines = ax.plot(grid, paths[:, named], marker=marker)
-        labels = [shortened(f"x{j}" if names is None else str(names[j]), NAME_WIDTH) for j in named]
+    ax = ax or _new_axes()
+    lines = draw_path(grid, paths[:, ranked], MOST_NAMED, ax)
+    if lines:
+        named = (f"x{j}" if names is None else str(names[j]) for j in ranked[:MOST_NAMED])
+        labels = [_literal(name, NAME_WIDTH) for name in named]
         legend = ax.legend(
-            lines,
-            # Escaped, since Matplotlib would read a pair of dollar signs as a formula.
-            [label.replace("$", r"\$") for label in labels],
-            loc="center left",
-            bbox_to_anchor=(1, 0.5),
-            frameon=False,
+            lines[:MOST_NAMED], labels, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False
         )
         for text in legend.get_texts():
             text.set_fontfamily(_font_families())
@@ -62,31 +77,49 @@ def plot_curve(
     """Draw the held-out error at each alpha, with its standard error and the two choices."""
     order = np.argsort(alphas)
     grid, error, spread = (np.asarray(v, float)[order] for v in (alphas, mean, standard_error))
-    ax = _alpha_axes(grid, ax)
-    (line,) = ax.plot(grid, error, marker=".", markersize=4)
-    ax.fill_between(
-        grid, error - spread, error + spread, color=line.get_color(), alpha=0.2, linewidth=0
-    )
+    ax = ax or _new_axes()
+    line, _ = draw_curve(grid, error, spread, ax)
+    line.set(marker=".", markersize=4)
     ax.axvline(alpha_min, color="0.2", linestyle="--", label=f"least error: {alpha_min:.3g}")
     ax.axvline(alpha_1se, color="0.2", linestyle=":", label=f"one standard error: {alpha_1se:.3g}")
-    ax.set_ylabel("held-out mean squared error")
+    ax.set_ylabel(f"held-out {MSE.title.lower()}")
     ax.legend()
     return ax
 
 
-def _alpha_axes(alphas: Floats, ax: Axes | None) -> Axes:
-    """Return axes with alpha on a log scale, which turns linear near 0 if 0 is on the grid."""
-    if ax is None:
-        from matplotlib import pyplot
+def plot_convergence(excesses: dict[str, Floats], title: str, ax: Axes | None = None) -> Axes:
+    """Draw each solver's objective above the least, as a share of the null one, by epoch."""
+    ax = ax or _new_axes()
+    for name, excess in excesses.items():
+        epochs, label = np.arange(1, len(excess) + 1), _literal(name, SOLVER_NAME_WIDTH)
+        ax.plot(epochs, np.maximum(excess, LEAST_EXCESS), label=label, marker="o", markevery=[-1])
+    ax.set(xscale="log", yscale="log", xlabel="epoch", title=title)
+    ax.set_ylabel("objective above its minimum (null objective = 1)")
+    ax.grid(color="0.9")
+    if ax.lines:
+        ax.legend(loc="lower left")
+    return ax
 
-        _, ax = pyplot.subplots(layout="constrained")
+
+def _new_axes() -> Axes:
+    from matplotlib import pyplot
+
+    return pyplot.subplots(layout="constrained")[1]
+
+
+def _set_alpha_axis(alphas: Floats, ax: Axes) -> None:
+    """Put alpha on a log scale, which turns linear near 0 if 0 is on the grid."""
     positive = alphas[alphas > 0]
     if len(positive) == len(alphas):
         ax.set_xscale("log")
     elif len(positive):
         ax.set_xscale("symlog", linthresh=positive.min())
     ax.set_xlabel("alpha")
-    return ax
+
+
+def _literal(name: str, width: int) -> str:
+    """Return a name for a legend, in which a pair of dollar signs would otherwise be a formula."""
+    return shortened(name, width).replace("$", r"\$")
 
 
 def _font_families() -> list[str]:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import accumulate, takewhile
 
 import click
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 
 from riata._model.fitted import Scores, TableModel
 from riata._report import facts
 from riata._report.effects import ColumnEffect, column_effects
-from riata._report.wording import share, shortened, visible
+from riata._report.wording import aligned, printable, share, shortened, visible
 from riata._response.links import Link
 from riata._response.metrics import METRICS
 from riata._runtime.numerals import number
@@ -51,18 +51,15 @@ def print_summary(model: TableModel) -> None:
         click.style(line.text, bold=line.bold, fg=line.colour)
         for line in _lines(model, min(max(width, NARROWEST), WIDEST))
     )
-    encoding = sys.stdout.encoding or "utf-8"
-    click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
+    click.echo(printable(text))
 
 
 def _lines(model: TableModel, width: int) -> list[_Line]:
-    sections = [
-        _heading(model, width),
-        _scores(model, width),
-        _effects(model, width),
-        _notes(model, width),
-    ]
-    return [line for section in sections if section for line in (_Line(), *section)][1:]
+    lines = _heading(model, width)
+    for section in (_scores(model, width), _effects(model, width), _notes(model, width)):
+        if section:
+            lines += [_Line(), *section]
+    return lines
 
 
 def _wrapped(
@@ -70,7 +67,7 @@ def _wrapped(
 ) -> list[_Line]:
     # textwrap counts characters, so each wide one is followed by a filler while it works.
     lines = textwrap.wrap(
-        "".join(c + "\0" * (cell_len(c) == 2) for c in visible(text)),
+        "".join(c + "\0" if cell_len(c) == 2 else c for c in visible(text)),
         width,
         initial_indent=indent,
         subsequent_indent=" " * len(indent),
@@ -99,13 +96,12 @@ def _scores(model: TableModel, width: int) -> list[_Line]:
     def cells(scores: Scores) -> list[str]:
         return [METRICS[key].text(value) for key, value in scores.items()]
 
-    table = _aligned(
+    table = _table(
         [
             ("Held-out error", *(METRICS[key].label for key in validation.scores)),
             ("  This model", *cells(validation.scores)),
             ("  Baseline: always the mean", *cells(validation.baseline)),
-        ],
-        "<" + ">" * len(validation.scores),
+        ]
     )
     table += _wrapped(f"Judged by {facts.scheme(validation)}.", width, "  ")
     if level := facts.interval_level(model):
@@ -114,17 +110,9 @@ def _scores(model: TableModel, width: int) -> list[_Line]:
     return table
 
 
-def _aligned(rows: list[tuple[str, ...]], sides: str) -> list[_Line]:
-    """Return a table whose first row is its heading. `sides` has < or > for each column."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-
-    def padded(cell: str, size: int, side: str) -> str:
-        return set_cell_size(cell, size) if side == "<" else " " * (size - cell_len(cell)) + cell
-
-    return [
-        _Line("  ".join(map(padded, row, widths, sides)).rstrip(), bold=row is rows[0])
-        for row in rows
-    ]
+def _table(rows: list[tuple[str, ...]], to_left: tuple[int, ...] = (0,)) -> list[_Line]:
+    heading, *body = aligned(rows, to_left)
+    return [_Line(heading, bold=True), *map(_Line, body)]
 
 
 def _effects(model: TableModel, width: int) -> list[_Line]:
@@ -162,7 +150,7 @@ def _effect_table(
         rows.append((name, f"{share(effect.importance):>4} {bar}", *first))
         rows += (("", "", *other) for other in others)
     heading = ("Column", "Importance", "Effect", "", "Rows" if any(row[-1] for row in rows) else "")
-    return _aligned([heading, *rows], "<<><>")
+    return _table([heading, *rows], to_left=(0, 1, 3))
 
 
 def _effect_cells(

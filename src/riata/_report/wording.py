@@ -1,6 +1,8 @@
-"""Numbers and names as a reader sees them."""
+"""Shares, names and tables as a reader sees them."""
 
+import sys
 import unicodedata
+from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 
@@ -8,6 +10,7 @@ from rich.cells import cell_len, set_cell_size
 HIDDEN_CATEGORIES = ("Cc", "Cf", "Cs", "Zl", "Zp")
 # Persian, Indic scripts and emoji are spelled with these two.
 JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+GUTTER = "  "
 
 
 def share(fraction: float) -> str:
@@ -35,3 +38,20 @@ def shortened(text: str, width: int) -> str:
         return text
     tail = set_cell_size(text[::-1], width // 3).rstrip()[::-1]
     return set_cell_size(text, width - cell_len(tail) - 2).rstrip() + ".." + tail
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that standard output cannot encode."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def aligned(rows: Sequence[Sequence[str]], to_left: Sequence[int] = (0,)) -> list[str]:
+    """Return the lines of a table. The columns `to_left` are set left, and the others right."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        padding = " " * (widths[column] - cell_len(cell))
+        return cell + padding if column in to_left else padding + cell
+
+    return [GUTTER.join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]

@@ -1,13 +1,16 @@
 """Progress of long work, as a rate and the time left. Short work shows nothing."""
 
+import math
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
+
+if TYPE_CHECKING:
+    import rich.progress
 
 Advance = Callable[[int], None]
 
@@ -15,12 +18,11 @@ QUIET_SECONDS = 1.0
 # A terminal redraws one line. A log keeps every line, so it gets few.
 TERMINAL_SECONDS = 0.2
 LOG_SECONDS = 10.0
+# With the longest label and figures, this fills 80 columns.
+BAR_WIDTH = 10
 ERASE_LINE = "\r\x1b[K"
 # One path may take a thousand times as long as another, so those done say nothing of the rest.
 UNEVEN_UNITS = ("paths",)
-# The time left is shown while the rate is within this factor of what it was at half the time. After
-# a slow start, as when workers import and compile, the first estimate is then a third too long.
-STEADY_FACTOR = 1.5
 COMPILING = "Compiling the solvers, which can take 20 seconds. Later runs load them from disk."
 
 
@@ -39,12 +41,11 @@ class _Compilation:
         if self._depth > 1:
             return
         self._paused_at = self.working_time()
-        for stream in self.audience[:1]:
-            if not self._announced:
-                self._announced = True
-                with suppress(OSError):  # Numba would be left half way.
-                    print(ERASE_LINE if stream.isatty() else "", COMPILING, sep="", file=stream)
-                    stream.flush()
+        if self.audience and not self._announced:
+            self._announced, stream = True, self.audience[0]
+            with suppress(OSError):  # Numba would be left half way.
+                print(ERASE_LINE if stream.isatty() else "", COMPILING, sep="", file=stream)
+                stream.flush()
 
     def stop(self) -> None:
         self._depth -= 1
@@ -61,56 +62,73 @@ class _Compilation:
 compilation = _Compilation()
 
 
-def progress_line(label: str, unit: str, done: int, total: int | None, seconds: float) -> str:
-    """Return how much is done, how fast, and how long the rest will take at that rate."""
-    if unit in UNEVEN_UNITS and total:
-        return f"{label}: {done:,} of {total:,} {unit} in {timedelta(seconds=round(seconds))}"
-    rate = done / seconds
-    line = f"{label}: {done:,} {unit}, {rate:,.{0 if rate >= 10 else 1}f} {unit}/s"
-    if total and 0 < done <= total:
-        line += f", {timedelta(seconds=round((total - done) / rate))} left"
-    return line
-
-
 class _Stage:
-    """The count of one stage's work, and its line on a stream."""
+    """The count of one stage's work: a bar in a terminal, or lines in a log."""
 
     def __init__(self, stream: TextIO, label: str, total: int | None, unit: str) -> None:
         self._stream, self._label, self._total, self._unit = stream, label, total, unit
-        self._terminal = stream.isatty()
+        self._bar: rich.progress.Progress | None = None
         self._lock = threading.Lock()
         self._start = compilation.working_time()
-        self._due, self._done, self._shown = QUIET_SECONDS, 0, False
-        # The seconds and the count at earlier moments, back to the last before half the time.
-        self._marks = deque([(0.0, 0)])
+        self._due, self._done = QUIET_SECONDS, 0
 
     def advance(self, count: int) -> None:
         with self._lock:
             self._done += count
             seconds = compilation.working_time() - self._start
-            if seconds >= self._marks[-1][0] + TERMINAL_SECONDS:
-                self._marks.append((seconds, self._done))
             if seconds < self._due or seconds <= 0 or self._done == self._total:
                 return
-            self._due = seconds + (TERMINAL_SECONDS if self._terminal else LOG_SECONDS)
-            total = self._total if self._unit in UNEVEN_UNITS or self._is_steady(seconds) else None
-            line = progress_line(self._label, self._unit, self._done, total, seconds)
-            self._stream.write(ERASE_LINE + line if self._terminal else line + "\n")
-            self._stream.flush()
-            self._shown = True
+            bar = self._bar = self._bar or self._new_bar()
+            (task,) = bar.tasks
+            bar.update(task.id, completed=self._done)
+            bar.update(task.id, description=f"{self._label}: {self._figures(task, seconds)}")
+            if bar.console.is_interactive:
+                bar.start()
+                # Rich hides the cursor, but could not bring it back if the process were killed.
+                bar.console.show_cursor()
+                bar.refresh()
+            else:
+                print(task.description, file=self._stream, flush=True)
+            self._due = seconds + (TERMINAL_SECONDS if bar.console.is_interactive else LOG_SECONDS)
 
-    def _is_steady(self, seconds: float) -> bool:
-        while len(self._marks) > 1 and self._marks[1][0] <= seconds / 2:
-            self._marks.popleft()
-        then, done_then = self._marks[0]
-        if not done_then:
-            return False
-        return 1 / STEADY_FACTOR <= (self._done / seconds) / (done_then / then) <= STEADY_FACTOR
+    def end(self) -> None:
+        with self._lock:
+            self._due = math.inf  # After an error, other threads may go on counting.
+            if self._bar:
+                self._bar.live.stop()
 
-    def erase(self) -> None:
-        if self._terminal and self._shown:
-            self._stream.write(ERASE_LINE)
-            self._stream.flush()
+    def _new_bar(self) -> "rich.progress.Progress":
+        from rich import console, progress  # Too slow to import for work that shows nothing.
+
+        screen = console.Console(
+            file=self._stream, force_terminal=self._stream.isatty(), markup=False, soft_wrap=True
+        )
+        bar = progress.Progress(
+            progress.BarColumn(BAR_WIDTH),
+            progress.TextColumn("{task.description}"),
+            console=screen,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            get_time=compilation.working_time,
+            speed_estimate_period=math.inf,  # One batch may take minutes.
+        )
+        bar.add_task(self._label, total=self._total)
+        return bar
+
+    def _figures(self, task: "rich.progress.Task", seconds: float) -> str:
+        """Return how much is done, how fast, and how long the rest will take at that rate."""
+        done, unit = self._done, self._unit
+        if unit in UNEVEN_UNITS and self._total:
+            return f"{done:,} of {self._total:,} {unit} in {timedelta(seconds=round(seconds))}"
+        # Rich's speed leaves out a slow start, as when workers import and compile. But they finish
+        # in bursts, so it is trusted only once it covers half of the time.
+        speed = task.speed if (task.elapsed or 0) >= seconds / 2 else None
+        rate = speed or done / seconds
+        text = f"{done:,} {unit}, {rate:,.{0 if rate >= 10 else 1}f} {unit}/s"
+        if speed and task.time_remaining:
+            text += f", {timedelta(seconds=task.time_remaining)} left"
+        return text
 
 
 @dataclass(frozen=True)
@@ -142,4 +160,4 @@ class Progress:
             with self.announcing_compilation():
                 yield stage.advance
         finally:
-            stage.erase()
+            stage.end()

@@ -68,6 +68,7 @@ def test_progress_shows_only_in_a_terminal(terminal, monkeypatch):
             return terminal
 
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0.0)
+    monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys, "stderr", stream := Stream())
     Lasso(0.1, solver="gd").fit(X, y)
     assert ("epochs/s" in stream.getvalue()) == terminal

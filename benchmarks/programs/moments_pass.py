@@ -10,12 +10,12 @@ from riata._executors.local import LocalExecutor
 from riata._runtime.progress import Progress
 from riata._tables.read.pieces import ReadOptions
 from riata._tables.read.source import open_source
+from riata._workflow.candidates import targets_to_try
 from riata._workflow.fold_data import gather_moments
 from riata._workflow.fold_plan import plan_folds
 from riata._workflow.opening import roles_of
 from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
-from riata._workflow.targets import targets_to_try
 
 if __name__ == "__main__":
     source, options = open_source(sys.argv[1], ReadOptions()), FitOptions(folds=10)

@@ -9,7 +9,7 @@ from riata._design import Design, Rows
 from riata._runtime.arrays import Floats
 
 
-class Units(NamedTuple):
+class StandardUnits(NamedTuple):
     """What a worker must know of all the rows."""
 
     fit_intercept: bool
@@ -20,7 +20,7 @@ class Units(NamedTuple):
     inverse_y_scales: Floats
 
     @classmethod
-    def of(cls, design: Design) -> "Units":
+    def of(cls, design: Design) -> "StandardUnits":
         of_X = design.means, design.inverse_scales
         of_y = design.y_means, np.where(design.y_constant, 0.0, 1 / design.y_scales)
         return cls(design.fit_intercept, design.total_weight, *of_X, *of_y)
@@ -29,7 +29,7 @@ class Units(NamedTuple):
 class StandardPiece:
     """Its attributes mean what a `RowDesign`'s do."""
 
-    def __init__(self, rows: Rows, units: Units) -> None:
+    def __init__(self, rows: Rows, units: StandardUnits) -> None:
         self._X = (rows.X.tocsr() if sparse.issparse(rows.X) else rows.X)[rows.index()]
         self._units, self.fit_intercept = units, units.fit_intercept
         self.shares = rows.kept_weights / units.total_weight

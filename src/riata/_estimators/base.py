@@ -70,6 +70,7 @@ class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ign
     # one of a few values. Each class adds its own.
     _flags: tuple[str, ...] = ("fit_intercept", "standardize")
     _options: tuple[Option, ...] = ()
+    _takes_several_targets = False
 
     fit_intercept: bool
     standardize: bool
@@ -104,7 +105,14 @@ class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ign
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.target_tags.multi_output = self._takes_several_targets
         return tags
+
+    def _keep_arguments(self, arguments: dict[str, Any]) -> None:
+        """Store the `locals()` of `__init__` under their own names, as scikit-learn requires."""
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def _forget(self, *names: str) -> None:
         """Drop attributes that only some fits have."""

@@ -59,21 +59,7 @@ class ElasticNet(SingleFit):
         bounds: Bounds = None,
         solver: Any = "auto",
     ) -> None:
-        self.alpha = alpha
-        self.l1_ratio = l1_ratio
-        self.fit_intercept = fit_intercept
-        self.precompute = precompute
-        self.max_iter = max_iter
-        self.copy_X = copy_X
-        self.tol = tol
-        self.warm_start = warm_start
-        self.positive = positive
-        self.random_state = random_state
-        self.selection = selection
-        self.standardize = standardize
-        self.penalty_factor = penalty_factor
-        self.bounds = bounds
-        self.solver = solver
+        self._keep_arguments(locals())
 
     def fit(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, check_input: bool = True
@@ -126,20 +112,5 @@ class Lasso(ElasticNet):
         bounds: Bounds = None,
         solver: Any = "auto",
     ) -> None:
-        super().__init__(
-            alpha,
-            l1_ratio=1.0,
-            fit_intercept=fit_intercept,
-            precompute=precompute,
-            max_iter=max_iter,
-            copy_X=copy_X,
-            tol=tol,
-            warm_start=warm_start,
-            positive=positive,
-            random_state=random_state,
-            selection=selection,
-            standardize=standardize,
-            penalty_factor=penalty_factor,
-            bounds=bounds,
-            solver=solver,
-        )
+        self._keep_arguments(locals())
+        self.l1_ratio = 1.0

@@ -49,26 +49,7 @@ class ElasticNetCV(PathCV):
         rule: str = "min",
         n_alphas: int | str | None = None,
     ) -> None:
-        self.l1_ratio = l1_ratio
-        self.eps = eps
-        self.alphas = alphas
-        self.n_alphas = n_alphas
-        self.fit_intercept = fit_intercept
-        self.precompute = precompute
-        self.max_iter = max_iter
-        self.tol = tol
-        self.cv = cv
-        self.copy_X = copy_X
-        self.verbose = verbose
-        self.n_jobs = n_jobs
-        self.positive = positive
-        self.random_state = random_state
-        self.selection = selection
-        self.standardize = standardize
-        self.penalty_factor = penalty_factor
-        self.bounds = bounds
-        self.solver = solver
-        self.rule = rule
+        self._keep_arguments(locals())
 
     def _l1_ratios(self) -> list[float]:
         ratios = np.atleast_1d(self.l1_ratio)
@@ -120,27 +101,7 @@ class LassoCV(PathCV):
         adaptive: bool = False,
         n_alphas: int | str | None = None,
     ) -> None:
-        self.eps = eps
-        self.alphas = alphas
-        self.n_alphas = n_alphas
-        self.fit_intercept = fit_intercept
-        self.precompute = precompute
-        self.max_iter = max_iter
-        self.tol = tol
-        self.copy_X = copy_X
-        self.cv = cv
-        self.verbose = verbose
-        self.n_jobs = n_jobs
-        self.positive = positive
-        self.random_state = random_state
-        self.selection = selection
-        self.standardize = standardize
-        self.penalty_factor = penalty_factor
-        self.bounds = bounds
-        self.solver = solver
-        self.rule = rule
-        self.relax = relax
-        self.adaptive = adaptive
+        self._keep_arguments(locals())
 
     def _l1_ratios(self) -> list[float]:
         return [1.0]

@@ -41,18 +41,7 @@ class LassoIC(LinearEstimator):
         bounds: Bounds = None,
         solver: str = "auto",
     ) -> None:
-        self.criterion = criterion
-        self.noise_variance = noise_variance
-        self.eps = eps
-        self.alphas = alphas
-        self.fit_intercept = fit_intercept
-        self.max_iter = max_iter
-        self.tol = tol
-        self.positive = positive
-        self.standardize = standardize
-        self.penalty_factor = penalty_factor
-        self.bounds = bounds
-        self.solver = solver
+        self._keep_arguments(locals())
 
     @all_or_nothing
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:

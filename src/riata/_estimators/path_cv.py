@@ -60,7 +60,7 @@ class PathCV(CrossValidated, ABC):
         settings = [self._search_settings(ratio, self.positive) for ratio in self._l1_ratios()]
         to_split, _ = self._routed(sample_weight, groups, params)
         folds = self._folds(arrays_of(X, y, sample_weight), y, to_split)
-        design, grid = folds.whole(), alphas_or_count(self.alphas, self.n_alphas)
+        design, grid = folds.whole, alphas_or_count(self.alphas, self.n_alphas)
         candidates = [Candidate(s, alpha_grid(design, s.penalty, grid, self.eps)) for s in settings]
         choices = list(search(folds, candidates, refinement=self._refinement()))
 

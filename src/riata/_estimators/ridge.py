@@ -36,17 +36,7 @@ class Ridge(SingleFit):
         penalty_factor: ArrayLike | None = None,
         bounds: Bounds = None,
     ) -> None:
-        self.alpha = alpha
-        self.fit_intercept = fit_intercept
-        self.copy_X = copy_X
-        self.max_iter = max_iter
-        self.tol = tol
-        self.solver = solver
-        self.positive = positive
-        self.random_state = random_state
-        self.standardize = standardize
-        self.penalty_factor = penalty_factor
-        self.bounds = bounds
+        self._keep_arguments(locals())
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit each column of y, forgetting any earlier rows."""

@@ -49,6 +49,7 @@ class RidgeCV(CrossValidated):
 
     _flags = (*CrossValidated._flags, "alpha_per_target", "store_cv_results")
     _options = (("gcv_mode", (None, "auto", "svd", "eigen")), *CrossValidated._options)
+    _takes_several_targets = True
 
     def __init__(
         self,
@@ -66,18 +67,7 @@ class RidgeCV(CrossValidated):
         solver: str = "auto",
         rule: str = "min",
     ) -> None:
-        self.alphas = alphas
-        self.fit_intercept = fit_intercept
-        self.scoring = scoring
-        self.cv = cv
-        self.gcv_mode = gcv_mode
-        self.store_cv_results = store_cv_results
-        self.alpha_per_target = alpha_per_target
-        self.standardize = standardize
-        self.penalty_factor = penalty_factor
-        self.bounds = bounds
-        self.solver = solver
-        self.rule = rule
+        self._keep_arguments(locals())
 
     @all_or_nothing
     def fit(
@@ -102,7 +92,7 @@ class RidgeCV(CrossValidated):
             folds, metric = self._single_rows(data, to_score)
         else:
             folds, metric = self._folds(data, X, y, to_split, to_score)
-        design, shared = folds.whole(), not self.alpha_per_target
+        design, shared = folds.whole, not self.alpha_per_target
         candidates = [Candidate(settings, alphas, target) for target in range(design.n_targets)]
         choices = list(
             search(folds, candidates, metric, shared_alpha=shared, keep_fits=self.store_cv_results)
@@ -147,11 +137,6 @@ class RidgeCV(CrossValidated):
             mapping = MethodMapping().add(caller="fit", callee="score")
             router.add(scorer=get_scorer(self.scoring), method_mapping=mapping)
         return router
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
 
     def _has_closed_form(self, sample_weight: ArrayLike | None, groups: ArrayLike | None) -> bool:
         if isinstance(self.cv, LeaveOneOut):  # Here the closed form must equal the refits.

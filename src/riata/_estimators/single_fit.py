@@ -16,6 +16,7 @@ from riata._runtime.arrays import Floats
 
 class SingleFit(LinearEstimator, ABC):
     _flags: tuple[str, ...] = (*LinearEstimator._flags, "positive")
+    _takes_several_targets = True
 
     alpha: ArrayLike
     _moments: CentredMoments | None = None  # Of every row seen since the last `fit` began, if kept.
@@ -70,8 +71,3 @@ class SingleFit(LinearEstimator, ABC):
         fits = solve_once(design_of(moments, self.fit_intercept), settings, self._flat_alpha)
         self._store(fits, flat_y=targets.ndim == 1)
         return self
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags

@@ -1,11 +1,8 @@
 """Fits in the caller's units, with their certificates."""
 
-import sys
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +11,7 @@ from riata._design import Design
 from riata._objective import DEFAULT_TOL, NULL_OBJECTIVE
 from riata._path.settings import Settings
 from riata._runtime.arrays import FEW_ROUNDINGS, Floats, Indices, Mask
+from riata._runtime.errors import warn
 from riata._solvers.solutions import Solutions
 
 # These finish exactly whatever `tol` is, so a gap that is only rounding counts as met.
@@ -127,18 +125,9 @@ def warn_unconverged(*results: Fits) -> None:
 
     worst = max(failed, key=lambda fits: fits.relative_gaps.max())
     row = int(worst.relative_gaps.argmax())
-    warnings.warn(
+    warn(
         f"The fit did not converge: at alpha={worst.alphas[row]:.6g} the duality gap is "
         f"{worst.gaps[row]:.3g}, which is {worst.relative_gaps[row]:.3g} of the null objective. "
         f"{worst.likely_cause}",
         ConvergenceWarning,
-        stacklevel=_depth_of_caller(),
     )
-
-
-def _depth_of_caller() -> int:
-    """Return the stack level of the first frame outside this package."""
-    package, frame, depth = str(Path(__file__).parents[1]), sys._getframe(1), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(package):
-        frame, depth = frame.f_back, depth + 1
-    return depth

@@ -4,8 +4,9 @@ Each is a function of the weighted mean of a loss over the rows. Sums of losses 
 can be taken in batches, on workers or, for the squared error, from moments.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -23,61 +24,51 @@ def absolute_error(actual: Floats, predicted: Floats) -> Floats:
     return np.abs(predicted - actual)
 
 
-class Metric(ABC):
+def _as_it_is(loss: Floats, null_loss: Floats | None) -> Floats:
+    return loss
+
+
+def _root(loss: Floats, null_loss: Floats | None) -> Floats:
+    return np.sqrt(loss)
+
+
+def _share_explained(loss: Floats, null_loss: Floats | None) -> Floats:
+    """Of a constant, that is all or nothing."""
+    assert null_loss is not None
+    varies = null_loss > 0
+    return np.where(varies, 1 - loss / np.where(varies, null_loss, 1.0), loss == 0)
+
+
+_four_digits = partial(number, digits=4)
+
+
+@dataclass(frozen=True)
+class Metric:
     key: str  # In JSON.
     label: str  # In the terminal.
     symbol: str  # Over a column of the report.
     title: str
-    row_loss: RowLoss = staticmethod(squared_error)
-    greater_is_better = False
-    is_relative = False  # Whether `value` reads `null_loss`.
-
-    @abstractmethod
-    def value(self, loss: Floats, null_loss: Floats | None = None) -> Floats:
-        """Return the metric from the mean loss, and that of the best constant on the same rows."""
-
-    def text(self, value: float) -> str:
-        return number(value, 4)
+    row_loss: RowLoss = squared_error
+    # From the mean loss and, if `is_relative`, that of the best constant on the same rows.
+    value: Callable[[Floats, Floats | None], Floats] = _as_it_is
+    text: Callable[[float], str] = _four_digits
+    greater_is_better: bool = False
+    is_relative: bool = False
 
 
-class MeanSquaredError(Metric):
-    key, label, symbol, title = "mse", "MSE", "MSE", "Mean squared error"
-
-    def value(self, loss: Floats, null_loss: Floats | None = None) -> Floats:
-        return loss
-
-
-class RootMeanSquaredError(Metric):
-    key, label, symbol, title = "rmse", "RMSE", "RMSE", "Root mean squared error"
-
-    def value(self, loss: Floats, null_loss: Floats | None = None) -> Floats:
-        return np.sqrt(loss)
-
-
-class MeanAbsoluteError(Metric):
-    key, label, symbol, title = "mae", "MAE", "MAE", "Average error (MAE)"
-    row_loss = staticmethod(absolute_error)
-
-    def value(self, loss: Floats, null_loss: Floats | None = None) -> Floats:
-        return loss
-
-
-class RSquared(Metric):
-    """The share of the variance explained. Of a constant, that is all or nothing."""
-
-    key, label, symbol, title = "r2", "R2", "R²", "Variance explained (R²)"
-    greater_is_better = is_relative = True
-
-    def value(self, loss: Floats, null_loss: Floats | None = None) -> Floats:
-        assert null_loss is not None
-        varies = null_loss > 0
-        return np.where(varies, 1 - loss / np.where(varies, null_loss, 1.0), loss == 0)
-
-    def text(self, value: float) -> str:
-        return short_of_one(value, 3)
-
-
-MSE, RMSE, MAE, R2 = MeanSquaredError(), RootMeanSquaredError(), MeanAbsoluteError(), RSquared()
+MSE = Metric("mse", "MSE", "MSE", "Mean squared error")
+RMSE = Metric("rmse", "RMSE", "RMSE", "Root mean squared error", value=_root)
+MAE = Metric("mae", "MAE", "MAE", "Average error (MAE)", absolute_error)
+R2 = Metric(
+    "r2",
+    "R2",
+    "R²",
+    "Variance explained (R²)",
+    value=_share_explained,
+    text=partial(short_of_one, places=3),
+    greater_is_better=True,
+    is_relative=True,
+)
 METRICS = {metric.key: metric for metric in (MSE, RMSE, MAE, R2)}
 # What a model of a number reports.
 NUMBER_METRICS: tuple[Metric, ...] = (R2, RMSE, MAE)

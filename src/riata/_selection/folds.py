@@ -34,9 +34,10 @@ class Folds(ABC):
     @abstractmethod
     def __len__(self) -> int: ...
 
+    @property
     @abstractmethod
     def whole(self) -> Design:
-        """Return the design of all the rows."""
+        """The design of all the rows."""
 
     @abstractmethod
     def training(self, fold: int) -> Design:
@@ -84,11 +85,8 @@ class MomentFolds(Folds):
         return len(self.splits)
 
     @cached_property
-    def _whole(self) -> Design:
-        return MomentDesign(CentredMoments.merged(self.parts), self.fit_intercept, self.rows)
-
     def whole(self) -> Design:
-        return self._whole
+        return MomentDesign(CentredMoments.merged(self.parts), self.fit_intercept, self.rows)
 
     def training(self, fold: int) -> Design:
         train = self.splits[fold][0]
@@ -134,11 +132,8 @@ class RowFolds(Folds):
         return len(self.splits)
 
     @cached_property
-    def _whole(self) -> Design:
-        return design_of(self.rows, self.fit_intercept)
-
     def whole(self) -> Design:
-        return self._whole
+        return design_of(self.rows, self.fit_intercept)
 
     def _training_rows(self, fold: int) -> Rows:
         train, test = self.splits[fold]

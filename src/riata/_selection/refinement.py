@@ -72,7 +72,7 @@ def refine(
         candidate,
         errors[best, np.arange(len(best))],
         tuple(unconverged),
-        path=_Ends.of(folds.whole(), candidate, relax).blended(blends[best]),
+        path=_Ends.of(folds.whole, candidate, relax).blended(blends[best]),
         fold_paths={fold: ends.blended(blends[best]) for fold, ends in kept.items()},
         blends=blends[best] if relax else None,
     )
@@ -138,7 +138,7 @@ def _adapted(
     """
     settings, alphas, target = candidate
     (plain,) = cross_validate(folds, [candidate], keep_paths=True)
-    whole, paths, index = folds.whole(), plain.fold_paths, plain.curve.index()
+    whole, paths, index = folds.whole, plain.fold_paths, plain.curve.index()
     pilot = solve_path(whole, settings, alphas[: index + 1], target)
 
     def adapted(design: Design, fits: Fits) -> Settings:

@@ -51,13 +51,13 @@ def search(
     """Yield a choice for each candidate in turn, so that a caller need not hold them all.
 
     With `shared_alpha` the candidates are one path for different targets, and make one choice.
-    `refinement` and `racing` need `Folds`, and a race yields nothing for what it drops. With
-    `keep_fits` each trial has its folds' paths or its rows' residuals.
+    `refinement`, `racing` and `on_path` need `Folds`, and a race yields nothing for what it drops.
+    With `keep_fits` each trial has its folds' paths or its rows' residuals.
     """
     keep = keep_fits or not isinstance(metric, Metric)
     trials: Iterable[tuple[int, Trial]]
     if isinstance(folds, SingleRows):
-        trials = enumerate(folds.trials(candidates, keep, on_path))
+        trials = enumerate(folds.trials(candidates, keep))
     elif refinement:
         trials = enumerate(refine(folds, each, refinement, keep, on_path) for each in candidates)
     elif racing:

@@ -6,13 +6,13 @@ from riata._executors import collection_of
 from riata._runtime.arrays import Floats, Matrix
 from riata._runtime.progress import Progress
 from riata._tables.learn.learned_table import LearnedTable
+from riata._workflow.candidates import targets_to_try
 from riata._workflow.fold_data import gather_rows
 from riata._workflow.fold_plan import FoldPlan
 from riata._workflow.memory import refuse_rows_past_the_limit
 from riata._workflow.opening import opened, reading_from, roles_of
 from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
-from riata._workflow.targets import targets_to_try
 
 
 def collect_rows(data: Any, **flags: Any) -> tuple[LearnedTable, Matrix, Floats, Floats | None]:

@@ -10,7 +10,7 @@ from riata._model.fitted import Solution, TableModel
 from riata._model.intervals import calibrate
 from riata._path import Fits, solve_once, solve_path, warn_unconverged
 from riata._tables.messages import Note
-from riata._workflow.candidates import Entry, Finalist, entries_for
+from riata._workflow.candidates import Entry, Finalist, entries_for, targets_to_try
 from riata._workflow.collinearity import collinearity_notes
 from riata._workflow.explanation import importance_of, leading_paths, plotted_rows, score_notes
 from riata._workflow.extents import Watched
@@ -20,7 +20,6 @@ from riata._workflow.model_choice import Contest, hold_contest
 from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
 from riata._workflow.stability import stability_of
-from riata._workflow.targets import targets_to_try
 
 # Cross-validation scores the optimum. A descent that stops further from it than this share of
 # the null objective is another model, which those scores would flatter.

@@ -24,6 +24,7 @@ from riata._selection.partition import PartMoments, PartSplit
 from riata._selection.rows_or_moments import worth_holding_rows
 from riata._selection.trial import Candidate
 from riata._tables.encode.training_rows import TrainingBatch
+from riata._workflow.candidates import stacked
 from riata._workflow.extents import Extent, Watched
 from riata._workflow.fold_plan import FoldPlan
 from riata._workflow.memory import (
@@ -33,7 +34,6 @@ from riata._workflow.memory import (
 )
 from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
-from riata._workflow.targets import stacked
 
 
 class FoldData(ABC):

@@ -112,11 +112,9 @@ def _by_folds(
             keep_fits=True,
             on_path=partial(advance, 1),
         ):
-            finalist, paths = (
-                Finalist.of(entries[choice.place], choice, options.rule),
-                choice.trial.fold_paths,
-            )
+            finalist = Finalist.of(entries[choice.place], choice, options.rule)
             finalists.append(finalist)
+            paths = choice.trial.fold_paths
             fits.append([paths[fold].row(finalist.index) for fold in sorted(paths)])
     errors = score_folds(table, plan, data, Judge.of(learned, finalists, plan.seed), fits)
     remarks = _race_notes(entries, finalists) if racing else ()
@@ -147,8 +145,8 @@ def _by_single_rows(
     finalists, linear, notes = [], [], []
     candidates = [entry.candidate for entry in entries]
     with table.progress.stage("Leaving one out", len(entries), "paths") as advance:
-        on_path = partial(advance, 1)
-        for choice in search(ByLeverage(design), candidates, keep_fits=True, on_path=on_path):
+        for choice in search(ByLeverage(design), candidates, keep_fits=True):
+            advance(1)
             entry, trial = entries[choice.place], choice.trial
             assert trial.residuals is not None
             finalist = Finalist.of(entry, choice, options.rule)

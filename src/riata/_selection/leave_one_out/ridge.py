@@ -11,7 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
-from riata._arrays.standard_units import StandardPiece, Units
+from riata._arrays.standard_units import StandardPiece, StandardUnits
 from riata._arrays.training import Arrays
 from riata._design import Design, RowDesign, Rows, as_rows, suits_moments
 from riata._objective import Penalty, Terms
@@ -80,7 +80,9 @@ def ridge_leave_one_out(
         assert data is not None
         # The quick decomposition loses the digits of 1 - h if columns differ in scale.
         spectrum = careful_spectrum(design, terms, alphas.max())
-        totals, fourths = data.merge(partial(_sums_of_piece, Units.of(design), spectrum, alphas))
+        totals, fourths = data.merge(
+            partial(_sums_of_piece, StandardUnits.of(design), spectrum, alphas)
+        )
     else:
         with blas_for(min(design.n_rows, design.n_columns)):
             residuals_of, rank = _decomposed(design, terms, alphas)
@@ -117,7 +119,7 @@ def _keeping(kept: Floats, rows: RowDesign, residuals_of: Residuals, part: slice
     return residuals
 
 
-def _sums_of_piece(units: Units, spectrum: Spectrum, alphas: Floats, rows: Rows) -> Floats:
+def _sums_of_piece(units: StandardUnits, spectrum: Spectrum, alphas: Floats, rows: Rows) -> Floats:
     residuals_of = _through_columns(StandardPiece(rows, units), spectrum, alphas, from_moments=True)
     return _power_sums(residuals_of, rows.n_rows, rows.X.shape[1], (len(alphas), rows.y.shape[1]))
 

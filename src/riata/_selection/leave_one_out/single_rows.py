@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from riata._arrays.training import Arrays
 from riata._design import Design
-from riata._selection.cross_validation import OnPath
 from riata._selection.leave_one_out.approximate import leave_one_out
 from riata._selection.leave_one_out.refits import exact_leave_one_out
 from riata._selection.leave_one_out.ridge import ridge_leave_one_out
@@ -15,35 +14,24 @@ from riata._selection.trial import Candidate, Trial
 
 @dataclass(frozen=True, eq=False)
 class SingleRows(ABC):
-    design: Design
-
-    def whole(self) -> Design:
-        return self.design
-
-    def trials(
-        self, candidates: Sequence[Candidate], keep_residuals: bool, on_path: OnPath | None
-    ) -> Iterator[Trial]:
-        for trial in self._trials(candidates, keep_residuals):
-            if on_path:
-                on_path()
-            yield trial
+    whole: Design
 
     @abstractmethod
-    def _trials(self, candidates: Sequence[Candidate], keep_residuals: bool) -> Iterator[Trial]: ...
+    def trials(self, candidates: Sequence[Candidate], keep_residuals: bool) -> Iterator[Trial]: ...
 
 
 class ByLeverage(SingleRows):
     """From one path: approximate, but for ridge."""
 
-    def _trials(self, candidates: Sequence[Candidate], keep_residuals: bool) -> Iterator[Trial]:
-        return (leave_one_out(self.design, each, keep_residuals) for each in candidates)
+    def trials(self, candidates: Sequence[Candidate], keep_residuals: bool) -> Iterator[Trial]:
+        return (leave_one_out(self.whole, each, keep_residuals) for each in candidates)
 
 
 class ByRefits(SingleRows):
     """Exact, for any penalty. It keeps no residuals."""
 
-    def _trials(self, candidates: Sequence[Candidate], keep_residuals: bool) -> Iterator[Trial]:
-        return (exact_leave_one_out(self.design, each) for each in candidates)
+    def trials(self, candidates: Sequence[Candidate], keep_residuals: bool) -> Iterator[Trial]:
+        return (exact_leave_one_out(self.whole, each) for each in candidates)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +40,9 @@ class ByRidgeFormula(SingleRows):
 
     data: Arrays
 
-    def _trials(self, candidates: Sequence[Candidate], keep_residuals: bool) -> Iterator[Trial]:
+    def trials(self, candidates: Sequence[Candidate], keep_residuals: bool) -> Iterator[Trial]:
         penalty, alphas = candidates[0].settings.penalty, candidates[0].alphas
-        found = ridge_leave_one_out(self.design, penalty, alphas, keep_residuals, self.data)
+        found = ridge_leave_one_out(self.whole, penalty, alphas, keep_residuals, self.data)
         for candidate in candidates:
             target = candidate.target
             yield Trial(

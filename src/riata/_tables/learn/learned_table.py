@@ -3,7 +3,6 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +22,7 @@ from .column_kinds import Meanings
 from .column_notes import unmatched_code_notes
 from .data_checks import check_sample
 from .outcome import learn_outcome
-from .profile import Profile, profile_piece
+from .profile import Profile
 from .roles import Roles
 
 # In seconds on either side of 1970.
@@ -47,16 +46,6 @@ class LearnedTable:
     first_rows: tuple[int, ...]
     times: tuple[Floats, NDArray[np.int64]] | None = None
     groups: NDArray[np.uint64] | None = None
-
-
-def learn_table(
-    source: Source, roles: Roles, on_rows: Callable[[int], None] | None = None
-) -> LearnedTable:
-    """Read the source once, calling `on_rows` with the size of each batch."""
-    roles, profile = roles.resolved(source), Profile()
-    for piece in source.pieces:
-        profile = profile_piece(piece, roles, source.decimal, on_rows, profile)
-    return conclude(profile, source, roles)
 
 
 def conclude(profile: Profile, source: Source, roles: Roles) -> LearnedTable:

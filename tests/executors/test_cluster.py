@@ -3,6 +3,7 @@ import socket
 from itertools import pairwise
 
 import numpy as np
+import polars as pl
 import pytest
 
 import riata
@@ -44,6 +45,22 @@ def test_prediction_is_lazy_and_the_same(client):
     np.testing.assert_allclose(ends.compute(), model.predict(table, 0.9).to_numpy())
     with pytest.raises(ValueError, match='"age"'):
         model.predict(partitioned(table.drop("age")))
+
+
+def test_a_decimal_mark_that_is_given_reaches_the_workers(client):
+    table = awkward_sales()
+    model = riata.fit(table, "price")
+    written = table.with_columns(age=pl.lit("1,125"))
+    expected = model.predict(table.with_columns(age=1.125))
+    np.testing.assert_allclose(model.predict(partitioned(written), decimal=",").compute(), expected)
+
+
+@pytest.mark.parametrize("on_cluster", [False, True])
+def test_a_typed_file_with_no_rows_is_named(client, tmp_path, on_cluster):
+    awkward_sales().head(0).write_parquet(tmp_path / "empty.parquet")
+    scheduler = client.scheduler.address if on_cluster else None
+    with pytest.raises(ValueError, match=r"empty\.parquet has a header but no rows"):
+        riata.fit(tmp_path / "empty.parquet", "price", scheduler=scheduler)
 
 
 def test_a_bad_file_is_named_from_the_worker_that_read_it(client, tmp_path):

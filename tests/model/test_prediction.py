@@ -56,6 +56,14 @@ def test_intervals_for_a_pandas_frame_keep_its_index(model):
     assert list(ends.columns) == ["prediction", "lower", "upper"]
 
 
+@pytest.mark.parametrize("interval", [None, 0.9])
+def test_a_decimal_mark_that_is_given_applies_to_the_text_in_a_frame(model, interval):
+    rows = sales(3).to_pandas().assign(age=[1.125, 2.250, 3.375])
+    written = rows.assign(age=["1,125", "2,250", "3,375"])
+    expected = model.predict(rows, interval)
+    np.testing.assert_allclose(model.predict(written, interval, decimal=","), expected)
+
+
 def test_a_level_that_the_rows_cannot_support_is_refused():
     model = riata.fit(sales(30), "price")
     with pytest.raises(ValueError, match=r"up to 0\.925"):

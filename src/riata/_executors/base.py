@@ -26,7 +26,7 @@ class Executor(ABC):
         on_rows: Advance | None = None,
         packages: tuple[str, ...] = ARRAY_PACKAGES,
     ) -> Result:
-        """Return the sum, in order, of `step` over the pieces, which are given as to `map`.
+        """Return the sum, in order, of `step` over one or more pieces, given as to `map`.
 
         A step may be told two more things, by keyword. It then adds its result to `earlier`, the
         sum so far, which can spare it work; and it counts its rows to `on_rows` as it goes. Where

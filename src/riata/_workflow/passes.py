@@ -13,7 +13,7 @@ from riata._runtime.progress import Advance, Progress
 from riata._tables.codings import Outcome, TableCoding
 from riata._tables.encode.training_rows import TrainingBatch, training_batches
 from riata._tables.learn.learned_table import LearnedTable, conclude
-from riata._tables.learn.profile import profile_piece
+from riata._tables.learn.profile import Profile, profile_piece
 from riata._tables.learn.roles import Roles
 from riata._tables.read.pieces import Piece
 from riata._tables.read.source import Source
@@ -34,7 +34,8 @@ class Table:
         roles = roles.resolved(source)
         step = partial(profile_piece, roles=roles, decimal=source.decimal)
         with progress.stage("Learning the columns", source.estimated_rows) as advance:
-            profile = executor.merge(step, source.pieces, on_rows=advance, packages=TABLE_PACKAGES)
+            merge = partial(executor.merge, on_rows=advance, packages=TABLE_PACKAGES)
+            profile = merge(step, source.pieces) if source.pieces else Profile()
             return cls(source, conclude(profile, source, roles), executor, progress)
 
     def merge(self, label: str, function: Callable[[TrainingBatch], Result]) -> Result:

@@ -16,6 +16,7 @@ from tests.releases.interface import command_interface, python_interface
 
 LEVEL = 0.9
 TRAINING_ROWS, NEW_ROWS = 240, 12
+MANY_TARGETS = 40
 MODELS = {
     "raw": {"target": "margin", "exclude": "price,sold", "missing": "-999", "weight": "weight"},
     "log": {"target": "price", "exclude": "margin,sold,weight", "transform": "log"},
@@ -114,6 +115,22 @@ def freeze_pickles(folder, X, Y):
     return expected
 
 
+def freeze_results(folder, X, Y):
+    """Store the other things that a user may pickle, each with what it shows."""
+    model = riata.fit(shop_table(TRAINING_ROWS, seed=0), **MODELS["log"])
+    comparison = riata.compare(X, Y[:, 0], alpha=0.1, max_iter=5)
+    many_targets = X @ np.random.default_rng(0).normal(size=(X.shape[1], MANY_TARGETS))
+    ridge = riata.RidgeCV().fit(X, many_targets)  # Its path is solved on first use.
+    results = {
+        "model": (pickle.dumps(model), model.to_dict()),
+        "comparison": (pickle.dumps(comparison), comparison.to_json()),
+        "unsolved-path": (pickle.dumps(ridge), ridge.path_.predict(X[:1]).tolist()),
+    }
+    for name, (pickled, _) in results.items():
+        (folder / f"{name}.pickle").write_bytes(pickled)
+    return {name: shown for name, (_, shown) in results.items()}
+
+
 def freeze_moments(folder, X, Y):
     moments = riata.Moments.of(X, Y[:, 0], np.arange(len(X)) % 3 + 1)
     moments.save(folder / "moments.npz")
@@ -136,6 +153,7 @@ def main():
     write_json(folder / "arrays.json", {"X": X.tolist(), "Y": Y.tolist()})
     write_json(folder / "models.json", freeze_models(folder))
     write_json(folder / "pickles.json", freeze_pickles(folder, X, Y))
+    write_json(folder / "results.json", freeze_results(folder, X, Y))
     write_json(folder / "moments.json", freeze_moments(folder, X, Y))
     write_json(folder / "python.json", python_interface())
     write_json(folder / "command.json", command_interface())

@@ -103,6 +103,31 @@ def test_a_pickled_estimator_fits_again_to_the_same_model(release, name, expecte
 
 
 @each_release
+def test_a_pickled_table_model_opens_whole(release):
+    model = pickle.loads((release / "model.pickle").read_bytes())
+    assert holds(model.to_dict(), stored(release, "results")["model"])
+    assert model.summary().startswith('Model of "price"')
+    expected = stored(release, "models")["log"]["predicted"]["prediction"]
+    assert_allclose(model.predict(release / "new-rows.csv"), expected, rtol=1e-9)
+
+
+@each_release
+def test_a_pickled_comparison_opens_whole(release):
+    comparison = pickle.loads((release / "comparison.pickle").read_bytes())
+    released = json.loads(stored(release, "results")["comparison"])
+    assert holds(json.loads(comparison.to_json()), released)
+
+
+@each_release
+def test_a_path_that_was_pickled_unsolved_is_solved_as_it_was(release):
+    X, _ = arrays(release)
+    ridge = pickle.loads((release / "unsolved-path.pickle").read_bytes())
+    assert not isinstance(ridge._path, riata.Path)
+    expected = stored(release, "results")["unsolved-path"]
+    assert_allclose(ridge.path_.predict(X[:1]), expected, rtol=1e-9)
+
+
+@each_release
 def test_stored_moments_give_the_same_path(release):
     (X, Y), expected = arrays(release), stored(release, "moments")
     unpickled = pickle.loads((release / "moments.pickle").read_bytes())

@@ -2,5 +2,3 @@
 
 from riata._compare.contest import compare
 from riata._compare.results import Comparison, Result
-
-__all__ = ["Comparison", "Result", "compare"]

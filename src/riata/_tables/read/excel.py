@@ -1,7 +1,7 @@
 """One sheet of an Excel or OpenDocument workbook."""
 
 import datetime
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from ..parse.numbers import AMBIGUOUS, LARGEST_EXACT_WHOLE, POINT
 from .column_names import NameFinder
 from .excel_formulas import Place, unsaved_formulas
 from .layout import HEAD_ROWS, Layout, find_layout, without_tail
-from .pieces import FramePiece, Opened, ReadOptions
+from .pieces import Batches, FramePiece, Opened, ReadOptions, Wanted
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
@@ -34,9 +34,7 @@ class SheetPiece(FramePiece):
 
     uncalculated: tuple[str, ...] = ()
 
-    def batches(
-        self, columns: Sequence[str] | None = None, notes: list[Note] | None = None
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Wanted = None, notes: list[Note] | None = None) -> Batches:
         if lost := [name for name in columns or () if name in self.uncalculated]:
             raise DataError(
                 f"In {self.name}, the formulas of {listed(lost)} have no saved values."

@@ -19,6 +19,9 @@ PIECE_CELLS = 64_000_000
 
 FAR_DATE = "far date"
 
+Wanted = Sequence[str] | None  # Some columns, or None for all.
+Batches = Iterator[pl.DataFrame]
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -35,9 +38,7 @@ class ReadOptions:
 class Piece(Protocol):
     """Some consecutive rows of a table. It can be pickled, and read any number of times."""
 
-    def batches(
-        self, columns: Sequence[str] | None = None, notes: list[Note] | None = None
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Wanted = None, notes: list[Note] | None = None) -> Batches:
         """Yield the rows in order, and append to `notes` what reading them turns up."""
 
 
@@ -73,7 +74,7 @@ def piece_rows(width: int) -> int:
     return 1 << int(math.log2(max(PIECE_CELLS / max(width, 1), 1)))
 
 
-def selected(frame: pl.DataFrame, columns: Sequence[str] | None) -> pl.DataFrame:
+def selected(frame: pl.DataFrame, columns: Wanted) -> pl.DataFrame:
     return frame if columns is None else frame[list(columns)]
 
 
@@ -84,9 +85,7 @@ class FramePiece:
     frame: pl.DataFrame
     name: str = "the data"
 
-    def batches(
-        self, columns: Sequence[str] | None = None, notes: list[Note] | None = None
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Wanted = None, notes: list[Note] | None = None) -> Batches:
         frame = selected(self.frame, columns)
         yield from frame.iter_slices(batch_rows(frame.width))
 

@@ -21,7 +21,7 @@ from .column_names import NameFinder
 from .compression import errors_named, temporary_copy
 from .file_names import FoundFile, Keys, find_files, folder_keys
 from .formats import open_file
-from .pieces import FramePiece, Opened, Piece, ReadOptions, to_polars
+from .pieces import Batches, FramePiece, Opened, Piece, ReadOptions, Wanted, to_polars
 
 # What pandas and Dask call an index that has no name, when they store it.
 _STORED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
@@ -56,9 +56,7 @@ class Source(Opened):
         """The decimal mark to expect before any cell has been seen."""
         return self.options.decimal or (COMMA if self.separator == ";" else POINT)
 
-    def batches(
-        self, columns: Sequence[str] | None = None, notes: list[Note] | None = None
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Wanted = None, notes: list[Note] | None = None) -> Batches:
         for piece in self.pieces:
             yield from piece.batches(columns, notes)
 
@@ -109,9 +107,7 @@ class _Conformed:
     own_names: dict[str, str]
     constants: Keys
 
-    def batches(
-        self, columns: Sequence[str] | None = None, notes: list[Note] | None = None
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Wanted = None, notes: list[Note] | None = None) -> Batches:
         names = [*self.own_names, *self.constants] if columns is None else list(columns)
         # One stored column is read in any case, to count the rows.
         stored = [name for name in names if name in self.own_names] or [*self.own_names][:1]

@@ -1,7 +1,6 @@
 """Stata, SPSS and SAS files, which the optional package pyreadstat reads."""
 
 import itertools
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from ..messages import DataError, Note, first_line, listed, quoted
-from .pieces import Opened, ReadOptions, batch_rows, selected
+from .pieces import Batches, Opened, ReadOptions, Wanted, batch_rows, selected
 
 # Each suffix's program, and pyreadstat's function for it.
 _FORMATS = {
@@ -30,9 +29,7 @@ class StatisticalPiece:
     name: str
     encoding: str | None
 
-    def batches(
-        self, columns: Sequence[str] | None = None, notes: list[Note] | None = None
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Wanted = None, notes: list[Note] | None = None) -> Batches:
         _, metadata = self.read(metadataonly=True)
         rows = batch_rows(metadata.number_columns)
         for start in itertools.count(0, rows):

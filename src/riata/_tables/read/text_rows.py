@@ -15,7 +15,7 @@ import polars as pl
 from ..messages import DataError, Note, counted, first_line, quoted
 from .compression import binary_stream
 from .layout import Layout, looks_like_number, without_tail
-from .pieces import selected
+from .pieces import Batches, Wanted, selected
 
 BLOCK_CHARACTERS = 16_000_000
 SPACES = " "
@@ -36,9 +36,7 @@ class TextPiece:
     layout: Layout
     skipped_lines: int
 
-    def batches(
-        self, columns: Sequence[str] | None = None, notes: list[Note] | None = None
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Wanted = None, notes: list[Note] | None = None) -> Batches:
         notes = [] if notes is None else notes
         for frame in without_tail(self._blocks(notes), self.name, notes):
             yield selected(frame, columns)

@@ -2,7 +2,7 @@
 
 import glob
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +13,17 @@ import polars as pl
 from ..messages import DataError, Note, damaged, first_line
 from ..parse.columns import is_typed_date
 from .column_names import column_names
-from .pieces import FAR_DATE, FramePiece, Opened, ReadOptions, batch_rows, piece_rows, to_polars
+from .pieces import (
+    FAR_DATE,
+    Batches,
+    FramePiece,
+    Opened,
+    ReadOptions,
+    Wanted,
+    batch_rows,
+    piece_rows,
+    to_polars,
+)
 
 Scan = Callable[[], pl.LazyFrame]
 Fault = Callable[[str, BaseException], DataError]
@@ -30,9 +40,7 @@ class ScannedPiece:
     start: int
     rows: int
 
-    def batches(
-        self, columns: Sequence[str] | None = None, notes: list[Note] | None = None
-    ) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Wanted = None, notes: list[Note] | None = None) -> Batches:
         wanted = self.columns if columns is None else columns
         position = {name: j for j, name in enumerate(self.columns)}
         with _faults_named(self.name, self.fault):

@@ -57,6 +57,15 @@ DATES = {
 }
 
 
+@pytest.mark.parametrize("mark", [",", "."])
+@pytest.mark.parametrize("gap", [" ", "\u00a0", "\u202f", "'"])
+def test_three_decimals_after_spaced_thousands_are_decimals(gap, mark):
+    read = read_numbers(pl.Series([f"1{gap}925{mark}571", f"-2{gap}041{gap}925{mark}571 €"]))
+    assert read["value"].to_list() == [1925.571, -2041925.571]
+    assert read["style"].to_list() == [mark, mark]
+    assert read["other"].is_null().all()
+
+
 def test_numbers_are_read_as_people_write_them():
     read = read_numbers(pl.Series(list(NUMBERS)))
     assert dict(zip(NUMBERS, read["value"], strict=True)) == pytest.approx(NUMBERS, rel=1e-15)

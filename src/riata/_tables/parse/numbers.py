@@ -19,8 +19,13 @@ _PARTS = (
     r"(?<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?<exponent>[eE][+-]?[0-9]+)? ?"
     r"(?<unit>%|[\p{L}°][\p{L}°/. ]*[23]?)?(?<after>[)-]?)$"
 )
-_GROUPED_WITH_POINT = r"^[1-9][0-9]{0,2}(?:[,' ][0-9]{2,3})*[,' ][0-9]{3}(?:\.[0-9]*)?$"
-_GROUPED_WITH_COMMA = r"^[1-9][0-9]{0,2}(?:[.' ][0-9]{3})+(?:,[0-9]*)?$"
+# A number has one kind of mark between its groups, so the comma of 1 925,571 is a decimal mark.
+_GROUPED_WITH_POINT = "|".join(
+    rf"^[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{2,3}})*{mark}[0-9]{{3}}(?:\.[0-9]*)?$" for mark in ",' "
+)
+_GROUPED_WITH_COMMA = "|".join(
+    rf"^[1-9][0-9]{{0,2}}(?:[{mark}][0-9]{{3}})+(?:,[0-9]*)?$" for mark in ".' "
+)
 # These words multiply the number, so dropping one as a mere unit would change its value.
 _MAGNITUDE = (
     r"^(?:[kKMB]|(?i:bn|mn|mio|mln|thousand|million|billion|lakh|crore)s?)\b|^[千万萬亿億]$"

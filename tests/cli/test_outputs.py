@@ -2,6 +2,8 @@
 
 import errno
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -75,3 +77,10 @@ def test_the_same_fit_writes_the_same_bytes():
         riata.fit("messy.csv", "price").save("model.json")
         files.add(Path("model.json").read_bytes())
     assert len(files) == 1
+
+
+def test_a_report_is_written_whatever_backend_a_notebook_has_named():
+    command = [sys.executable, "-m", "riata", *FIT, "--report", "report.html"]
+    environment = os.environ | {"MPLBACKEND": "a backend that is not installed"}
+    subprocess.run(command, env=environment, capture_output=True, check=True)
+    assert "<svg" in Path("report.html").read_text(encoding="utf-8")

@@ -195,3 +195,18 @@ def test_the_parameters_of_the_installed_scikit_learn_carry_over(name):
 def test_unknown_metadata_is_refused():
     with pytest.raises(ValueError, match="fit got weights"):
         LassoCV().fit(X, y, weights=np.ones(60))
+
+
+@pytest.mark.parametrize(
+    "name", ["Lasso", "ElasticNet", "Ridge", "LassoCV", "ElasticNetCV", "RidgeCV", "LassoIC"]
+)
+def test_a_subclass_need_not_set_the_switches_that_it_does_not_offer(name):
+    plain, X = getattr(riata, name)(), np.random.default_rng(0).normal(size=(30, 3))
+    switches = {"positive", "selection", "warm_start", "relax", "adaptive", "gcv_mode"}
+
+    class Narrow(type(plain)):
+        def __init__(self):
+            vars(self).update({key: v for key, v in vars(plain).items() if key not in switches})
+
+    y = X @ [3.0, -2.0, 0.0] + np.sin(np.arange(30))
+    np.testing.assert_allclose(Narrow().fit(X, y).coef_, plain.fit(X, y).coef_)

@@ -45,6 +45,8 @@ def test_prediction_is_lazy_and_the_same(client):
     np.testing.assert_allclose(ends.compute(), model.predict(table, 0.9).to_numpy())
     with pytest.raises(ValueError, match='"age"'):
         model.predict(partitioned(table.drop("age")))
+    with pytest.raises(ValueError, match="Pass a path, a glob, or a pandas or polars data frame"):
+        model.predict(partitioned(table.select("age")).to_dask_array())
 
 
 def test_a_decimal_mark_that_is_given_reaches_the_workers(client):

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -43,6 +44,9 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # No command opens a window. Matplotlib refuses to load if this names a backend that it
+        # lacks, as it may when a notebook starts the command.
+        os.environ.pop("MPLBACKEND", None)
         with _rare_collections(), plain_messages():
             return super().invoke(ctx)
 

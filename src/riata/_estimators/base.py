@@ -67,7 +67,8 @@ class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ign
     """A linear model, y = X @ coef_ + intercept_."""
 
     # The arguments that the engine does not check: those that are True or False, and those that are
-    # one of a few values. Each class adds its own.
+    # one of a few values. Each class adds its own. Some have a default on the class, since a user's
+    # subclass need not set them.
     _flags: tuple[str, ...] = ("fit_intercept", "standardize")
     _options: tuple[Option, ...] = ()
     _takes_several_targets = False

@@ -37,6 +37,7 @@ class ElasticNet(SingleFit):
     __metadata_request__fit = {"check_input": UNUSED}  # noqa: RUF012
     _flags = (*SingleFit._flags, "warm_start")
     _options = (SELECTION,)
+    warm_start, selection = False, "cyclic"
 
     path = staticmethod(enet_path)
 

@@ -73,6 +73,7 @@ class LassoCV(PathCV):
     """
 
     _flags = (*PathCV._flags, "adaptive", "relax")
+    adaptive = relax = False
 
     path = staticmethod(lasso_path)
 

@@ -24,6 +24,7 @@ class LassoIC(LinearEstimator):
 
     _flags = (*LinearEstimator._flags, "positive")
     _options = (("criterion", CRITERIA),)
+    positive = False
 
     def __init__(
         self,

@@ -32,7 +32,7 @@ class PathCV(CrossValidated, ABC):
     eps: float
     alphas: ArrayLike | None
     n_alphas: int | str | None
-    positive: bool
+    positive, selection = False, "cyclic"
     path_: Path
 
     @abstractmethod

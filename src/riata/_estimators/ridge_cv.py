@@ -50,6 +50,7 @@ class RidgeCV(CrossValidated):
     _flags = (*CrossValidated._flags, "alpha_per_target", "store_cv_results")
     _options = (("gcv_mode", (None, "auto", "svd", "eigen")), *CrossValidated._options)
     _takes_several_targets = True
+    gcv_mode = None
 
     def __init__(
         self,

@@ -19,6 +19,7 @@ class SingleFit(LinearEstimator, ABC):
     _takes_several_targets = True
 
     alpha: ArrayLike
+    positive = False
     _moments: CentredMoments | None = None  # Of every row seen since the last `fit` began, if kept.
 
     @abstractmethod

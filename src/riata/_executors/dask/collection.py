@@ -36,6 +36,8 @@ class DaskCollection(Partitioned):
 
     def map_frames(self, function: Callable[[Any], Any], name: str) -> Any:
         check_cluster(TABLE_PACKAGES)
+        if not hasattr(self.data, "columns"):
+            return function(self.data._meta)  # It refuses an array in its own words.
         of_partition = _OfPartition(function, name)
         # A trial on no rows gives the output's shape, and names a missing column straight away.
         return self.data.map_partitions(of_partition, meta=of_partition(self.data._meta))

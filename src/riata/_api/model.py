@@ -15,7 +15,7 @@ from riata._runtime.forks import check_polars_works
 from riata._runtime.outputs import PathLike, write_text
 from riata._runtime.progress import Progress
 from riata._tables.read.pieces import ReadOptions
-from riata._workflow.opening import Codes, Names, opened, roles_of
+from riata._workflow.opening import Codes, NameList, opened, roles_of
 from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
 
@@ -94,10 +94,10 @@ def fit(
     data: Any,
     target: str,
     *,
-    features: Names = None,
-    exclude: Names = None,
-    categorical: Names = None,
-    keep_case: Names = None,
+    features: NameList = None,
+    exclude: NameList = None,
+    categorical: NameList = None,
+    keep_case: NameList = None,
     missing: Codes = None,
     weight: str | None = None,
     group: str | None = None,

@@ -201,10 +201,6 @@ class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ign
             )
         return column_or_1d(y, warn=True) if collection_of(y).is_here else y
 
-    def _store_point(self, path: Fits, index: int, *others: Fits) -> None:
-        """Keep one point of a path. `others` are the further fits that its choice rests on."""
-        self._store(path.row(index), path, *others)
-
     def _store(self, fits: Fits, *others: Fits, flat_y: bool = True) -> None:
         """Keep a fit, and warn if it, or any of the `others` that chose it, has not converged."""
         self._set_attributes(fits, flat_y)

@@ -66,7 +66,7 @@ class ElasticNet(SingleFit):
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, check_input: bool = True
     ) -> Self:
         """Fit each column of y, forgetting any earlier rows. The input is always checked."""
-        return self._fit(X, y, sample_weight)
+        return super().fit(X, y, sample_weight)
 
     @property
     def sparse_coef_(self) -> Any:

@@ -59,5 +59,5 @@ class LassoIC(LinearEstimator):
         self.degrees_of_freedom_ = choice.degrees_of_freedom
         self.noise_variance_ = choice.noise_variance
         self.path_ = Path([choice.path], self._names)
-        self._store_point(choice.path, choice.index)
+        self._store(choice.path.row(choice.index), choice.path)
         return self

@@ -76,7 +76,7 @@ class PathCV(CrossValidated, ABC):
         self.mse_path_ = _errors_by_fold(trials)
         self.path_, self._curves = Path([path], self._names), [best.curve]
         self._store_choice(best, index)
-        self._store_point(path, index, *(fits for each in trials for fits in each.unconverged))
+        self._store(path.row(index), path, *(fits for each in trials for fits in each.unconverged))
         return self
 
     @property

@@ -1,6 +1,6 @@
 """`Ridge`."""
 
-from typing import Any, Self
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -37,10 +37,6 @@ class Ridge(SingleFit):
         bounds: Bounds = None,
     ) -> None:
         self._keep_arguments(locals())
-
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit each column of y, forgetting any earlier rows."""
-        return self._fit(X, y, sample_weight)
 
     def _settings(self) -> Settings:
         solver = "auto" if self.solver in SCIKIT_LEARN_SOLVERS else self.solver

@@ -26,16 +26,17 @@ class SingleFit(LinearEstimator, ABC):
     def _settings(self) -> Settings: ...
 
     @all_or_nothing
-    def _fit(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Self:
-        X, y = self._checked(X, y)
-        settings, source = self._settings(), arrays_of(X, y, sample_weight).source()
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit each column of y, forgetting any earlier rows."""
+        X, targets = self._checked(X, y)
+        settings, source = self._settings(), arrays_of(X, targets, sample_weight).source()
         design: Design
         if settings.descends and isinstance(source, Rows):
             design = row_design(source, self.fit_intercept)
         else:
             design = design_of(source, self.fit_intercept)
         fits = solve_once(design, settings, self._flat_alpha, *self._start(design))
-        self._store(fits, flat_y=y.ndim == 1)
+        self._store(fits, flat_y=targets.ndim == 1)
         self._moments = design.moments if isinstance(design, MomentDesign) else None
         return self
 

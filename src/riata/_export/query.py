@@ -71,7 +71,7 @@ def _limited(
         elif any(coefs):
             full.append(part := _part(model, coding, coefs, dialect))
             tame.append(part)
-    rest, by_term, leeway = _sum(full, dialect), model.coefficients, math.log(limits.leeway)
+    rest, by_term, leeway = _sum(full, dialect), model.coefficients, limits.linear_leeway
     low, high = detrended_range(limits, [by_term[term] for term in limits.trends])
     if limits.usual != limits.utmost:
         anchor = _sum(tame, dialect)

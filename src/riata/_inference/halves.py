@@ -18,6 +18,8 @@ NEAR_COPY = 0.95
 # A choice made in this share of the halves is made "nearly always".
 NEARLY_ALWAYS = 0.8
 MOST_STAND_INS = 10
+# Each block of terms costs a pass over X, however few it holds.
+FEWEST_TERMS_PER_PASS = 16
 
 
 class StandIn(NamedTuple):
@@ -101,9 +103,8 @@ def stand_ins(design: Design, choices: Mask, columns: Mapping[str, slice]) -> li
 def _strong_pairs(design: Design, terms: Indices) -> list[tuple[int, int, float]]:
     """Return each of `terms` with every term that it correlates strongly with, itself included."""
     pairs = []
-    for part in slices(
-        len(terms), max(MEMORY_BLOCK_VALUES // max(design.n_columns, design.n_rows), 16)
-    ):
+    step = MEMORY_BLOCK_VALUES // max(design.n_columns, design.n_rows)
+    for part in slices(len(terms), max(step, FEWEST_TERMS_PER_PASS)):
         correlations = design.gradients(design.take(terms[part]).block().T)
         for row, other in np.argwhere(np.abs(correlations) >= STRONG_CORRELATION):
             value = float(np.clip(correlations[row, other], -1, 1))

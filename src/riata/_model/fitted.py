@@ -1,5 +1,6 @@
 """A fitted table model as plain data: all that prediction, the reports and SQL export need."""
 
+import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -52,6 +53,10 @@ class Limits:
     trends: dict[str, Numbers]
     target: Numbers
     leeway: float
+
+    @property
+    def linear_leeway(self) -> float:
+        return math.log(self.leeway)
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class Limiter:
         self._usual = _ends([limits.usual[term] for term in limits.usual])
         self._utmost = _ends([limits.utmost[term] for term in limits.usual])
         self._known_times = _ends(list(limits.trends.values()))
-        self._coefs, self._intercepts, self._leeway = coefs, intercepts, math.log(limits.leeway)
+        self._coefs, self._intercepts, self._leeway = coefs, intercepts, limits.linear_leeway
         self._bounded_coefs = coefs.copy()
         self._bounded_coefs[:, self._numbers] = self._bounded_coefs[:, self._trends] = 0.0
         self._range = _ends([detrended_range(limits, fit[self._trends]) for fit in coefs])

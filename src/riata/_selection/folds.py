@@ -31,8 +31,10 @@ ERROR_ROUNDING = 1e-8
 class Folds(ABC):
     """Training sets and held-out sets."""
 
-    @abstractmethod
-    def __len__(self) -> int: ...
+    splits: Sequence[PartSplit | RowSplit]
+
+    def __len__(self) -> int:
+        return len(self.splits)
 
     @property
     @abstractmethod
@@ -81,9 +83,6 @@ class MomentFolds(Folds):
     rows: Rows | None = None
     labels: Indices | None = None
 
-    def __len__(self) -> int:
-        return len(self.splits)
-
     @cached_property
     def whole(self) -> Design:
         return MomentDesign(CentredMoments.merged(self.parts), self.fit_intercept, self.rows)
@@ -127,9 +126,6 @@ class RowFolds(Folds):
     rows: Rows
     splits: Sequence[RowSplit]
     fit_intercept: bool
-
-    def __len__(self) -> int:
-        return len(self.splits)
 
     @cached_property
     def whole(self) -> Design:

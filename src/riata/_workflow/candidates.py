@@ -20,8 +20,8 @@ from riata._workflow.options import FitOptions
 
 # Neighbouring alphas are then about 20% apart, and the error is flat on that scale.
 ALPHAS_PER_DECADE = 12
-# With this many rows to a term the best alpha is tiny, and the path must reach it.
-PLENTY_OF_ROWS = 20
+# How far the path falls with at most so many rows to a term. More rows make the best alpha smaller.
+DECADES_OF_ALPHA = ((1, 2), (20, 3), (math.inf, 4))
 # The standard error of a squared error takes the target to the fourth power.
 LARGEST_TARGET = 1e60
 
@@ -66,7 +66,7 @@ def entries_for(
 ) -> list[Entry]:
     """Return what to try, simplest first, so that a tie goes to the simpler model."""
     n_terms = len(design.scales)
-    decades = 2 if n_rows <= n_terms else 3 if n_rows <= PLENTY_OF_ROWS * n_terms else 4
+    decades = next(span for most, span in DECADES_OF_ALPHA if n_rows / n_terms <= most)
     entries = []
     for column, target in enumerate(targets):
         for name, l1_ratio in options.penalties.items():

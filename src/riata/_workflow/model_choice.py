@@ -3,7 +3,6 @@
 Entries of different links are compared in the target's own units.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -189,7 +188,7 @@ def _limit_worst_rows(
         others = np.arange(len(linear)) != row
         X, extent = rows.X[[row]], rows.extent_of(others)
         limits = rows.watched.limits(extent, coefs != 0)
-        is_far_off = abs(linear[row] - rows.Y[row, target]) > math.log(limits.leeway)
+        is_far_off = abs(linear[row] - rows.Y[row, target]) > limits.linear_leeway
         if is_far_off or Limiter(limits, terms, coefs[None], np.zeros(1)).apply(X).wild.any():
             fit = solve_path(design_of(rows.whole.where(others)), settings, alpha, target, coefs)
             limits = rows.watched.limits(extent, fit.coefs[0] != 0)

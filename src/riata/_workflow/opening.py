@@ -16,7 +16,7 @@ from riata._tables.messages import missing_flag, quoted, typed_flag
 from riata._tables.read.pieces import FramePiece, ReadOptions, readable, to_polars
 from riata._tables.read.source import Source, open_source
 
-Names = str | Iterable[str] | None
+NameList = str | Iterable[str] | None
 Values = str | float | Iterable[str | float] | None
 Codes = Values | Mapping[str, Values]
 
@@ -47,14 +47,14 @@ def _frame_piece(name: str, frame: Any) -> FramePiece:
 def roles_of(
     source: Source,
     target: str,
-    features: Names = None,
-    exclude: Names = None,
-    categorical: Names = None,
+    features: NameList = None,
+    exclude: NameList = None,
+    categorical: NameList = None,
     weight: str | None = None,
     group: str | None = None,
     time: str | None = None,
     missing: Codes = None,
-    keep_case: Names = None,
+    keep_case: NameList = None,
 ) -> Roles:
     """Return the role of each column, from lists given as sequences or as text with commas."""
     if group is not None and time is not None:
@@ -72,7 +72,7 @@ def roles_of(
     return roles if features is None else replace(roles, features=column_names(source, features))
 
 
-def column_names(source: Source, names: Names) -> tuple[str, ...]:
+def column_names(source: Source, names: NameList) -> tuple[str, ...]:
     """Return each name once. Text is split at commas, unless it is itself a column's name."""
     lists = ([text] if text in source.columns else _split(text) for text in _texts(names))
     return tuple(dict.fromkeys(name for names in lists for name in names))

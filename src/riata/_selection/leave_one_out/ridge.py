@@ -7,7 +7,6 @@ the row's leverage. Scales, where the penalty is standardised, are those of all 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
 
 import numpy as np
 
@@ -47,16 +46,6 @@ class RidgeErrors:
     errors: Floats  # (alphas, targets) Weighted mean squared errors.
     standard_errors: Floats
     residuals: Floats | None  # (alphas, targets, rows), and 0 on rows of weight 0.
-
-
-class StandardRows(Protocol):
-    """As much of a `RowDesign` as the formula reads."""
-
-    fit_intercept: bool
-    shares: Floats
-    targets: Floats
-
-    def block(self, part: slice) -> Floats: ...
 
 
 def ridge_leave_one_out(
@@ -164,7 +153,7 @@ def _ratios(residuals: Floats, remainders: Floats) -> Floats:
 
 
 def _through_columns(
-    rows: StandardRows, spectrum: Spectrum, alphas: Floats, from_moments: bool = False
+    rows: RowDesign | StandardPiece, spectrum: Spectrum, alphas: Floats, from_moments: bool = False
 ) -> Residuals:
     """With Q = Z W and filters f, the fit is Q diag(f) Q'y and the leverage is sum_k Q_ik^2 f_k."""
     filters, loads = spectrum.filters(alphas), spectrum.origins @ spectrum.to_basis

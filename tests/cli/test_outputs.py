@@ -2,8 +2,6 @@
 
 import errno
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +10,7 @@ import pytest
 
 import riata
 from riata._api import model as api
-from tests.cli.test_commands import FIT, folder, run  # noqa: F401
+from tests.cli.test_commands import FIT, folder, process, run  # noqa: F401
 from tests.workflow.synthetic import sales
 
 FULL_DISK = "/dev/full"
@@ -80,7 +78,6 @@ def test_the_same_fit_writes_the_same_bytes():
 
 
 def test_a_report_is_written_whatever_backend_a_notebook_has_named():
-    command = [sys.executable, "-m", "riata", *FIT, "--report", "report.html"]
     environment = os.environ | {"MPLBACKEND": "a backend that is not installed"}
-    subprocess.run(command, env=environment, capture_output=True, check=True)
+    process("-m", "riata", *FIT, "--report", "report.html", env=environment)
     assert "<svg" in Path("report.html").read_text(encoding="utf-8")

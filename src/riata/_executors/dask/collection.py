@@ -36,11 +36,10 @@ class DaskCollection(Partitioned):
 
     def map_frames(self, function: Callable[[Any], Any], name: str) -> Any:
         check_cluster(TABLE_PACKAGES)
-        if not hasattr(self.data, "columns"):
-            return function(self.data._meta)  # It refuses an array in its own words.
         of_partition = _OfPartition(function, name)
-        # A trial on no rows gives the output's shape, and names a missing column straight away.
-        return self.data.map_partitions(of_partition, meta=of_partition(self.data._meta))
+        # A trial on no rows gives the output's shape, and refuses unfit data straight away.
+        meta = of_partition(self.data._meta)
+        return self.data.map_partitions(of_partition, meta=meta)
 
     def row_blocks(self) -> tuple[list[Any], tuple[int, ...]]:
         X = _whole_rows(_measured_array(self.data))

@@ -32,19 +32,28 @@ __all__ = [
 ]
 
 # Each name is imported on first use, so that a program pays only for the parts it needs.
-_NAMES_BY_HOME = {
-    "_api.inference": ("Debiased", "StabilitySelection", "debias", "stability_selection"),
-    "_api.model": ("Model", "fit", "load"),
-    "_api.moments": ("Moments",),
-    "_api.path": ("Path", "fit_path", "from_glmnet"),
-    "_compare": ("Comparison", "compare"),
-    "_estimators.elastic_net": ("ElasticNet", "Lasso"),
-    "_estimators.elastic_net_cv": ("ElasticNetCV", "LassoCV"),
-    "_estimators.lasso_ic": ("LassoIC",),
-    "_estimators.ridge": ("Ridge",),
-    "_estimators.ridge_cv": ("RidgeCV",),
+_HOMES = {
+    "Comparison": "_compare",
+    "Debiased": "_api.inference",
+    "ElasticNet": "_estimators.elastic_net",
+    "ElasticNetCV": "_estimators.elastic_net_cv",
+    "Lasso": "_estimators.elastic_net",
+    "LassoCV": "_estimators.elastic_net_cv",
+    "LassoIC": "_estimators.lasso_ic",
+    "Model": "_api.model",
+    "Moments": "_api.moments",
+    "Path": "_api.path",
+    "Ridge": "_estimators.ridge",
+    "RidgeCV": "_estimators.ridge_cv",
+    "StabilitySelection": "_api.inference",
+    "compare": "_compare",
+    "debias": "_api.inference",
+    "fit": "_api.model",
+    "fit_path": "_api.path",
+    "from_glmnet": "_api.path",
+    "load": "_api.model",
+    "stability_selection": "_api.inference",
 }
-_HOMES = {name: home for home, names in _NAMES_BY_HOME.items() for name in names}
 
 if TYPE_CHECKING:
     from riata import solvers

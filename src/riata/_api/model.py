@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import ExitStack
-from dataclasses import fields
 from functools import partial
 from typing import Any
 
@@ -132,8 +131,22 @@ def fit(
     are the flags of `riata fit`. `solver` may also be an object from `riata.solvers`, and
     `progress` shows long work on standard error. Bad data or options raise `ValueError`.
     """
-    given = locals()
-    options = FitOptions(**{field.name: given[field.name] for field in fields(FitOptions)})
+    options = FitOptions(
+        penalty=penalty,
+        alpha=alpha,
+        l1_ratio=l1_ratio,
+        standardize=standardize,
+        transform=transform,
+        rule=rule,
+        folds=folds,
+        seed=seed,
+        relax=relax,
+        adaptive=adaptive,
+        solver=solver,
+        learning_rate=learning_rate,
+        epochs=epochs,
+        batch_size=batch_size,
+    )
     if workers is not None and (scheduler is not None or workers < 1):
         raise OptionError("Give either --workers, with a number from 1 up, or --scheduler.")
     check_polars_works()

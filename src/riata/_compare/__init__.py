@@ -2,3 +2,5 @@
 
 from riata._compare.contest import compare
 from riata._compare.results import Comparison, Result
+
+__all__ = ["Comparison", "Result", "compare"]

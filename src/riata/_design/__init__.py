@@ -6,3 +6,17 @@ from riata._design.choice import as_moments, as_rows, design_of, row_design, sui
 from riata._design.columns import Columns
 from riata._design.gram import MomentDesign
 from riata._design.rows import Rows
+
+__all__ = [
+    "CentredMoments",
+    "Columns",
+    "Design",
+    "MomentDesign",
+    "RowDesign",
+    "Rows",
+    "as_moments",
+    "as_rows",
+    "design_of",
+    "row_design",
+    "suits_moments",
+]

@@ -20,3 +20,14 @@ from riata._objective.certificate import (
     rounding_error,
 )
 from riata._objective.penalty import Penalty, Terms, checked_alphas
+
+__all__ = [
+    "DEFAULT_TOL",
+    "NULL_OBJECTIVE",
+    "Penalty",
+    "Terms",
+    "checked_alphas",
+    "duality_gap",
+    "projected_gap",
+    "rounding_error",
+]

@@ -4,3 +4,5 @@ from riata._path.fits import Fits, warn_unconverged
 from riata._path.grid import alpha_grid
 from riata._path.settings import Settings
 from riata._path.solve import solve_once, solve_path
+
+__all__ = ["Fits", "Settings", "alpha_grid", "solve_once", "solve_path", "warn_unconverged"]

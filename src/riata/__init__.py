@@ -27,6 +27,7 @@ __all__ = [
     "fit_path",
     "from_glmnet",
     "load",
+    "losses",
     "solvers",
     "stability_selection",
 ]
@@ -56,7 +57,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from riata import solvers
+    from riata import losses, solvers
     from riata._api.inference import Debiased, StabilitySelection, debias, stability_selection
     from riata._api.model import Model, fit, load
     from riata._api.moments import Moments
@@ -70,8 +71,8 @@ if TYPE_CHECKING:
 else:  # Hidden from type checkers, which would otherwise accept any misspelt name.
 
     def __getattr__(name: str) -> object:
-        if name == "solvers":
-            return _import_module("riata.solvers")
+        if name in ("losses", "solvers"):
+            return _import_module(f"riata.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'riata' has no attribute {name!r}")
         value = globals()[name] = getattr(_import_module(f"riata.{_HOMES[name]}"), name)

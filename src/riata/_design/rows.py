@@ -1,6 +1,6 @@
 """The caller's X, y and weights: checked, never changed, and not copied."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +26,9 @@ class Rows:
     X: Matrix
     y: Floats
     weights: Floats | None = None
+    offsets: Floats | None = (
+        None  # (rows, outputs) Added to the linear values; not for squared loss.
+    )
 
     @classmethod
     def checked(cls, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "Rows":
@@ -80,7 +83,7 @@ class Rows:
     def where(self, counts: Mask | Indices) -> "Rows":
         """Return the same, given how often each row is chosen."""
         weights = counts.astype(np.float64)
-        return Rows(self.X, self.y, weights if self.weights is None else weights * self.weights)
+        return replace(self, weights=weights if self.weights is None else weights * self.weights)
 
     def refuse_if_empty(self) -> None:
         if not len(self.y):

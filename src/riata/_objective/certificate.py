@@ -23,7 +23,13 @@ def rounding_error(beta: Floats) -> float:
 
 @kernel
 def duality_gap(
-    terms: Terms, alpha: float, beta: Floats, gradient: Floats, squared_error: float, slack: float
+    terms: Terms,
+    alpha: float,
+    beta: Floats,
+    gradient: Floats,
+    squared_error: float,
+    slack: float,
+    loss: float,
 ) -> float:
     """Return the gap at `beta`, given the gradient Z'r and |r|^2 for its residual r.
 
@@ -35,13 +41,19 @@ def duality_gap(
     of the minimum. Every term is at least 0. Three values of s are tried: 0,
     the largest that keeps every h*_j finite, and the largest with s |g_j| <= l1_j throughout.
 
+    For any convex loss that is never negative, (1 - s) times its value `loss` can stand for the
+    first term, and the less of the two is taken. Either of them may be given as infinity.
+
     Each gradient is first moved, by at most `slack`, towards the value that it has at the optimum.
     With `slack` at the size of rounding, a fit whose optimality conditions hold to rounding has a
     gap near 0, even where a column's own penalty is smaller than rounding.
     """
     best, scale, finite_scale, full_scale = np.inf, 0.0, 1.0, 1.0
     for attempt in range(3):
-        total = 0.5 * ((1 - scale) * (1 - scale)) * squared_error
+        total = 0.0
+        if scale < 1:
+            curved = 0.5 * (1 - scale) * squared_error
+            total = (1 - scale) * (curved if curved < loss else loss)
         for j in range(len(beta)):
             l1, l2, value, g = alpha * terms.l1[j], alpha * terms.l2[j], beta[j], gradient[j]
             # Reflect the column so that its gradient is not negative.
@@ -94,4 +106,4 @@ def projected_gap(
         gradient = gradient - step @ rows
         gradient[free] = 0.0
     left = max(squared_error - saved, 0.0)
-    return saved / 2 + duality_gap(terms, alpha, beta, gradient, left, rounding_error(beta))
+    return saved / 2 + duality_gap(terms, alpha, beta, gradient, left, rounding_error(beta), np.inf)

@@ -123,7 +123,9 @@ class BlockWalk:
     def _whole_gap(self, alpha: float, beta: Floats, gradient: Floats) -> float:
         squared_error = self._working.squared_error(beta, gradient[self._working.index])
         slack = rounding_error(beta)
-        return duality_gap(self._terms, alpha, self._widened(beta), gradient, squared_error, slack)
+        return duality_gap(
+            self._terms, alpha, self._widened(beta), gradient, squared_error, slack, np.inf
+        )
 
 
 def _block(alphas: Floats, length: int) -> Floats:

@@ -90,6 +90,11 @@ def subkernel(function: Callable[Given, Result]) -> Callable[Given, Result]:
     return _compiled(function, no_cpython_wrapper=True)
 
 
+def elementwise(function: Callable[Given, Result]) -> Callable[Given, Result]:
+    """Compile a function of numbers into the loops that call it, with its sums in order."""
+    return _compiled(function, no_cpython_wrapper=True, forceinline=True, fastmath={"contract"})
+
+
 def inlined(function: Callable[Given, Result]) -> Callable[Given, Result]:
     """Write a function into its caller. As a subkernel, it would compile its callees once more."""
     return _compiled(function, inline="always")

@@ -39,7 +39,7 @@ def certify(problem: Problem, point: Point) -> Certificate:
         products = partial(_gram_rows, design)
         gap = projected_gap(terms, alpha, beta, downhill, squared_error, products)
     else:
-        gap = duality_gap(terms, alpha, beta, downhill, squared_error, slack)
+        gap = duality_gap(terms, alpha, beta, downhill, squared_error, slack, np.inf)
     gap += miss * miss / 2
     if slack > MOST_ROUNDING:  # The objective itself is known no better than this.
         gap += slack * (squared_error**0.5 + slack)

@@ -10,7 +10,7 @@ one linear solve minimises it. So each round
 The objective falls in every round, and the method ends when no condition is broken. Unlike
 coordinate descent, it is no slower on correlated columns.
 
-`_minimise` is that loop at one alpha, and `_follow` takes it along a path.
+`_minimise` is that loop at one alpha, and `follow` takes it along a path.
 """
 
 from typing import NamedTuple
@@ -266,7 +266,7 @@ def _minimise(
 
 
 @kernel
-def _follow(
+def follow(
     problem: GramProblem,
     alphas: Floats,
     state: State,
@@ -305,7 +305,7 @@ def _follow(
             betas[done, j], state.refused[j] = beta[j], 0.0
             squared_error -= beta[j] * (correlations[j] + gradient[j])
         slack = 2 * rounding  # What an active column may keep as drift, and its own rounding.
-        gaps[done] = duality_gap(terms, alpha, beta, gradient, abs(squared_error), slack)
+        gaps[done] = duality_gap(terms, alpha, beta, gradient, abs(squared_error), slack, np.inf)
         doubts[done] = doubtful
         done += 1
         if standing.n_active > most_active:
@@ -333,7 +333,7 @@ class ActiveSet:
         while done < len(alphas):
             stop_if_cancelled()
             results = (betas[done:], gaps[done:], doubts[done:])
-            solved, fields = _follow(problem, alphas[done:], state, standing, most_active, *results)
+            solved, fields = follow(problem, alphas[done:], state, standing, most_active, *results)
             done, standing = done + solved, Standing(*fields)
             if done and not standing.rounds and standing.n_active > most_active:
                 break

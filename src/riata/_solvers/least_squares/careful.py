@@ -147,7 +147,9 @@ def _solve(
         worst = (violations - TIE * l1 - noise).argmax()
         if violations[worst] <= TIE * l1[worst] + noise[worst]:
             dual = unexplained + left @ tension
-            gap = duality_gap(plain, 1.0, beta, gradient, float(dual @ dual), float(noise.max()))
+            gap = duality_gap(
+                plain, 1.0, beta, gradient, float(dual @ dual), float(noise.max()), np.inf
+            )
             return (beta / lengths, gap + linalg.norm(y - Z @ beta - dual) ** 2 / 2), taken
         signs[worst] = np.sign(beta[worst] or gradient[worst])
     return None, steps

@@ -1,0 +1,125 @@
+"""What a loss gives the solver.
+
+A loss is a function of the linear values, eta = b + Xw + offset. There is one for each row, or one
+for each row and class, so they are held as outputs x rows. Each loss is half its unit deviance: it
+is 0 at a perfect fit, and never less.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from riata._runtime.arrays import Floats, Indices, Mask, Matrix
+
+# The mean that a class, count or event gets when a training set has none of it.
+ABSENT_MEAN = 1e-15
+
+
+class Sums(NamedTuple):
+    """Weighted means over the rows, at one model. Kernels write them in this order."""
+
+    value: float
+    curvature: float  # The second derivative in eta.
+    residual: float  # The size of the first.
+    # residual^2 / curvature, if the loss's conjugate is no steeper than that, or else infinity.
+    pearson: float
+
+
+N_SUMS = len(Sums._fields)
+
+
+class Start(NamedTuple):
+    """The best intercepts without any column, or a guess at them."""
+
+    intercepts: Floats
+    present: Mask  # An output is not present if its best intercept is infinite. It is not fitted.
+
+
+@dataclass(frozen=True, eq=False)
+class Curvature:
+    """The second derivative in eta, as diag(`diagonal`) - B'B. Here B is empty."""
+
+    diagonal: Floats  # (outputs, rows)
+
+    def times(self, change: Floats) -> Floats:
+        """Return how much the residuals fall for this change in eta."""
+        return self.diagonal * change
+
+    def coupled(self, vectors: Matrix, outputs: Indices) -> Matrix | None:
+        """Return B v for each row v of `vectors`, which is a change in one of the `outputs`."""
+        return None
+
+
+class Observed(ABC):
+    """A loss on given rows, which have one or more sets of weights."""
+
+    @abstractmethod
+    def evaluate(self, linear: Floats, sets: Indices) -> Floats:
+        """Return the `Sums` of each model (models x outputs x rows) under its set of weights.
+
+        `linear` is overwritten by the weighted residuals, which are minus the derivative in eta.
+        """
+
+    @abstractmethod
+    def curvature(self, linear: Floats, weights: int = 0, damping: float = 0.0) -> Curvature:
+        """Return the weighted curvature at one model. `damping`, up to 1, asks for caution."""
+
+
+class Loss(ABC):
+    _name: ClassVar[str]
+    _has_classes: ClassVar[bool] = False
+    _has_intercept: ClassVar[bool] = True
+    _sums_over_rows: ClassVar[bool] = True
+    # Why the loss can fall for ever along some direction. Empty if it cannot.
+    _separation: ClassVar[str] = ""
+
+    @property
+    def _n_outputs(self) -> int:
+        return 1
+
+    @property
+    def _is_convex(self) -> bool:
+        return True
+
+    def _numbers(self, y: Any) -> Any:
+        """Return a caller's y in a form that NumPy reads as numbers."""
+        return y
+
+    def _checked(self, y: Floats) -> Floats:
+        """Return y (rows x columns) as the loss reads it, or name the first row that it cannot."""
+        if y.shape[1] != 1:
+            raise ValueError(
+                f"The {self._name} loss takes one target, but y has {y.shape[1]} columns."
+            )
+        return y
+
+    @abstractmethod
+    def _totals(self, y: Floats, weights: Floats, offsets: Floats | None) -> Floats:
+        """Return sums over some rows, from whose total over all the rows `_start` works."""
+
+    @abstractmethod
+    def _start(self, totals: Floats) -> Start: ...
+
+    def _refusal(self, start: Start) -> str | None:
+        """Return why there is nothing to fit, if that is so."""
+        return None
+
+    @abstractmethod
+    def _on(self, y: Floats, weights: Floats, totals: Floats) -> Observed:
+        """Return the loss on these rows, for each set of `weights` (sets x rows).
+
+        The rows may be a piece of the whole, so each set's total weight is given.
+        """
+
+    @abstractmethod
+    def _mean(self, linear: Floats) -> Floats:
+        """Return the predictions. If there are several outputs, they are on the last axis."""
+
+
+def refuse_rows(bad: Mask, y: Floats, rule: str) -> None:
+    """Raise an error that states a rule for y, and names the first row that breaks it."""
+    if bad.any():
+        row = int(bad.argmax())
+        raise ValueError(f"{rule}, but row {row} has {np.squeeze(y[row]).tolist()}.")

@@ -1,0 +1,209 @@
+"""Time to an event: minus the log of Cox's partial likelihood, less its least possible value.
+
+Each end of the graph in `risk_sets.py` adds its weight times log sum s_i e^eta_i, and each event
+takes away s_i eta_i. Going back through the graph shares each end's weight among the rows at risk,
+which gives their expected events. The residual is a row's events less those.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from riata._objective.losses.base import N_SUMS, Curvature, Loss, Observed, Start, refuse_rows
+from riata._objective.losses.risk_sets import Graph, risk_graph
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, Matrix, slices
+from riata._runtime.compiled import kernel
+from riata._runtime.elementary import EXP_LIMIT, exp, log1p
+
+TIES = ("efron", "breslow")
+# The shift of a node that no row feeds. It is finite, so that two of them can be subtracted.
+EMPTY = -1e300
+FEWEST_COLUMNS_PER_SWEEP = 16
+
+
+@kernel
+def _sweep(graph: Graph, linear: Floats, nodes: Floats, parts: Floats, logs: Floats) -> None:
+    """Set `logs` for each end, and `parts` to the share of its target that each edge brings."""
+    sources, targets, n = graph.sources, graph.targets, len(linear)
+    shifts, totals = nodes[0], nodes[1]
+    for i in range(n):
+        shifts[i], totals[i] = linear[i], 1.0
+    for i in range(n, len(shifts)):
+        shifts[i], totals[i] = EMPTY, 0.0
+    for e in range(len(parts)):
+        parts[e] = height = shifts[np.uintp(sources[e])] + graph.logs[e]
+        target = np.uintp(targets[e])
+        shifts[target] = height if height > shifts[target] else shifts[target]
+    for e in range(len(parts)):
+        parts[e] -= shifts[np.uintp(targets[e])]
+    for e in range(len(parts)):
+        parts[e] = exp(parts[e])
+    for e in range(len(parts)):
+        parts[e] *= totals[np.uintp(sources[e])]
+        totals[np.uintp(targets[e])] += parts[e]
+    for e in range(len(parts)):
+        total = totals[np.uintp(targets[e])]
+        parts[e] /= total if total > 0 else 1.0
+    for end in range(len(logs)):
+        node = np.uintp(graph.ends[end])
+        logs[end] = shifts[node] + log1p(totals[node] - 1)
+
+
+@kernel
+def _share_back(graph: Graph, parts: Floats, amounts: Floats, held: Floats) -> None:
+    """Share an amount at each end among the nodes that feed it. `held` starts at 0."""
+    for end in range(len(amounts)):
+        held[np.uintp(graph.ends[end])] += amounts[end]
+    for e in range(len(parts) - 1, -1, -1):
+        held[np.uintp(graph.sources[e])] += parts[e] * held[np.uintp(graph.targets[e])]
+
+
+@kernel
+def _carry_means(graph: Graph, parts: Floats, means: Floats) -> None:
+    """Given values for the rows (nodes x columns, 0 elsewhere), fill in each node's mean."""
+    for e in range(len(parts)):
+        source, target, part = means[graph.sources[e]], means[graph.targets[e]], parts[e]
+        for j in range(len(source)):
+            target[j] += part * source[j]
+
+
+@dataclass(frozen=True, eq=False)
+class RiskCurvature(Curvature):
+    """Each end adds its weight times the covariance within its risk set: E[v^2] - E[v]^2."""
+
+    graph: Graph
+    parts: Floats
+    n_nodes: int
+
+    def _means(self, vectors: Floats) -> Floats:
+        means = np.zeros((self.n_nodes, len(vectors)))
+        means[: vectors.shape[1]] = vectors.T
+        _carry_means(self.graph, self.parts, means)
+        return np.asarray(means[self.graph.ends].T)
+
+    def times(self, change: Floats) -> Floats:
+        held = np.zeros(self.n_nodes)
+        _share_back(self.graph, self.parts, self._means(change)[0] * self.graph.end_weights, held)
+        return np.asarray(self.diagonal * change - held[: change.shape[1]])
+
+    def coupled(self, vectors: Matrix, outputs: Indices) -> Matrix:
+        result = np.empty((len(outputs), len(self.graph.ends)))
+        step = max(CACHE_BLOCK_VALUES // self.n_nodes, FEWEST_COLUMNS_PER_SWEEP)
+        for part in slices(len(outputs), step):
+            block = vectors[part]
+            result[part] = self._means(block.toarray() if sparse.issparse(block) else block)
+        result *= np.sqrt(self.graph.end_weights)
+        return result
+
+
+class ObservedEvents(Observed):
+    """It has one set of weights, since the graph depends on them."""
+
+    def __init__(self, y: Floats, weights: Floats, total: float, efron: bool) -> None:
+        graph, self.times, self._time_of_end = risk_graph(y, weights, efron)
+        self._graph = graph._replace(end_weights=graph.end_weights / total)
+        self._events, self._total = y[:, 2] * weights / total, total
+        self._n_nodes = max(int(graph.targets.max(initial=0)) + 1, len(y))
+        self._nodes = np.empty((2, self._n_nodes))
+        # The loss is least if each time's events are equally likely, and all other rows are not.
+        steps = np.bincount(self._time_of_end)
+        remaining = np.cumsum(steps)[self._time_of_end] - np.arange(len(graph.ends))
+        self._least_logs = np.log(remaining * graph.end_weights)
+
+    def _swept(self, linear: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return each edge's part, each end's log, and each row's expected events."""
+        graph, held = self._graph, np.zeros(self._n_nodes)
+        parts, logs = np.empty(len(graph.logs)), np.empty(len(graph.ends))
+        _sweep(graph, linear, self._nodes, parts, logs)
+        _share_back(graph, parts, graph.end_weights, held)
+        return parts, logs, held[: len(linear)]
+
+    def evaluate(self, linear: Floats, sets: Indices) -> Floats:
+        sums, weights = np.empty((len(linear), N_SUMS)), self._graph.end_weights
+        for model in range(len(linear)):
+            etas = linear[model, 0]
+            _, logs, expected = self._swept(etas)
+            value = weights @ (logs - self._least_logs) - self._events @ etas
+            np.subtract(self._events, expected, out=etas)
+            size = weights.sum()
+            sums[model] = value, size, size, np.inf
+        return sums
+
+    def curvature(self, linear: Floats, weights: int = 0, damping: float = 0.0) -> Curvature:
+        parts, _, expected = self._swept(linear[0])
+        return RiskCurvature(expected[None] * (1 + damping), self._graph, parts, self._n_nodes)
+
+    def log_hazards(self, linear: Floats) -> Floats:
+        """Return the log of the hazard at each event time, for a row whose eta is 0."""
+        logs = np.log(self._graph.end_weights * self._total) - self._swept(linear)[1]
+        firsts = np.flatnonzero(np.diff(self._time_of_end, prepend=-1))
+        return np.asarray(np.logaddexp.reduceat(logs, firsts))
+
+
+@dataclass(frozen=True)
+class Cox(Loss):
+    """The loss for the time to an event, which for some rows has not yet been seen.
+
+    y has rows of (time, event) or of (start, stop, event), or is scikit-survival's structured
+    array. `ties` is the rule for events at the same time: "efron" or "breslow".
+    """
+
+    ties: str = "efron"
+
+    _name = "Cox"
+    _has_intercept = False
+    _sums_over_rows = False
+    _separation = "separate some events from all the rows that outlast them"
+
+    def __post_init__(self) -> None:
+        if self.ties not in TIES:
+            raise ValueError(f"ties must be 'efron' or 'breslow', not {self.ties!r}.")
+
+    def _numbers(self, y: Any) -> Any:
+        """scikit-survival's fields are the event and then the time, under any names."""
+        names = getattr(getattr(y, "dtype", None), "names", None)
+        if names is None:
+            return y
+        events = [name for name in names if y.dtype[name].kind == "b"]
+        if len(events) != 1:
+            raise ValueError("A structured y must have one True or False field, for the event.")
+        return np.column_stack([y[name] for name in names if name not in events] + [y[events[0]]])
+
+    def _checked(self, y: Floats) -> Floats:
+        """Return the columns start, stop, event and stratum, which is 0 until one is given."""
+        if y.shape[1] not in (2, 3):
+            raise ValueError(
+                "The Cox loss needs y with the columns (time, event) or (start, stop, event), "
+                f"but it has {y.shape[1]}."
+            )
+        stop, event = y[:, -2], y[:, -1]
+        refuse_rows(
+            (event != 0) & (event != 1), y, "The last column of y, the event, must be 0 or 1"
+        )
+        if y.shape[1] == 2:
+            refuse_rows(stop < 0, y, "A time in y must be 0 or more")
+            start = np.full(len(y), -np.inf)
+        else:
+            refuse_rows(y[:, 0] >= stop, y, "Each start in y must be before its stop")
+            start = y[:, 0]
+        return np.column_stack([start, stop, event, np.zeros(len(y))])
+
+    def _totals(self, y: Floats, weights: Floats, offsets: Floats | None) -> Floats:
+        return np.array([weights @ y[:, 2]])
+
+    def _start(self, totals: Floats) -> Start:
+        return Start(np.zeros(1), totals > 0)
+
+    def _refusal(self, start: Start) -> str | None:
+        if start.present.all():
+            return None
+        return "y has no events among the rows of positive weight; a Cox fit needs at least one."
+
+    def _on(self, y: Floats, weights: Floats, totals: Floats) -> ObservedEvents:
+        (own,), (total,) = weights, totals
+        return ObservedEvents(y, own, float(total), self.ties == "efron")
+
+    def _mean(self, linear: Floats) -> Floats:
+        return np.asarray(np.exp(np.minimum(linear, EXP_LIMIT)))

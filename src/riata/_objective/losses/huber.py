@@ -1,0 +1,58 @@
+"""Numbers with outliers: r^2 / 2 for a residual r within delta, and a straight line beyond."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from riata._objective.losses.base import Start
+from riata._objective.losses.by_row import Loop, RowLoss, loop_over
+from riata._runtime.arrays import Floats
+from riata._runtime.compiled import elementwise
+
+
+@elementwise
+def _formula(eta: float, y: float, _y: float, delta: float) -> tuple[float, float, float]:
+    residual = y - eta
+    pull = delta if residual > delta else -delta if residual < -delta else residual
+    return pull * (residual - 0.5 * pull), pull, 1.0 if pull == residual else 0.0
+
+
+_LOOP = loop_over(_formula, "huber")
+
+
+@dataclass(frozen=True)
+class Huber(RowLoss):
+    """The loss for a number with outliers: squared for residuals within `delta`, then linear.
+
+    `delta` is in the units of y. By default it is 1.345 robust standard deviations of the
+    residuals, which on Gaussian noise keeps 95% of the efficiency of least squares.
+    """
+
+    delta: float | None = None
+
+    _name = "Huber"
+
+    def __post_init__(self) -> None:
+        delta = self.delta
+        if delta is not None and not (isinstance(delta, Real) and 0 < delta < math.inf):
+            raise ValueError(f"delta must be None or a finite number above 0, not {delta!r}.")
+
+    @property
+    def _loop(self) -> Loop:
+        return _LOOP
+
+    @property
+    def _constant(self) -> float:
+        assert self.delta is not None
+        return float(self.delta)
+
+    def _totals(self, y: Floats, weights: Floats, offsets: Floats | None) -> Floats:
+        return np.array([weights @ (y if offsets is None else y - offsets)[:, 0], weights.sum()])
+
+    def _start(self, totals: Floats) -> Start:
+        return Start(totals[:1] / totals[1], np.array([True]))
+
+    def _mean(self, linear: Floats) -> Floats:
+        return linear

@@ -28,14 +28,12 @@ def test_the_plan_keeps_the_published_bound(p, allowed):
 def test_a_half_picks_the_first_columns_of_the_path():
     X, y = correlated(80, 300, k=12)
     order = lars_path((X - X.mean(axis=0)) / X.std(axis=0), y - y.mean(), max_iter=8)[1]
-    assert set(np.flatnonzero(_first_to_enter(8, [], posed(X, y)[0]))) == set(order)
+    assert set(np.flatnonzero(_first_to_enter(None, 8, [], Rows.checked(X, y)))) == set(order)
 
 
 def test_halves_are_complementary_and_keep_parts_whole():
     rows, parts = Rows.checked(*correlated(30, 30)), np.arange(30) // 3
-    halves = on_halves(
-        lambda design: design.rows.weights > 0, rows, 4, np.random.default_rng(0), parts
-    )
+    halves = on_halves(lambda half: half.weights > 0, rows, 4, np.random.default_rng(0), parts)
     assert (halves[::2] == ~halves[1::2]).all()
     assert (halves.sum(axis=1) == 15).all()
     assert (halves == halves[:, parts * 3]).all()

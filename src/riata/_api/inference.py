@@ -8,12 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from riata._arrays.sample import sample_of
 from riata._arrays.training import arrays_of
 from riata._design import Rows
 from riata._inference.debiasing import debiased
 from riata._inference.stability import stable_choices
-from riata._path import warn_unconverged
+from riata._objective import Penalty
+from riata._objective.losses import loss_named
+from riata._path import Settings, warn_unconverged
 from riata._runtime.arrays import Floats, Mask
+from riata._selection.losses.path import problem_of
+
+IN_MEMORY_ONLY = "X must be in memory for this. Call .compute() on it, or on a sample of it."
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +74,8 @@ def stability_selection(
     y: ArrayLike,
     false_positives: float = 1.0,
     random_state: int | np.random.Generator | np.random.RandomState | None = None,
+    *,
+    loss: Any = "squared",
 ) -> StabilitySelection:
     """Find the columns that the lasso keeps picking when it sees only half of the rows.
 
@@ -85,6 +93,8 @@ def stability_selection(
         The expected number of false selections to allow. It is a count, not a rate.
     random_state : int, Generator, RandomState or None
         The seed of the splits.
+    loss : str or an object from `riata.losses`
+        As for `fit_path`. Each class, or the events, is shared evenly between the halves.
     """
     if not (isinstance(false_positives, Real) and 0 < false_positives < np.inf):
         raise ValueError(f"false_positives must be a number above 0, not {false_positives!r}.")
@@ -95,7 +105,13 @@ def stability_selection(
             "random_state must be None, a whole number from 0, or a NumPy generator; "
             f"not {random_state!r}."
         ) from None
-    choices, plan, unconverged = stable_choices(_rows(X, y), float(false_positives), rng)
+    if (chosen := loss_named(loss)) is None:
+        rows = _rows(X, y)
+    else:
+        sample = sample_of(X, y, chosen)
+        rows = sample.data.require_rows(IN_MEMORY_ONLY)
+        chosen = problem_of(sample, True, Settings(Penalty(standardize=True)), 100).loss
+    choices, plan, unconverged = stable_choices(rows, float(false_positives), rng, chosen)
     warn_unconverged(*unconverged)
     probabilities = choices.mean(axis=0)
     return StabilitySelection(
@@ -128,9 +144,7 @@ def debias(X: Any, y: ArrayLike, level: float = 0.95) -> Debiased:
 
 
 def _rows(X: Any, y: ArrayLike) -> Rows:
-    rows = arrays_of(X, y).require_rows(
-        "X must be in memory for this. Call .compute() on it, or on a sample of it."
-    )
+    rows = arrays_of(X, y).require_rows(IN_MEMORY_ONLY)
     if rows.y.shape[1] > 1:
         raise ValueError(
             f"y must have one column, not {rows.y.shape[1]}. Take one target at a time."

@@ -3,31 +3,62 @@
 from collections.abc import Sequence
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from riata._api.moments import Moments
+from riata._arrays.classes import Classes
 from riata._arrays.frames import Names, column_names, name_differences
-from riata._arrays.prediction import LinearPredictor
+from riata._arrays.prediction import LinearPredictor, refuse_missing_offset
+from riata._arrays.sample import Reader, Sample, refuse_strata, sample_of
 from riata._arrays.training import arrays_of
 from riata._design import design_of
 from riata._objective import DEFAULT_TOL, Penalty
+from riata._objective.losses import Loss, loss_named, public_loss
 from riata._path import Fits, Settings, alpha_grid, solve_path, warn_unconverged
 from riata._runtime.arrays import Floats, Mask
+from riata._selection.losses.path import loss_path
 
 Bounds = tuple[ArrayLike | None, ArrayLike | None] | None
+
+
+class Response(NamedTuple):
+    """What a path must know to turn its linear values into predictions."""
+
+    loss: Loss | None = None
+    classes: Classes | None = None
+    has_offset: bool = False
+
+    @classmethod
+    def of(cls, sample: Sample, loss: Loss) -> "Response":
+        return cls(loss, sample.classes, sample.has_offset)
 
 
 class Path:
     """The optimum at each of a falling sequence of alphas. `fit_path` makes one.
 
-    With several targets, each array but `alphas` has a second axis for them.
+    With several targets, each array but `alphas` has a second axis for them. With the multinomial
+    loss, `coefs` and `intercepts` have one for the classes.
     """
 
-    def __init__(self, _fits: Sequence[Fits], _names: Names = None) -> None:
-        self._fits, self._names = tuple(_fits), _names
+    _response = Response()  # Of a path that was pickled when there was only squared loss.
+
+    def __init__(
+        self, _fits: Sequence[Fits], _names: Names = None, _response: Response = _response
+    ) -> None:
+        self._fits, self._names, self._response = tuple(_fits), _names, _response
+
+    @property
+    def loss(self) -> Any:
+        """The loss, as `fit_path` takes it. Huber's has the `delta` that was used."""
+        return public_loss(self._response.loss)
+
+    @property
+    def classes(self) -> Classes | None:
+        """The sorted labels, for a loss that has classes. The logistic loss models the last."""
+        return self._response.classes
 
     def _gathered(self, name: str) -> Any:
         arrays = [getattr(fits, name) for fits in self._fits]
@@ -60,24 +91,32 @@ class Path:
         """The column names, if the rows came in a frame."""
         return self._names
 
-    def predict(self, X: Any) -> Any:
-        """Return rows x alphas predictions (x targets, if several), lazily if X is on Dask."""
+    def predict(self, X: Any, offset: ArrayLike | None = None) -> Any:
+        """Return the means, as rows x alphas (x targets or classes), lazily if X is on Dask.
+
+        For classes they are probabilities, and for Cox's loss relative hazards.
+        """
         if differences := name_differences(self._names, column_names(X)):
             raise ValueError(f"X must have the columns of the fit, in order. {differences}")
-        return LinearPredictor(np.moveaxis(self.coefs, -1, 0), self.intercepts)(X)
+        loss, coefs = self._response.loss, np.moveaxis(self.coefs, -1, 0)
+        refuse_missing_offset(self._response.has_offset, offset)
+        mean, width = None if loss is None else loss._mean, coefs.shape[2] if coefs.ndim > 2 else 1
+        return LinearPredictor(coefs, self.intercepts, mean, width)(X, offset)
 
     def plot(self, ax: Any = None, *, target: int = 0) -> Any:
-        """Draw one target's coefficients against alpha, and return the Matplotlib axes."""
+        """Draw a target's or class's coefficients against alpha, and return the Matplotlib axes."""
         from riata._report.plots import plot_path
 
-        fits = self._fits[checked_target(target, len(self._fits))]
-        return plot_path(fits.alphas, fits.coefs, self._names, ax)
+        coefs = self.coefs if self.coefs.ndim > 2 else self.coefs[:, None]
+        chosen = coefs[:, checked_target(target, coefs.shape[1])]
+        return plot_path(self.alphas, chosen, self._names, ax)
 
     def __repr__(self) -> str:
         alphas, (n_targets, n_features) = self.alphas, (len(self._fits), self._fits[0].n_columns)
+        kind = f"n_targets={n_targets}" if self._response.loss is None else f"loss={self.loss!r}"
         return (
             f"Path({len(alphas)} alphas from {alphas[0]:.4g} to {alphas[-1]:.4g}, "
-            f"n_features={n_features}, n_targets={n_targets})"
+            f"n_features={n_features}, {kind})"
         )
 
 
@@ -95,6 +134,9 @@ def fit_path(
     bounds: Bounds = None,
     solver: Any = "auto",
     tol: float = DEFAULT_TOL,
+    loss: Any = "squared",
+    offset: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
 ) -> Path:
     """Fit the elastic net exactly at each alpha.
 
@@ -102,12 +144,26 @@ def fit_path(
     weights. `alphas` is a sequence, or a count of log-spaced values from the smallest that zeroes
     every penalised coefficient down to `eps` times it. Several targets are fitted separately, on
     the grid of the one that starts highest. The other arguments are those of `ElasticNet`.
+
+    `loss` is "squared", "logistic", "multinomial", "poisson", "gamma", "huber", "cox", or an object
+    from `riata.losses`. `offset` is added to each row's linear value, as the log of an exposure is.
+    `strata` gives each row a label, and Cox's loss then compares only rows with the same one.
     """
     check_flags(fit_intercept=fit_intercept, standardize=standardize)
     penalty = Penalty(l1_ratio, standardize=standardize, factors=penalty_factor, bounds=bounds)
     settings = Settings(penalty, solver, tol)
+    chosen = loss_named(loss)
+    refuse_strata(strata, chosen)
+    if isinstance(X, Moments) and not (chosen is None and offset is None):
+        raise ValueError("Moments serve only squared loss, with no offset. Give the rows instead.")
+    if chosen is not None:
+        sample = sample_of(X, y, chosen, sample_weight, offset, strata)
+        path, chosen = loss_path(sample, fit_intercept, settings, alphas, eps)
+        warn_unconverged(path)
+        return Path([path], column_names(X), Response.of(sample, chosen))
     if not isinstance(X, Moments):
-        source, names = arrays_of(X, y, sample_weight).source(), column_names(X)
+        data = arrays_of(X, y, sample_weight, offset, Reader(None))
+        source, names = data.source(), column_names(X)
     elif y is None and sample_weight is None:
         source, names = X._moments, X.feature_names
     else:
@@ -119,7 +175,7 @@ def fit_path(
     grid = max(grids, key=lambda grid: grid[0])
     fits = [solve_path(design, settings, grid, target) for target in targets]
     warn_unconverged(*fits)
-    return Path(fits, names)
+    return Path(fits, names, Response(has_offset=offset is not None))
 
 
 def checked_target(target: int, count: int) -> int:

@@ -1,5 +1,6 @@
 """Predictions from coefficients, made wherever X is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from riata._arrays.frames import without_frame
-from riata._design.rows import checked_matrix, refuse_bad_values
+from riata._design.rows import checked_matrix, checked_offsets, refuse_bad_values
 from riata._executors import collection_of
 from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Matrix, slices
 
@@ -18,19 +19,22 @@ class LinearPredictor:
 
     coefs: Floats
     intercepts: Floats | float
+    mean: Callable[[Floats], Floats] | None = None  # Is applied last.
+    n_offsets: int = 1  # For each row. If several, they go along the last axis.
 
-    def __call__(self, X: Any) -> Any:
+    def __call__(self, X: Any, offset: Any = None) -> Any:
         """Return the predictions, lazily if X is not in this process."""
         collection = collection_of(X)
         if not collection.is_here:  # Or the error would wait until they are computed.
             self._check_width(X.shape[-1])
-        return collection.map_rows(self._of_block, self.coefs.shape[1:])
+        beside = {} if offset is None else {"offset": offset}
+        return collection.map_rows(self._of_block, self.coefs.shape[1:], **beside)
 
     def _check_width(self, width: int) -> None:
         if width != len(self.coefs):
             raise ValueError(f"X has {width} columns, but the fit had {len(self.coefs)}.")
 
-    def _of_block(self, X: Any) -> Floats:
+    def _of_block(self, X: Any, offset: Any = None) -> Floats:
         X = without_frame(X)
         X = _checked_sparse(X) if sparse.issparse(X) else checked_matrix(X)
         self._check_width(X.shape[1])
@@ -46,7 +50,22 @@ class LinearPredictor:
                 products[part] = X[part] @ coefs
         predictions: Floats = products.reshape(X.shape[0], *self.coefs.shape[1:])
         predictions += self.intercepts
-        return predictions
+        if offset is not None:
+            is_rate = self.mean is not None and self.n_offsets == 1
+            offsets = checked_offsets(offset, len(predictions), self.n_offsets, is_rate)
+            between = (1,) * (predictions.ndim - 2)
+            predictions += offsets.reshape(
+                (len(offsets), *between, self.n_offsets)[: predictions.ndim]
+            )
+        return predictions if self.mean is None else self.mean(predictions)
+
+
+def refuse_missing_offset(has_offset: bool, offset: Any) -> None:
+    if has_offset and offset is None:
+        raise ValueError(
+            "This fit was given an offset, so each row to be predicted needs one too. Give "
+            "offset=0 for the prediction without it."
+        )
 
 
 def _checked_sparse(X: Matrix) -> Matrix:

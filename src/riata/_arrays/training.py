@@ -20,7 +20,10 @@ from riata._runtime.memory import memory_limit, moment_bytes, over_the_limit
 # A label for each row, or a function of (start, stop) that gives those of a run of rows. A function
 # spares this process an array as long as the data.
 Labels = Indices | Callable[[int, int], Indices]
+# Checks a piece's X, y, weights and offsets.
+Read = Callable[[Any, Any, Any, Any], Rows]
 
+MISSING_Y = "y is missing. Give the values to predict, one for each row of X."
 # The moments of this many columns take 8 MB, which needs no check against the memory limit.
 ALWAYS_AFFORDABLE_COLUMNS = 1_000
 
@@ -52,14 +55,24 @@ class Arrays(ABC):
         return self.rows or self.moments()
 
 
-def arrays_of(X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Arrays:
+def _plain_rows(X: Any, y: Any, weights: Any, _offset: None) -> Rows:
+    return Rows.checked(X, without_frame(y, "y"), weights)
+
+
+def arrays_of(
+    X: Any,
+    y: Any,
+    sample_weight: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    read: Read = _plain_rows,
+) -> Arrays:
     """Return the caller's data. It is wherever X is."""
     if y is None:
-        raise ValueError("y is missing. Give the values to predict, one for each row of X.")
+        raise ValueError(MISSING_Y)
     collection = collection_of(X)
     if isinstance(collection, Partitioned):
-        return PartitionedArrays(collection, y, sample_weight)
-    return HeldArrays(Rows.checked(without_frame(X), without_frame(y, "y"), sample_weight))
+        return PartitionedArrays(collection, y, sample_weight, offset, read)
+    return HeldArrays(read(without_frame(X), y, sample_weight, offset))
 
 
 @dataclass(eq=False)
@@ -85,8 +98,8 @@ class HeldArrays(Arrays):
 class PartitionedArrays(Arrays):
     """Rows that only workers see. y and the weights are cut to match X, wherever they are."""
 
-    def __init__(self, X: Partitioned, y: Any, weights: Any) -> None:
-        self.X, self.y, self.weights = X, y, weights
+    def __init__(self, X: Partitioned, y: Any, weights: Any, offset: Any, read: Read) -> None:
+        self.X, self.y, self.weights, self.offset, self._read = X, y, weights, offset, read
         self.rows, self.place = None, X.executor.name
 
     @cached_property
@@ -97,13 +110,17 @@ class PartitionedArrays(Arrays):
     def shape(self) -> tuple[int, int]:
         return sum(self._blocks[1]), self.X.header.shape[1]
 
+    @cached_property
+    def _beside(self) -> list[list[Any]]:
+        named = {"y": self.y, "sample_weight": self.weights, "offset": self.offset}
+        return [self.X.blocks_beside(each, name, self._blocks[1]) for name, each in named.items()]
+
     def merge(self, function: Callable[..., Result], labels: Labels | None = None) -> Result:
         (blocks, lengths), beside = self._blocks, self.X.blocks_beside
         total: Result = self.X.executor.merge(
-            partial(_of_block, function),
+            partial(_of_block, function, self._read),
             blocks,
-            beside(self.y, "y", lengths),
-            beside(self.weights, "sample_weight", lengths),
+            *self._beside,
             [labels] * len(lengths) if callable(labels) else beside(labels, "groups", lengths),
             [0, *accumulate(lengths[:-1])],
         )
@@ -116,16 +133,18 @@ class PartitionedArrays(Arrays):
 
 def _of_block(
     function: Callable[..., Any],
+    read: Read,
     X: Any,
     y: Any,
     weights: Any,
+    offset: Any,
     labels: Labels | None,
     start: int,
     on_rows: None = None,
     earlier: Any = None,
 ) -> Any:
     try:
-        result = _applied(function, Rows.checked(X, y, weights), labels, start)
+        result = _applied(function, read(X, y, weights, offset), labels, start)
     except ValueError as error:
         raise ValueError(f"In the block of rows from row {start:,}: {error}") from error
     return result if earlier is None else earlier + result

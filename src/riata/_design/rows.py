@@ -80,7 +80,7 @@ class Rows:
         """Return the chosen rows, with no copy of X. A row chosen twice counts twice."""
         return self.where(np.bincount(chosen, minlength=len(self.y)))
 
-    def where(self, counts: Mask | Indices) -> "Rows":
+    def where(self, counts: Mask | Indices | Floats) -> "Rows":
         """Return the same, given how often each row is chosen."""
         weights = counts.astype(np.float64)
         return replace(self, weights=weights if self.weights is None else weights * self.weights)
@@ -146,6 +146,21 @@ def _checked_weights(sample_weight: ArrayLike, n_rows: int) -> Floats:
             "Rescale the weights."
         )
     return weights
+
+
+def checked_offsets(
+    offset: Any, n_rows: int, n_outputs: int, allow_no_exposure: bool = False
+) -> Floats:
+    """Return offsets as rows x outputs. The log of an exposure of 0 is -inf."""
+    offsets: Floats = _numbers("offset", offset).astype(np.float64, copy=False)
+    if offsets.ndim == 0:
+        offsets = np.full((n_rows, n_outputs), offsets)
+    wanted = (n_rows,) if n_outputs == 1 else (n_rows, n_outputs)
+    if offsets.shape not in (wanted, (n_rows, n_outputs)):
+        raise ValueError(f"offset must have the shape {wanted}, not {offsets.shape}.")
+    checked = np.where(np.isneginf(offsets), 0.0, offsets) if allow_no_exposure else offsets
+    refuse_bad_values("offset", checked)
+    return offsets.reshape(n_rows, n_outputs)
 
 
 def checked_total(total_weight: float) -> float:

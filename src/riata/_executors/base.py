@@ -57,10 +57,15 @@ class Collection(ABC):
         """Return the values, brought to this process."""
 
     @abstractmethod
-    def map_rows(self, function: Callable[[Any], Any], shape: tuple[int, ...]) -> Any:
+    def of_blocks(self, function: Callable[[Any], Any]) -> list[Any]:
+        """Return a small result for each block of the values, brought to this process."""
+
+    @abstractmethod
+    def map_rows(self, function: Callable[..., Any], shape: tuple[int, ...], **beside: Any) -> Any:
         """Return `function` of the rows of a matrix, as an array in the same place.
 
-        `shape` is that of one row's result: () for a single number.
+        `shape` is that of one row's result: () for a single number. The function is also given
+        the same rows of the values `beside`, in order.
         """
 
     @abstractmethod

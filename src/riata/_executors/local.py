@@ -33,8 +33,11 @@ class LocalCollection(Collection):
     def fetched(self) -> Any:
         return self.data
 
-    def map_rows(self, function: Callable[[Any], Any], shape: tuple[int, ...]) -> Any:
-        return function(self.data)
+    def of_blocks(self, function: Callable[[Any], Any]) -> list[Any]:
+        return [function(self.data)]
+
+    def map_rows(self, function: Callable[..., Any], shape: tuple[int, ...], **beside: Any) -> Any:
+        return function(self.data, *beside.values())
 
     def map_frames(self, function: Callable[[Any], Any], name: str) -> Any:
         return function(self.data)

@@ -1,13 +1,13 @@
 """What the lasso picks on complementary halves of the rows, and which columns swap places."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from riata._design import CentredMoments, Design, Rows, design_of
 from riata._path import solve_path
-from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Indices, Mask, slices
+from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Indices, Mask, slices
 from riata._runtime.threads import parallel_map
 from riata._selection.trial import Candidate
 
@@ -31,16 +31,18 @@ class StandIn(NamedTuple):
 
 
 def on_halves(
-    choose: Callable[[Design], Mask],
+    choose: Callable[[Any], Mask],
     source: Sequence[CentredMoments] | Rows,
     pairs: int,
     rng: np.random.Generator,
     parts: Indices | None = None,
+    kinds: Floats | None = None,
 ) -> Mask:
-    """Return `choose(design)` for each half of `pairs` random splits (halves x columns).
+    """Return `choose` of the rows or the moments of each half of `pairs` random splits.
 
     What is split is the given moments, or the rows by their `parts`, or else single rows. If the
     count is odd, one is left out of each split. With fewer than two there are no halves.
+    If single rows have `kinds`, such as classes, each kind is shared evenly between the halves.
     """
     if isinstance(source, Rows):
         labels = np.arange(len(source.y)) if parts is None else parts
@@ -50,11 +52,14 @@ def on_halves(
 
     def of_half(half: Indices) -> Mask:
         if isinstance(source, Rows):
-            return choose(design_of(source.subset(np.flatnonzero(np.isin(labels, half)))))
-        return choose(design_of(CentredMoments.merged([source[part] for part in half])))
+            return choose(source.subset(np.flatnonzero(np.isin(labels, half))))
+        return choose(CentredMoments.merged([source[part] for part in half]))
 
     size = len(units) // 2
     splits = [rng.permutation(units)[: 2 * size] for _ in range(pairs if size else 0)]
+    if kinds is not None:
+        by_kind = (split[np.argsort(kinds[split], kind="stable")] for split in splits)
+        splits = [np.concatenate([split[::2], split[1::2]]) for split in by_kind]
     halves = [np.sort(half) for split in splits for half in np.split(split, 2)]
     return np.array(parallel_map(of_half, halves), dtype=bool).reshape(len(halves), width)
 
@@ -69,8 +74,8 @@ def choices_by_halves(
     """Return which coefficients are not zero at the candidate's last alpha, in each half."""
     last = candidate._replace(alphas=candidate.alphas[-1:])
 
-    def choose(design: Design) -> Mask:
-        return np.asarray(solve_path(design, *last).coefs[0] != 0)
+    def choose(half: Rows | CentredMoments) -> Mask:
+        return np.asarray(solve_path(design_of(half), *last).coefs[0] != 0)
 
     return on_halves(choose, source, pairs, np.random.default_rng(seed), parts)
 

@@ -10,11 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riata._design import Design, Rows, design_of
+from riata._arrays.training import HeldArrays
+from riata._design import Rows, design_of
 from riata._inference.halves import on_halves
-from riata._inference.stages import stages_of_path
+from riata._inference.stages import stages_of_loss, stages_of_path
 from riata._objective import Penalty
+from riata._objective.losses import Loss
 from riata._path import Fits
+from riata._path.newton import LossProblem
 from riata._runtime.arrays import Floats, Mask
 
 PAIRS = 50
@@ -69,7 +72,7 @@ def plan_for(n_rows: int, p: int, false_positives: float) -> Plan:
 
 
 def stable_choices(
-    rows: Rows, false_positives: float, rng: np.random.Generator
+    rows: Rows, false_positives: float, rng: np.random.Generator, loss: Loss | None = None
 ) -> tuple[Mask, Plan, list[Fits]]:
     """Return each half's picks (halves x columns), the plan, and any fits that did not converge."""
     if rows.n_rows < FEWEST_ROWS:
@@ -78,19 +81,30 @@ def stable_choices(
         )
     varying = int(np.count_nonzero(~design_of(rows).constant))
     plan, unconverged = plan_for(rows.n_rows, max(varying, 1), false_positives), list[Fits]()
-    choices = on_halves(partial(_first_to_enter, plan.picks, unconverged), rows, PAIRS, rng)
+    choose = partial(_first_to_enter, loss, plan.picks, unconverged)
+    choices = on_halves(
+        choose, rows, PAIRS, rng, kinds=None if loss is None else loss._kinds(rows.y)
+    )
     return choices, plan, unconverged
 
 
-def _first_to_enter(picks: int, unconverged: list[Fits], design: Design) -> Mask:
+def _first_to_enter(loss: Loss | None, picks: int, unconverged: list[Fits], half: Rows) -> Mask:
     """Return the first columns on the standardised path. Of a tie, the largest come first."""
-    chosen = np.zeros(design.n_columns, dtype=bool)
-    for fits in stages_of_path(design, Penalty(standardize=True)):
+    penalty, chosen = Penalty(standardize=True), np.zeros(half.X.shape[1], dtype=bool)
+    if loss is None:
+        design = design_of(half)
+        stages, scales = stages_of_path(design, penalty), design.scales
+    else:
+        problem = LossProblem(HeldArrays(half), loss)
+        stages, scales = stages_of_loss(problem, penalty), problem.walker.sets[0].scales
+    for fits in stages:
         if not fits.converged.all():
             unconverged.append(fits)
-        new = np.flatnonzero(fits.values.any(axis=0) & ~chosen[fits.columns])
-        entries, columns = (fits.values[:, new] != 0).argmax(axis=0), fits.columns[new]
-        sizes = np.abs(fits.values[entries, new]) * design.scales[columns]
+        # A column enters when it does for any class.
+        values = np.abs(fits.values).max(axis=1) if fits.values.ndim > 2 else np.abs(fits.values)
+        new = np.flatnonzero(values.any(axis=0) & ~chosen[fits.columns])
+        entries, columns = (values[:, new] != 0).argmax(axis=0), fits.columns[new]
+        sizes = values[entries, new] * scales[columns]
         chosen[columns[np.lexsort((-sizes, entries))][: picks - chosen.sum()]] = True
         if chosen.sum() == picks:
             break

@@ -4,14 +4,16 @@ A block of alphas is solved on the working set. One pass over X then checks the 
 every column left out, and its gradients foretell which columns the next block will need.
 """
 
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from riata._design import Design
 from riata._objective import Terms, duality_gap, rounding_error
 from riata._path.methods import Methods
-from riata._path.screening import likeliest, raise_to_excess, refresh, room_for
+from riata._path.screening import exchange, likeliest, raise_to_excess, room_for
 from riata._path.settings import Settings
 from riata._runtime.arrays import Floats, Indices, Mask
 from riata._solvers.solutions import Solutions
@@ -39,52 +41,135 @@ class Stretch(NamedTuple):
     solutions: Solutions
 
 
-class BlockWalk:
-    def __init__(
-        self, design: Design, terms: Terms, target: int, settings: Settings, start: PathPoint
-    ) -> None:
-        self._design, self._terms, self._max_iter = design, terms, settings.max_iter
-        # How far each column's gradient is past its threshold, at worst over the alphas in view.
-        self._excess = np.where(terms.movable, np.finfo(np.float32).min, -np.inf).astype(np.float64)
-        self._allowed = np.full(design.n_columns, np.inf)
-        raise_to_excess(start.gradient, terms, start.alpha, self._allowed, self._excess)
-        self._excess[start.beta != 0] = np.inf
-        index = likeliest(self._excess, room_for(start.beta != 0))
-        self._working = WorkingSet(design, target, terms, index)
-        self._working.beta = start.beta[index]
-        self._methods = Methods(self._working, settings)
-        self._last = start.alpha, start.gradient
+class BlockSolver(ABC):
+    """A working set, with a way to solve alphas on it."""
 
     @property
-    def beta(self) -> Floats:
-        """Every column's coefficient where the walk stands."""
-        return self._widened(self._working.beta)
+    @abstractmethod
+    def index(self) -> Indices: ...
+
+    @property
+    @abstractmethod
+    def needed(self) -> Mask:
+        """Which of its columns must stay."""
+
+    @abstractmethod
+    def solve(self, alphas: Floats) -> tuple[Solutions, Floats]:
+        """Return the solutions on the working set, and every column's gradient at each."""
+
+    @abstractmethod
+    def rounding(self, beta: Floats) -> float:
+        """Return how far rounding alone can move a gradient."""
+
+    @abstractmethod
+    def restart(self, solutions: Solutions, row: int) -> None:
+        """Go back to one of the latest solutions."""
+
+    @abstractmethod
+    def admit(self, entering: Indices, free_places: Indices) -> None:
+        """Add columns, in the places of those that may leave and then beyond them."""
+
+    def gap_if_stopped(
+        self, passes: int, alpha: float, beta: Floats, gradient: Floats
+    ) -> float | None:
+        """If no more passes are allowed at this alpha, return its gap over all the columns."""
+        return None
+
+
+class LeastSquaresBlocks(BlockSolver):
+    def __init__(
+        self,
+        design: Design,
+        terms: Terms,
+        target: int,
+        settings: Settings,
+        beta: Floats,
+        index: Indices,
+    ) -> None:
+        self._working, self._max_iter = WorkingSet(design, target, terms, index), settings.max_iter
+        self._working.beta = beta[index]
+        self._methods = Methods(self._working, settings)
+
+    @property
+    def index(self) -> Indices:
+        return self._working.index
+
+    @property
+    def needed(self) -> Mask:
+        return np.asarray(self._working.beta != 0)
+
+    def widened(self, beta: Floats | None = None) -> Floats:
+        """Return every column's coefficient, by default where the walk stands."""
+        whole = np.zeros(self._working.design.n_columns)
+        whole[self.index] = self._working.beta if beta is None else beta
+        return whole
+
+    def solve(self, alphas: Floats) -> tuple[Solutions, Floats]:
+        working, solutions = self._working, self._methods.solve(alphas)
+        return solutions, working.design.gradients(working.state(solutions.betas))
+
+    def rounding(self, beta: Floats) -> float:
+        return 2 * rounding_error(beta)
+
+    def restart(self, solutions: Solutions, row: int) -> None:
+        self._methods.restart(solutions.betas[row])
+
+    def admit(self, entering: Indices, free_places: Indices) -> None:
+        self._working.admit(entering, free_places)
+
+    def gap_if_stopped(
+        self, passes: int, alpha: float, beta: Floats, gradient: Floats
+    ) -> float | None:
+        if passes != self._max_iter:
+            return None
+        working, slack = self._working, rounding_error(beta)
+        squared_error = working.squared_error(beta, gradient[self.index])
+        whole = self.widened(beta)
+        return duality_gap(working.all_terms, alpha, whole, gradient, squared_error, slack, np.inf)
+
+
+Solver = TypeVar("Solver", bound=BlockSolver)
+
+
+class BlockWalk(Generic[Solver]):
+    def __init__(
+        self, terms: Terms, start: PathPoint, needed: Mask, solver_on: Callable[[Indices], Solver]
+    ) -> None:
+        """Start with the `needed` columns and the likeliest others."""
+        self._terms = terms
+        # How far each column's gradient is past its threshold, at worst over the alphas in view.
+        self._excess = np.where(terms.movable, np.finfo(np.float32).min, -np.inf).astype(np.float64)
+        self._allowed = np.full(len(needed), np.inf)
+        raise_to_excess(start.gradient, terms, start.alpha, self._allowed, self._excess)
+        self._excess[needed] = np.inf
+        self.solver = solver_on(likeliest(self._excess, room_for(needed)))
+        self._last = start.alpha, start.gradient
 
     def solve(self, alphas: Floats, asked: Mask, most_columns: float) -> list[Stretch]:
         """Walk to the end, or until the working set would outgrow `most_columns`.
 
         An alpha that was not `asked` for is only a step on the way, and need not pass its check.
         """
-        working = self._working
+        solver = self.solver
         stretches: list[Stretch] = []
         done, passes, length = 0, 0, LONGEST_BLOCK
         while True:
             block = _block(alphas[done:], length)
-            solutions = self._methods.solve(block)
-            gradients = self._design.gradients(working.state(solutions.betas))
+            solutions, gradients = solver.solve(block)
             passes += 1
             broken = self._check(block, solutions, gradients) & asked[done : done + len(block)]
-            if broken[0] and passes == self._max_iter:
-                solutions.gaps[0] = self._whole_gap(block[0], solutions.betas[0], gradients[0])
-                broken[0] = False
+            if broken[0]:
+                gap = solver.gap_if_stopped(passes, block[0], solutions.betas[0], gradients[0])
+                if gap is not None:
+                    solutions.gaps[0], broken[0] = gap, False
             accepted = int(broken.argmax()) if broken.any() else len(block)
             if accepted:
                 solutions.n_iter[0] = max(solutions.n_iter[0], passes)
-                stretches.append(Stretch(working.index, solutions.select(slice(accepted))))
+                stretches.append(Stretch(solver.index, solutions.select(slice(accepted))))
                 done, passes = done + accepted, 0
             if accepted < len(block) - 1:
-                self._methods.restart(solutions.betas[accepted])
-            if done == len(alphas) or room_for(working.beta != 0) > most_columns:
+                solver.restart(solutions, accepted)
+            if done == len(alphas) or room_for(solver.needed) > most_columns:
                 return stretches
 
             # Blocks shorten quickly after a miss, and lengthen slowly.
@@ -92,13 +177,17 @@ class BlockWalk:
             stuck = passes > 1
             if not stuck:
                 self._foresee(block, gradients, _block(alphas[done:], length)[-1])
-            refresh(working, self._excess, may_evict=not stuck)
+            # If no column may leave, the set surely grows, so the walk ends.
+            staying = np.ones(len(solver.index), dtype=bool) if stuck else solver.needed
+            entering, leaving = exchange(solver.index, staying, self._excess)
+            if len(entering):
+                solver.admit(entering, leaving)
 
     def _check(self, block: Floats, solutions: Solutions, gradients: Floats) -> Mask:
         """Return the alphas at which some column outside the working set should have entered."""
         self._excess.fill(-np.inf)
-        self._allowed.fill(2 * rounding_error(solutions.betas[-1]))
-        self._allowed[self._working.index] = np.inf
+        self._allowed.fill(self.solver.rounding(solutions.betas[-1]))
+        self._allowed[self.solver.index] = np.inf
         return np.array(
             [
                 raise_to_excess(gradient, self._terms, alpha, self._allowed, self._excess) > 0
@@ -114,18 +203,6 @@ class BlockWalk:
         share = (last_alpha - alpha) / (older_alpha - last_alpha) if older_alpha > last_alpha else 0
         foreseen = last + (last - older) * min(share, FARTHEST_GUESS)
         raise_to_excess(foreseen, self._terms, alpha, self._allowed, self._excess)
-
-    def _widened(self, beta: Floats) -> Floats:
-        whole = np.zeros(self._design.n_columns)
-        whole[self._working.index] = beta
-        return whole
-
-    def _whole_gap(self, alpha: float, beta: Floats, gradient: Floats) -> float:
-        squared_error = self._working.squared_error(beta, gradient[self._working.index])
-        slack = rounding_error(beta)
-        return duality_gap(
-            self._terms, alpha, self._widened(beta), gradient, squared_error, slack, np.inf
-        )
 
 
 def _block(alphas: Floats, length: int) -> Floats:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from riata._design import Design
-from riata._objective import DEFAULT_TOL, NULL_OBJECTIVE
+from riata._objective import DEFAULT_TOL, NULL_OBJECTIVE, Penalty
 from riata._path.settings import Settings
 from riata._runtime.arrays import FEW_ROUNDINGS, Floats, Indices, Mask
 from riata._runtime.errors import warn
@@ -18,6 +18,7 @@ from riata._solvers.solutions import Solutions
 FINISHING_SOLVERS = ("active-set", "normal")
 # The fields of `Fits` that have a row for each fit.
 PER_FIT = ("alphas", "values", "intercepts", "gaps", "relative_gaps", "converged", "n_iter")
+NEAR_COPIES = "Some columns are near-copies of others, and alpha is too small to tell them apart."
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class Fits:
     alphas: Floats
     n_columns: int
     columns: Indices  # Rising.
-    values: Floats  # (fits, len(columns))
+    values: Floats  # (fits, len(columns)), or (fits, classes, len(columns))
     intercepts: Floats
     gaps: Floats  # On the scale of P.
     relative_gaps: Floats  # As a share of the null objective, which is the scale of `tol`.
@@ -44,8 +45,8 @@ class Fits:
     def coefs(self) -> Floats:
         if len(self.columns) == self.n_columns:
             return self.values
-        coefs = np.zeros((len(self.alphas), self.n_columns))
-        coefs[:, self.columns] = self.values
+        coefs = np.zeros((*self.values.shape[:-1], self.n_columns))
+        coefs[..., self.columns] = self.values
         return coefs
 
     def select(self, rows: Indices | slice) -> "Fits":
@@ -87,19 +88,15 @@ class Fits:
         values = solutions.betas  # Changed in place, since a wide path is large.
         values /= design.scales[columns]
         values *= y_scales[:, None]
-        if settings.penalty.bounds is not None:  # Undo the rounding of the change of units.
-            lower, upper = (each[columns] for each in settings.penalty.limits(design.n_columns))
-            values = np.where(values <= lower * (1 - FEW_ROUNDINGS), lower, values)
-            values = np.where(values >= upper * (1 - FEW_ROUNDINGS), upper, values)
-        values += 0.0  # Makes -0.0 plain 0.
+        values = within_bounds(values, columns, settings.penalty, design.n_columns)
         gaps, tol = solutions.gaps * varies, settings.tol
         if solutions.solver in FINISHING_SOLVERS or settings.max_iter is None:
             tol = max(tol, DEFAULT_TOL)
-        cause = "Some columns are near-copies of others, and alpha is too small to tell them apart."
+        cause = NEAR_COPIES
         if design.rows is None:
             cause += " A fit from the rows in memory can resolve more than one from moments."
         if settings.max_iter is not None and solutions.n_iter.max() >= settings.max_iter:
-            cause = f"It stopped at max_iter={settings.max_iter}; raise that, or leave it at None."
+            cause = out_of_iterations(settings.max_iter)
         return cls(
             alphas=alphas,
             n_columns=design.n_columns,
@@ -116,6 +113,20 @@ class Fits:
         )
 
 
+def within_bounds(values: Floats, columns: Indices, penalty: Penalty, n_columns: int) -> Floats:
+    """Undo the rounding of a change of units at the bounds. `values` is used up."""
+    if penalty.bounds is not None:
+        lower, upper = (each[columns] for each in penalty.limits(n_columns))
+        values = np.where(values <= lower * (1 - FEW_ROUNDINGS), lower, values)
+        values = np.where(values >= upper * (1 - FEW_ROUNDINGS), upper, values)
+    values += 0.0  # Makes -0.0 plain 0.
+    return values
+
+
+def out_of_iterations(max_iter: int) -> str:
+    return f"It stopped at max_iter={max_iter}; raise that, or leave it at None."
+
+
 def warn_unconverged(*results: Fits) -> None:
     """Give one warning, with the worst gap and its likely cause, if any fit has not converged."""
     failed = [fits for fits in results if not fits.converged.all()]
@@ -123,11 +134,15 @@ def warn_unconverged(*results: Fits) -> None:
         return
     from sklearn.exceptions import ConvergenceWarning  # Costly, so imported only to warn.
 
-    worst = max(failed, key=lambda fits: fits.relative_gaps.max())
-    row = int(worst.relative_gaps.argmax())
-    warn(
-        f"The fit did not converge: at alpha={worst.alphas[row]:.6g} the duality gap is "
-        f"{worst.gaps[row]:.3g}, which is {worst.relative_gaps[row]:.3g} of the null objective. "
-        f"{worst.likely_cause}",
-        ConvergenceWarning,
-    )
+    def badness(fits: Fits) -> Floats:  # A fit that has no gap counts as infinitely far off.
+        return np.where(fits.converged, -1.0, np.nan_to_num(fits.relative_gaps, nan=np.inf))
+
+    worst = max(failed, key=lambda fits: badness(fits).max())
+    row = int(badness(worst).argmax())
+    place = f" at alpha={worst.alphas[row]:.6g}"
+    if np.isfinite(worst.gaps[row]):
+        place = (
+            f":{place} the duality gap is {worst.gaps[row]:.3g}, which is "
+            f"{worst.relative_gaps[row]:.3g} of the null objective"
+        )
+    warn(f"The fit did not converge{place}. {worst.likely_cause}", ConvergenceWarning)

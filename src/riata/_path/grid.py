@@ -1,5 +1,6 @@
 """The alphas of a path."""
 
+from collections.abc import Callable
 from numbers import Integral, Real
 
 import numpy as np
@@ -22,6 +23,19 @@ def alpha_grid(
 
     With an L1 term the range runs from the alpha that zeroes every coefficient to `eps` times it.
     """
+
+    def ends() -> tuple[float, float]:
+        terms = penalty.terms(design, target)
+        if penalty.l1_ratio == 0:
+            return ridge_range(terms, eps)
+        top = path_start(design, terms, target).alpha or 1.0  # If nothing can enter, any will do.
+        return top, top * eps
+
+    return grid_between(alphas, eps, ends)
+
+
+def grid_between(alphas: ArrayLike, eps: float, ends: Callable[[], tuple[float, float]]) -> Floats:
+    """Check the caller's alphas or count. Only a count needs the `ends` of the range."""
     if not isinstance(alphas, Integral):
         return np.sort(checked_alphas(alphas, "alphas"))[::-1].copy()
     count = int(alphas)
@@ -31,16 +45,11 @@ def alpha_grid(
         )
     if not (isinstance(eps, Real) and 0 < eps <= 1):
         raise ValueError(f"eps must be above 0 and at most 1, not {eps!r}.")
-    terms = penalty.terms(design, target)
-    if penalty.l1_ratio == 0:
-        top, bottom = _ridge_range(terms, eps)
-    else:
-        top = path_start(design, terms, target).alpha or 1.0  # If nothing can enter, any will do.
-        bottom = top * eps
+    top, bottom = ends()
     return np.asarray(top * (bottom / top) ** np.linspace(0, 1, count))
 
 
-def _ridge_range(terms: Terms, eps: float) -> tuple[float, float]:
+def ridge_range(terms: Terms, eps: float) -> tuple[float, float]:
     """Return alphas from one that leaves almost nothing to one that shrinks almost nothing.
 
     Ridge halves a direction when alpha equals its eigenvalue in D^-1/2 G D^-1/2. That matrix has

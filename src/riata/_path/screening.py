@@ -6,7 +6,6 @@ from riata._objective import Terms
 from riata._runtime.arrays import Floats, Indices, Mask
 from riata._runtime.compiled import kernel
 from riata._solvers.least_squares.active_set import ENTRY_MARGIN
-from riata._solvers.working_set import WorkingSet
 
 # The working set holds the active columns, and the likeliest others: this share and this many.
 SPARE_SHARE = 0.5
@@ -51,17 +50,14 @@ def room_for(active: Mask) -> int:
     return int(active.sum() * (1 + SPARE_SHARE)) + SPARE_COLUMNS
 
 
-def refresh(working: WorkingSet, excess: Floats, may_evict: bool) -> None:
-    """Bring in the likeliest columns. Without eviction the set surely grows, so the walk ends."""
-    staying = working.beta != 0 if may_evict else np.ones(working.size, dtype=bool)
-    excess[working.index[staying]] = np.inf
+def exchange(index: Indices, staying: Mask, excess: Floats) -> tuple[Indices, Indices]:
+    """Return the likeliest columns to bring into a working set, and the places they may take."""
+    excess[index[staying]] = np.inf
     least = room_for(staying)
     room = int(np.clip(EXPECTED_MARGIN * np.count_nonzero(excess > 0), least, SURGE * least))
     wanted = np.zeros(len(excess), dtype=bool)
     wanted[likeliest(excess, room)] = True
-    free_places = np.flatnonzero(~wanted[working.index])
-    wanted[working.index] = False
-    if wanted.any():
-        worst_first = np.argsort(excess[working.index[free_places]], kind="stable")
-        leaving = np.sort(free_places[worst_first[: wanted.sum()]])
-        working.admit(np.flatnonzero(wanted), leaving)
+    free_places = np.flatnonzero(~wanted[index])
+    wanted[index] = False
+    worst_first = np.argsort(excess[index[free_places]], kind="stable")
+    return np.flatnonzero(wanted), np.sort(free_places[worst_first[: wanted.sum()]])

@@ -5,12 +5,13 @@ otherwise it goes in blocks on a working set, until that grows so large that Z'Z
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from riata._design import Design, MomentDesign, as_moments, suits_moments
 from riata._objective import Terms, rounding_error
-from riata._path.blocks import BlockWalk, PathPoint, Stretch, fewest_blocks
+from riata._path.blocks import BlockWalk, LeastSquaresBlocks, PathPoint, Stretch, fewest_blocks
 from riata._path.methods import Methods
 from riata._path.settings import Settings
 from riata._runtime.arrays import Floats, Mask
@@ -56,10 +57,14 @@ def path_start(design: Design, terms: Terms, target: int) -> PathPoint:
         used = np.flatnonzero(beta)
         state = design.origin(target) - design.take(used).combine(beta[used])
         gradient = design.gradients(state[None])[0]
+    return PathPoint(largest_alpha(terms, gradient, rounding_error(beta)), beta, gradient)
+
+
+def largest_alpha(terms: Terms, gradient: Floats, rounding: float) -> float:
+    """Return the least alpha whose L1 term holds every penalised coefficient at zero."""
     can_move = np.where(gradient > 0, terms.upper, terms.lower) != 0
-    pulled = penalised & can_move & (np.abs(gradient) > CLEAR_PULL * rounding_error(beta))
-    alpha = float((np.abs(gradient[pulled]) / terms.l1[pulled]).max(initial=0))
-    return PathPoint(alpha, beta, gradient)
+    pulled = (terms.l1 > 0) & can_move & (np.abs(gradient) > CLEAR_PULL * rounding)
+    return float((np.abs(gradient[pulled]) / terms.l1[pulled]).max(initial=0))
 
 
 def walk(
@@ -80,7 +85,7 @@ def walk(
         start = path_start(design, terms, target)
         stops, asked = alphas, np.ones(len(alphas), dtype=bool)
         if warm is None and design.n_columns > TINY:
-            stops, asked = _with_waypoints(alphas, start.alpha)
+            stops, asked = with_waypoints(alphas, start.alpha)
         if warm is not None and not 0 < start.alpha <= alphas[0]:
             start = start._replace(beta=np.clip(warm, terms.lower, terms.upper))
         condensable = suits_moments(design.rows)
@@ -88,13 +93,14 @@ def walk(
         beta = start.beta
         if not (isinstance(design, MomentDesign) or (condensable and _is_long(start, stops))):
             most = CROWDED * design.n_columns if condensable else np.inf
-            blocks = BlockWalk(design, terms, target, settings, start)
-            stretches, beta = blocks.solve(stops, asked, most), blocks.beta
+            solver_on = partial(LeastSquaresBlocks, design, terms, target, settings, beta)
+            blocks = BlockWalk(terms, start, beta != 0, solver_on)
+            stretches, beta = blocks.solve(stops, asked, most), blocks.solver.widened()
         done = sum(len(stretch.solutions.gaps) for stretch in stretches)
         if done < len(stops):
             rest = _in_reach(as_moments(design), terms, target, stops[done:], settings, beta)
             stretches.append(rest)
-    return _gathered(stretches, asked)
+    return gathered(stretches, asked)
 
 
 def _is_long(start: PathPoint, alphas: Floats) -> bool:
@@ -104,7 +110,7 @@ def _is_long(start: PathPoint, alphas: Floats) -> bool:
     return len(start.beta) <= COLUMNS_PER_BLOCK * fewest_blocks(alphas)
 
 
-def _with_waypoints(alphas: Floats, top: float) -> tuple[Floats, Mask]:
+def with_waypoints(alphas: Floats, top: float) -> tuple[Floats, Mask]:
     """Return the alphas with others put into any long step, and which of them were asked for."""
     edges = np.clip(np.hstack([top, alphas]), top * LAST_WAYPOINT, top)
     extra: list[Floats] = []
@@ -144,7 +150,7 @@ def _in_reach(
     return Stretch(np.arange(design.n_columns), solutions.select(order))
 
 
-def _gathered(stretches: list[Stretch], asked: Mask) -> Stretch:
+def gathered(stretches: list[Stretch], asked: Mask) -> Stretch:
     """Join the stretches over the columns that any of them uses, and drop the waypoints."""
     if len(stretches) > 1 or (np.diff(stretches[0].columns) < 0).any():
         masks = [stretch.solutions.betas.any(axis=0) for stretch in stretches]

@@ -11,12 +11,14 @@ from riata._selection.trial import Candidate, Trial
 
 OnPath = Callable[[], None]
 
+NO_USABLE_FOLD = "No fold has rows of positive weight both to train on and to test on."
+
 
 def usable_folds(folds: Folds, among: Iterable[int] | None = None) -> list[int]:
     """Return the folds that can be scored, or refuse if there are none."""
     usable = list(filter(folds.is_usable, range(len(folds)) if among is None else among))
     if not usable:
-        raise ValueError("No fold has rows of positive weight both to train on and to test on.")
+        raise ValueError(NO_USABLE_FOLD)
     return usable
 
 

@@ -181,9 +181,7 @@ def folds_of(
             return RowFolds(rows, splits.row_splits(), fit_intercept)
         partition = splits.partition()
     else:
-        pairs = [_checked_split(train, test, len(rows.y)) for train, test in splits]
-        if not pairs:
-            raise ValueError(NO_FOLDS)
+        pairs = checked_splits(splits, len(rows.y))
         if worth_taking_moments(rows, len(pairs)):
             partition = partition_by_tests(pairs, len(rows.y))
         if partition is None:
@@ -191,6 +189,13 @@ def folds_of(
     moments = data.merge(partial(PartMoments.of_labelled, partition.n_parts), partition.labels)
     labels = None if rows is None else labels_of_run(partition.labels, 0, len(rows.y))
     return MomentFolds(moments.parts, partition.splits, fit_intercept, rows, labels)
+
+
+def checked_splits(splits: Iterable[tuple[ArrayLike, ArrayLike]], n_rows: int) -> list[RowSplit]:
+    pairs = [_checked_split(train, test, n_rows) for train, test in splits]
+    if not pairs:
+        raise ValueError(NO_FOLDS)
+    return pairs
 
 
 def _checked_split(train: ArrayLike, test: ArrayLike, n: int) -> RowSplit:

@@ -7,15 +7,14 @@ import numpy as np
 
 from riata._design import Design
 from riata._path import Fits, solve_path
-from riata._response.metrics import MSE, Metric, squared_error
+from riata._response.metrics import DEVIANCE, MSE, Metric, squared_error
 from riata._runtime.arrays import Floats
 from riata._selection.cross_validation import OnPath, cross_validate, usable_folds
 from riata._selection.curve import Curve, least_index
 from riata._selection.folds import Folds
-from riata._selection.leave_one_out.single_rows import SingleRows
 from riata._selection.race import race
 from riata._selection.refinement import Refinement, refine
-from riata._selection.trial import Candidate, Trial
+from riata._selection.trial import Candidate, Holdout, Trial
 
 # A metric that squared errors cannot give. It takes trials with their folds' paths or their rows'
 # residuals, one for each target, and gives losses in the shape of their `errors`.
@@ -38,7 +37,7 @@ class Choice:
 
 
 def search(
-    folds: Folds | SingleRows,
+    folds: Folds | Holdout,
     candidates: Sequence[Candidate],
     metric: Metric | Scorer = MSE,
     *,
@@ -56,7 +55,7 @@ def search(
     """
     keep = keep_fits or not isinstance(metric, Metric)
     trials: Iterable[tuple[int, Trial]]
-    if isinstance(folds, SingleRows):
+    if isinstance(folds, Holdout):
         trials = enumerate(folds.trials(candidates, keep))
     elif refinement:
         trials = enumerate(refine(folds, each, refinement, keep, on_path) for each in candidates)
@@ -76,15 +75,15 @@ def best_of(choices: Sequence[Choice]) -> Choice:
 
 
 def _judged(
-    place: int, members: Sequence[Trial], folds: Folds | SingleRows, metric: Metric | Scorer
+    place: int, members: Sequence[Trial], folds: Folds | Holdout, metric: Metric | Scorer
 ) -> Choice:
     trial = _pooled(members)
-    if metric is MSE:
+    if metric in (MSE, DEVIANCE):  # The trial's own errors.
         return Choice(place, trial, members, np.array(trial.curve.mean), trial.curve)
     losses = _losses(metric, members, folds) if isinstance(metric, Metric) else metric(members)
     alphas = trial.candidate.alphas[: len(losses)]
     if trial.standard_errors is not None:
-        # One score of all the rows has no spread, so the second rule goes by the squared error.
+        # One score of all the rows has no spread, so the second rule goes by the deviance.
         mean = losses[:, 0]
         curve = Curve.of(alphas, trial.errors[:, 0], trial.standard_errors, least_index(mean))
     elif np.isnan(losses).all():
@@ -109,7 +108,7 @@ def _pooled(members: Sequence[Trial]) -> Trial:
     )
 
 
-def _losses(metric: Metric, members: Sequence[Trial], folds: Folds | SingleRows) -> Floats:
+def _losses(metric: Metric, members: Sequence[Trial], folds: Folds | Holdout) -> Floats:
     """Return the metric on each fold (alphas x folds), averaged over the targets."""
     if not isinstance(folds, Folds) or metric.row_loss is not squared_error:
         raise TypeError(f"{metric.label} does not follow from these errors, and needs a Scorer.")

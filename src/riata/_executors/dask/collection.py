@@ -1,6 +1,7 @@
 """Dask's arrays and frames, as pieces for a pass and as lazy results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,13 @@ class DaskCollection(Partitioned):
     def fetched(self) -> Any:
         return watched(self.data.compute)
 
-    def map_rows(self, function: Callable[[Any], Any], shape: tuple[int, ...]) -> Any:
+    def of_blocks(self, function: Callable[[Any], Any]) -> list[Any]:
+        return self.executor.merge(partial(_listed, function), _blocks(_measured_array(self.data)))
+
+    def map_rows(self, function: Callable[..., Any], shape: tuple[int, ...], **beside: Any) -> Any:
         check_cluster(ARRAY_PACKAGES)
+        if beside:
+            return self._map_with(function, shape, beside)
         X = _whole_rows(self.data if hasattr(self.data, "chunks") else self.data.to_dask_array())
         return X.map_blocks(
             _of_block,
@@ -33,6 +39,20 @@ class DaskCollection(Partitioned):
             chunks=(X.chunks[0], *((size,) for size in shape)),
             meta=np.empty((0,) * (1 + len(shape))),
         )
+
+    def _map_with(
+        self, function: Callable[..., Any], shape: tuple[int, ...], beside: dict[str, Any]
+    ) -> Any:
+        import dask.array
+
+        blocks, lengths = self.row_blocks()
+        others = [self.blocks_beside(values, name, lengths) for name, values in beside.items()]
+        call = dask.delayed(partial(_of_block, function=function, shape=shape), traverse=False)
+        results = [
+            dask.array.from_delayed(call(X, beside=rest), (length, *shape), np.float64)
+            for length, X, *rest in zip(lengths, blocks, *others, strict=True)
+        ]
+        return dask.array.concatenate(results)
 
     def map_frames(self, function: Callable[[Any], Any], name: str) -> Any:
         check_cluster(TABLE_PACKAGES)
@@ -83,8 +103,14 @@ def _blocks(array: Any) -> list[Any]:
     return list(array.to_delayed(optimize_graph=False).ravel())
 
 
-def _of_block(X: Any, function: Callable[[Any], Any], shape: tuple[int, ...]) -> Any:
-    return function(X) if X.shape[0] else np.empty((0, *shape))
+def _listed(function: Callable[[Any], Any], block: Any) -> list[Any]:
+    return [function(block)]
+
+
+def _of_block(
+    X: Any, function: Callable[..., Any], shape: tuple[int, ...], beside: Sequence[Any] = ()
+) -> Any:
+    return function(X, *beside) if X.shape[0] else np.empty((0, *shape))
 
 
 class _OfPartition:

@@ -19,6 +19,7 @@ __all__ = [
     "Sums",
     "Tweedie",
     "loss_named",
+    "public_loss",
 ]
 
 # Squared loss has a route of its own, and so no object.
@@ -42,4 +43,15 @@ def loss_named(loss: str | Loss) -> Loss | None:
     raise ValueError(
         f"loss must be one of {', '.join(BY_NAME)}, or an object from riata.losses such as "
         f"Tweedie(1.5); not {loss!r}."
+    )
+
+
+def public_loss(loss: Loss | None) -> str | Loss:
+    """Return the name of a loss that has no settings, or else the loss itself."""
+    if loss is None or loss._has_classes:
+        return "squared" if loss is None else loss._name
+    return (
+        {Tweedie(POISSON): "poisson", Tweedie(GAMMA): "gamma"}.get(loss, loss)
+        if isinstance(loss, Tweedie)
+        else loss
     )

@@ -47,6 +47,10 @@ class Curvature:
         """Return how much the residuals fall for this change in eta."""
         return self.diagonal * change
 
+    def of_rows(self, part: slice) -> "Curvature":
+        """Return the curvature of a run of the rows, for a loss that sums over them."""
+        return Curvature(self.diagonal[:, part])
+
     def coupled(self, vectors: Matrix, outputs: Indices) -> Matrix | None:
         """Return B v for each row v of `vectors`, which is a change in one of the `outputs`."""
         return None
@@ -65,6 +69,10 @@ class Observed(ABC):
     @abstractmethod
     def curvature(self, linear: Floats, weights: int = 0, damping: float = 0.0) -> Curvature:
         """Return the weighted curvature at one model. `damping`, up to 1, asks for caution."""
+
+    def row_losses(self, linear: Floats) -> Floats:
+        """Return each row's unweighted loss at one model, if the loss sums over rows."""
+        raise NotImplementedError
 
 
 class Loss(ABC):
@@ -94,6 +102,10 @@ class Loss(ABC):
                 f"The {self._name} loss takes one target, but y has {y.shape[1]} columns."
             )
         return y
+
+    def _kinds(self, y: Floats) -> Floats | None:
+        """Return what a split of the rows should share out evenly, if anything."""
+        return y[:, 0] if self._has_classes else None
 
     @abstractmethod
     def _totals(self, y: Floats, weights: Floats, offsets: Floats | None) -> Floats:

@@ -107,6 +107,5 @@ class ObservedRows(Observed):
         return Curvature(diagonal[None])
 
     def row_losses(self, linear: Floats) -> Floats:
-        """Return each row's unweighted loss at one model."""
         self.evaluate(linear[None].copy(), np.zeros(1, dtype=np.intp))
         return np.array(self._last[0])

@@ -184,11 +184,14 @@ class Cox(Loss):
         )
         if y.shape[1] == 2:
             refuse_rows(stop < 0, y, "A time in y must be 0 or more")
-            start = np.full(len(y), -np.inf)
+            start = np.full(len(y), -1.0)  # So that a row is at risk at a time of 0.
         else:
             refuse_rows(y[:, 0] >= stop, y, "Each start in y must be before its stop")
             start = y[:, 0]
         return np.column_stack([start, stop, event, np.zeros(len(y))])
+
+    def _kinds(self, y: Floats) -> Floats:
+        return y[:, 2]
 
     def _totals(self, y: Floats, weights: Floats, offsets: Floats | None) -> Floats:
         return np.array([weights @ y[:, 2]])

@@ -106,6 +106,10 @@ class SoftmaxCurvature(Curvature):
         _softmax_times(self.probabilities, self.diagonal, change, out)
         return out
 
+    def of_rows(self, part: slice) -> Curvature:
+        diagonal, probabilities = self.diagonal[:, part].copy(), self.probabilities[:, part].copy()
+        return SoftmaxCurvature(diagonal, probabilities, self.shares[part])
+
     def coupled(self, vectors: Matrix, outputs: Indices) -> Matrix:
         return scaled_rows(vectors, self.probabilities * np.sqrt(self.shares), outputs)
 
@@ -127,7 +131,6 @@ class ObservedClasses(Observed):
         return SoftmaxCurvature(probabilities * shares, probabilities, shares)
 
     def row_losses(self, linear: Floats) -> Floats:
-        """Return each row's unweighted loss at one model."""
         own = linear[self._y.astype(np.intp), np.arange(len(self._y))]
         return np.asarray(np.logaddexp.reduce(linear - own, axis=0))
 

@@ -57,17 +57,24 @@ def leave_one_out(design: Design, candidate: Candidate, keep_residuals: bool = F
                 refitted, unconverged = refitted_residuals(design, rest)
                 residuals = np.vstack([residuals, refitted])
             else:
-                warning = (
-                    f"Below alpha={alphas[count - 1]:.4g} too many columns are active for the "
-                    "leave-one-out error to be trusted, yet a smaller alpha may be better. To "
-                    "find out, give a number of folds instead."
-                )
+                warning = beyond_the_guard(alphas[count - 1])
     every = None
     if keep_residuals:
         every = np.zeros((len(residuals), len(rows.y)))
         every[:, rows.index()] = residuals
     errors = np.square(residuals * roots)
     return Trial(candidate, errors, unconverged, path=path, residuals=every, warning=warning)
+
+
+def least_room(n_rows: int) -> float:
+    return float(min(ROOM_PER_ROW * n_rows, ROOM_PER_ROOT * np.sqrt(n_rows)))
+
+
+def beyond_the_guard(alpha: float) -> str:
+    return (
+        f"Below alpha={alpha:.4g} too many columns are active for the leave-one-out error to be "
+        "trusted, yet a smaller alpha may be better. To find out, give a number of folds instead."
+    )
 
 
 def _may_be_better_beyond(design: Design, candidate: Candidate, path: Fits, errors: Floats) -> bool:
@@ -98,11 +105,11 @@ def _trusted(design: Design, candidate: Candidate, path: Fits) -> Iterator[Float
     is the room left. For the lasso it is n - k.
     """
     n, penalty = design.n_rows, candidate.settings.penalty
-    least_room = min(ROOM_PER_ROW * n, ROOM_PER_ROOT * np.sqrt(n))
+    least = least_room(n)
     sizes = free_columns(design, penalty, path).sum(axis=1) + design.fit_intercept
     has_l2 = (candidate.alphas > 0) & penalty.terms(design, candidate.target).l2.any()
     by_rows = sizes > n
-    hopeless = ~has_l2 & (n - sizes < least_room) | by_rows & (n > MOST_WIDE_ROWS)
+    hopeless = ~has_l2 & (n - sizes < least) | by_rows & (n > MOST_WIDE_ROWS)
     count = int(np.append(hopeless, True).argmax())
 
     def results() -> Iterator[HeldOut]:
@@ -111,6 +118,6 @@ def _trusted(design: Design, candidate: Candidate, path: Fits) -> Iterator[Float
             yield from (through_rows if wide else through_columns)(sets)
 
     for size, (residuals, freedom) in zip(sizes, results(), strict=False):
-        if n + size - 2 * freedom < least_room - 0.5 or n - freedom < FITTED_EXACTLY:
+        if n + size - 2 * freedom < least - 0.5 or n - freedom < FITTED_EXACTLY:
             return
         yield residuals

@@ -1,6 +1,5 @@
 """Folds of one row each, by whichever shortcut applies."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,28 +8,25 @@ from riata._design import Design
 from riata._selection.leave_one_out.approximate import leave_one_out
 from riata._selection.leave_one_out.refits import exact_leave_one_out
 from riata._selection.leave_one_out.ridge import ridge_leave_one_out
-from riata._selection.trial import Candidate, Trial
+from riata._selection.trial import Candidate, Holdout, Trial
 
 
 @dataclass(frozen=True, eq=False)
-class SingleRows(ABC):
+class SingleRows(Holdout):
     whole: Design
-
-    @abstractmethod
-    def trials(self, candidates: Sequence[Candidate], keep_residuals: bool) -> Iterator[Trial]: ...
 
 
 class ByLeverage(SingleRows):
     """From one path: approximate, but for ridge."""
 
-    def trials(self, candidates: Sequence[Candidate], keep_residuals: bool) -> Iterator[Trial]:
-        return (leave_one_out(self.whole, each, keep_residuals) for each in candidates)
+    def trials(self, candidates: Sequence[Candidate], keep: bool) -> Iterator[Trial]:
+        return (leave_one_out(self.whole, each, keep) for each in candidates)
 
 
 class ByRefits(SingleRows):
     """Exact, for any penalty. It keeps no residuals."""
 
-    def trials(self, candidates: Sequence[Candidate], keep_residuals: bool) -> Iterator[Trial]:
+    def trials(self, candidates: Sequence[Candidate], keep: bool) -> Iterator[Trial]:
         return (exact_leave_one_out(self.whole, each) for each in candidates)
 
 
@@ -40,9 +36,9 @@ class ByRidgeFormula(SingleRows):
 
     data: Arrays
 
-    def trials(self, candidates: Sequence[Candidate], keep_residuals: bool) -> Iterator[Trial]:
+    def trials(self, candidates: Sequence[Candidate], keep: bool) -> Iterator[Trial]:
         penalty, alphas = candidates[0].settings.penalty, candidates[0].alphas
-        found = ridge_leave_one_out(self.whole, penalty, alphas, keep_residuals, self.data)
+        found = ridge_leave_one_out(self.whole, penalty, alphas, keep, self.data)
         for candidate in candidates:
             target = candidate.target
             yield Trial(

@@ -74,6 +74,28 @@ class State(NamedTuple):
     scratch: Floats
     places: Indices  # Scratch.
 
+    @classmethod
+    def of(cls, beta: Floats, signs: Floats, factor: Floats, order: Indices) -> "State":
+        size = len(beta)
+        return cls(
+            beta=beta,
+            gradient=np.empty(size),
+            foreseen=np.zeros(size),
+            earlier=np.zeros(size),
+            signs=signs,
+            refused=np.zeros(size),
+            factor=factor,
+            order=order,
+            solved=np.empty(size),
+            scratch=np.empty(size + 1),
+            places=np.empty(size, dtype=np.intp),
+        )
+
+
+def empty_factor(room: int) -> Floats:
+    """Rows a multiple of 512 bytes apart would compete for the same cache lines."""
+    return np.empty((room, (room + 15) // 16 * 16 + 8))
+
 
 class Standing(NamedTuple):
     """Where the method stands. With this and the `State`, one call carries on from another."""
@@ -355,8 +377,7 @@ class ActiveSet:
         if not terms.l2.any():  # Then no more columns than rows can be independent.
             room = min(room, max(working.design.n_rows + SPARE_PIVOTS, free.sum() + 1))
         if room > len(self._factor):
-            # Rows a multiple of 512 bytes apart would compete for the same cache lines.
-            self._factor, old = np.empty((room, (room + 15) // 16 * 16 + 8)), self._factor
+            self._factor, old = empty_factor(room), self._factor
             self._factor[:count, :count] = old[:count, :count]
         if not stays.all() or free.sum() > count:
             free[active] = False
@@ -364,16 +385,4 @@ class ActiveSet:
             self._standing = self._standing._replace(n_active=len(active), stale=True)
         self._order = np.zeros(size, dtype=np.intp)
         self._order[: len(active)] = active
-        return State(
-            beta=beta,
-            gradient=np.empty(size),
-            foreseen=np.zeros(size),
-            earlier=np.zeros(size),
-            signs=terms.free_signs(beta),
-            refused=np.zeros(size),
-            factor=self._factor,
-            order=self._order,
-            solved=np.empty(size),
-            scratch=np.empty(size + 1),
-            places=np.empty(size, dtype=np.intp),
-        )
+        return State.of(beta, terms.free_signs(beta), self._factor, self._order)

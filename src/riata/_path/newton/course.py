@@ -1,0 +1,105 @@
+"""What is to be walked on one training set, and what the walk finds."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from riata._objective import Terms
+from riata._objective.losses import Start, Sums
+from riata._runtime.arrays import Floats, Indices, Mask
+from riata._solvers.newton.goal import Goal, Point
+from riata._solvers.newton.method import Ending
+from riata._solvers.solutions import Solutions
+
+# An alpha that is only a step on the way is solved this many times less closely.
+WAYPOINT_SLACK = 1e4
+# A path is carried on for at most this many times the distance that its slope is taken over.
+FARTHEST_GUESS = 2.0
+
+
+@dataclass(eq=False)
+class TrainingSet:
+    """What a first pass learns of the rows that one path is fitted to."""
+
+    scales: Floats
+    constant: Mask
+    total_weight: float
+    start: Start  # The intercept entries are added to its intercepts.
+    offset_size: float
+    y_scales = np.ones(1)  # For `Penalty.terms`: y is not rescaled.
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """Falling alphas on one training set. Each array has a value for every entry."""
+
+    training_set: int
+    terms: Terms
+    alphas: Floats
+    start: Point  # The optimum at `top`, or a warm start if that is 0.
+    top: float
+    tolerances: Floats  # On the optimality conditions, at an alpha of 1.
+    largest_tolerance: float
+    wanted_gap: float
+    null: Sums
+    size: float
+    most_steps: int
+    has_free_columns: bool
+    may_diverge: bool
+
+    def on(self, index: Indices) -> "Course":
+        """Return the same for some entries. Its start is not cut down."""
+        return replace(self, terms=self.terms.take(index), tolerances=self.tolerances[index])
+
+    def goal(self, alpha: float, is_asked: bool = True) -> Goal:
+        slack = 1.0 if is_asked else WAYPOINT_SLACK
+        return Goal(
+            self.terms,
+            alpha,
+            np.minimum(self.tolerances * (alpha * slack), self.largest_tolerance * slack),
+            self.wanted_gap if is_asked else math.inf,
+            self.null,
+            self.size,
+            self.most_steps,
+            self.has_free_columns,
+            self.may_diverge,
+        )
+
+
+class Walked(NamedTuple):
+    entries: Indices  # Those that `solutions` has, rising.
+    solutions: Solutions
+    endings: list[Ending]
+
+
+class Walker(ABC):
+    """One or more training sets, and a way to walk them. They share their standard units."""
+
+    centres: Floats
+    inverse_scales: Floats
+    sets: list[TrainingSet]
+
+    @abstractmethod
+    def points(self, sets: Sequence[int], betas: Sequence[Floats]) -> list[Point]:
+        """Return the loss, and the gradient of every entry, for a model on each of `sets`."""
+
+    @abstractmethod
+    def walk(self, courses: Sequence[Course]) -> list[Walked]: ...
+
+
+def heading(passed: Sequence[tuple[float, Point]], alpha: float) -> tuple[Floats, Floats]:
+    """Carry a path's coefficients and gradients on to `alpha`, from its latest points."""
+    last_alpha, last = passed[-1]
+    if len(passed) < 2 or not 0 < alpha < last_alpha < passed[-2][0]:
+        return last.beta, last.gradient
+    older_alpha, older = passed[-2]
+    share = math.log(last_alpha / alpha) / math.log(older_alpha / last_alpha)
+    if share > FARTHEST_GUESS:
+        return last.beta, last.gradient
+    share = math.sqrt(share * (last_alpha - alpha) / (older_alpha - last_alpha))
+    beta = last.beta + share * (last.beta - older.beta)
+    return beta, last.gradient + share * (last.gradient - older.gradient)

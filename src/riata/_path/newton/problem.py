@@ -1,0 +1,329 @@
+"""A loss on one or more training sets: its null fit, the top of its path, and the path itself."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from riata._design import row_design
+from riata._objective import DEFAULT_TOL, Penalty, Terms
+from riata._objective.losses import Loss, Sums
+from riata._path.descent import solve_by_descent
+from riata._path.fits import Fits
+from riata._path.grid import grid_between, ridge_range
+from riata._path.newton.course import Course, Walked
+from riata._path.newton.in_turn import InTurn
+from riata._path.newton.results import fits_of
+from riata._path.newton.together import WHOLE, Parts, Together
+from riata._path.settings import Settings
+from riata._path.walk import largest_alpha
+from riata._runtime.arrays import Floats, Mask
+from riata._runtime.threads import serial_blas
+from riata._solvers.descent.run import Warm
+from riata._solvers.newton.goal import GRADIENT_ROUNDING, Point
+from riata._solvers.newton.method import Ending
+from riata._solvers.newton.passes import Pieces
+
+# At the default `tol` the optimality conditions hold to this share of alpha. A gap of 1e-8 alone
+# would leave an elastic net's coefficients with three digits.
+CONDITIONS = 4e-7
+MOST_STEPS = 500
+# Passes suit a dense X that has so many rows for each column, too many values for the cache, and
+# few enough entries for a Hessian of them all. A memory map may be larger than memory.
+ROWS_PER_COLUMN, FEWEST_VALUES = 8, 1 << 21
+MOST_ENTRIES, MOST_MAPPED_ENTRIES = 600, 3_000
+
+
+def suits_passes(pieces: Pieces, loss: Loss) -> bool:
+    rows, (n, p) = pieces.rows, pieces.shape
+    if rows is None:
+        return True
+    if not loss._sums_over_rows or sparse.issparse(rows.X):
+        return False
+    is_mapped = isinstance(rows.X.base, np.memmap)
+    is_narrow = loss._n_outputs * p <= (MOST_MAPPED_ENTRIES if is_mapped else MOST_ENTRIES)
+    return is_narrow and n >= ROWS_PER_COLUMN * p and n * p >= FEWEST_VALUES
+
+
+class Top(NamedTuple):
+    """The fit of the unpenalised entries alone, which is the optimum from `alpha` up."""
+
+    alpha: float
+    point: Point
+    terms: Terms
+    is_separated: bool
+
+
+class LossProblem:
+    """The first training set has all the rows. There are others only if `parts` are given."""
+
+    def __init__(
+        self, pieces: Pieces, loss: Loss, fit_intercept: bool = True, parts: Parts | None = None
+    ) -> None:
+        self.pieces, self.fit_intercept = pieces, fit_intercept and loss._has_intercept
+        self.walker: InTurn | Together
+        if parts is not None or suits_passes(pieces, loss):
+            self.walker = Together(pieces, loss, fit_intercept, parts or WHOLE)
+        else:
+            assert pieces.rows is not None
+            self.walker = InTurn(pieces.rows, loss, fit_intercept)
+        self.refusal = loss._refusal(self.walker.sets[0].start)
+        if not self.fit_intercept:
+            for each in self.walker.sets:
+                present = each.start.present | loss._has_intercept
+                each.start = each.start._replace(intercepts=np.zeros(len(present)), present=present)
+        self._tops: dict[int, tuple[Penalty, list[Top]]] = {}
+
+    @property
+    def loss(self) -> Loss:
+        return self.walker.loss
+
+    def use(self, loss: Loss) -> None:
+        """Change to the same loss with another setting."""
+        self.walker.use(loss)
+        self._tops = {}
+        vars(self).pop("_nulls", None)
+
+    def alpha_grid(self, penalty: Penalty, alphas: ArrayLike = 100, eps: float = 1e-3) -> Floats:
+        """Return the given alphas in falling order, or that many over the useful range."""
+
+        def ends() -> tuple[float, float]:
+            with serial_blas():
+                top = self._tops_of(penalty)[0]
+            if penalty.l1_ratio > 0:
+                return top.alpha or 1.0, (top.alpha or 1.0) * eps
+            null = self._nulls[0].sums
+            curvature = max(null.curvature, null.residual**2 / (2 * null.value or 1.0)) or 1.0
+            high, low = ridge_range(top.terms, eps)
+            return curvature * high, curvature * low
+
+        return grid_between(alphas, eps, ends)
+
+    def solve(self, settings: Settings, alphas: Floats, warm: Warm | None = None) -> list[Fits]:
+        """Return each training set's fits at the falling `alphas`."""
+        if settings.descends:
+            rows = self.pieces.rows
+            if rows is None:
+                raise ValueError(
+                    "A descent solver steps through the rows, so it needs them in memory. For Dask "
+                    "use solver='auto'."
+                )
+            design = row_design(rows, self.fit_intercept)
+            return [solve_by_descent(design, settings, alphas, 0, warm, self.loss)]
+        if settings.solver not in ("auto", "active-set", "cd"):
+            raise ValueError(
+                f"solver={settings.solver!r} is for squared loss only. Use solver='auto'."
+            )
+        if alphas[0] > 0 and alphas[-1] == 0:
+            parts = (
+                self.solve(settings, part, warm) for part in np.split(alphas, [alphas.argmin()])
+            )
+            return [Fits.stacked(pair) for pair in zip(*parts, strict=True)]
+        with serial_blas(), np.errstate(over="ignore", invalid="ignore"):
+            return self._solved(settings, alphas, warm)
+
+    def _solved(self, settings: Settings, alphas: Floats, warm: Warm | None) -> list[Fits]:
+        """From a `warm` start, only the first training set is fitted."""
+        sets = range(len(self.walker.sets))
+        if alphas[0] == 0:
+            all_terms = [self._terms(settings.penalty, each, unpenalised=True) for each in sets]
+            tops = [Top(0.0, *each, False) for each in zip(self._nulls, all_terms, strict=True)]
+        else:
+            tops = self._tops_of(settings.penalty)
+        if warm is not None:
+            is_known = 0 < tops[0].alpha <= alphas[0] or tops[0].is_separated
+            sets, tops = sets[:1], [tops[0] if is_known else self._warmed(tops[0], warm)]
+        courses = [
+            self._course(each, top.terms, alphas, top.point, settings, top.alpha)
+            for each, top in zip(sets, tops, strict=True)
+        ]
+        results = []
+        for course, top, walked in zip(courses, tops, self.walker.walk(courses), strict=True):
+            if top.is_separated:
+                walked.solutions.gaps[:] = np.inf
+                walked = walked._replace(endings=[Ending.SEPARATED] * len(alphas))
+            shared = self._shared_columns(settings.penalty, unpenalised=alphas[0] == 0)
+            results.append(
+                fits_of(
+                    self.walker, self.loss, self.fit_intercept, shared, settings, course, walked
+                )
+            )
+        return results
+
+    def _warmed(self, top: Top, warm: Warm) -> Top:
+        """Return the top with an earlier fit for its point, if that is better than nothing."""
+        walker = self.walker
+        coefs = np.reshape(warm.coefs, (-1, len(walker.centres)))
+        table = top.point.beta.reshape(len(coefs), -1).copy()
+        table[:, :-1] = coefs / np.where(walker.inverse_scales > 0, walker.inverse_scales, np.inf)
+        if warm.intercept is not None:
+            table[:, -1] = warm.intercept + coefs @ walker.centres - walker.sets[0].start.intercepts
+        if len(table) > 1:  # Each class moves by as much as it takes to keep the pinned one at 0.
+            pinned = int(walker.sets[0].start.intercepts.argmax())
+            table -= table[pinned] * ~top.terms.movable.reshape(table.shape)[pinned]
+        (point,) = walker.points([0], [np.clip(table.ravel(), top.terms.lower, top.terms.upper)])
+        is_better = point.sums.value < top.point.sums.value
+        return top._replace(alpha=0.0, point=point) if is_better else top
+
+    def _shared_columns(self, penalty: Penalty, unpenalised: bool) -> Mask:
+        """Return the columns, and then the intercept, on which all classes can shift for nothing."""
+        p = len(self.walker.centres)
+        if self.loss._n_outputs == 1:
+            return np.zeros(p + 1, dtype=bool)
+        terms = penalty.terms(self.walker.sets[0])
+        is_free = unpenalised | (terms.l1 + terms.l2 == 0)
+        return np.append(is_free & np.isinf(terms.lower) & np.isinf(terms.upper), True)
+
+    def _terms(self, penalty: Penalty, place: int, unpenalised: bool = False) -> Terms:
+        """Return a training set's penalty on every entry, in the units that all the sets share."""
+        own = self.walker.sets[place]
+        l1, l2, lower, upper = penalty.terms(own)
+        if place:
+            ratios = own.scales / self.walker.sets[0].scales
+            l1, l2, lower, upper = l1 * ratios, l2 * ratios**2, lower / ratios, upper / ratios
+        reach = np.inf if self.fit_intercept else 0.0
+        table = np.zeros((4, self.loss._n_outputs, len(l1) + 1))
+        table[2:, :, -1] = [[-reach], [reach]]
+        table[2, :, :-1], table[3, :, :-1] = lower, upper
+        if not unpenalised:
+            table[0, :, :-1], table[1, :, :-1] = l1, l2
+        table[:, ~own.start.present] = 0.0
+        table[:, own.start.intercepts.argmax(), self._shared_columns(penalty, unpenalised)] = 0.0
+        return Terms(*table.reshape(4, -1))
+
+    @cached_property
+    def _nulls(self) -> list[Point]:
+        """Each training set's fit of the intercepts alone, from which they are then measured."""
+        walker, sets = self.walker, range(len(self.walker.sets))
+        p = len(walker.centres)
+        origin = np.zeros(self.loss._n_outputs * (p + 1))
+        points = walker.points(sets, [origin] * len(sets))
+        if not math.isfinite(points[0].sums.value):
+            raise ValueError(
+                "The loss is not finite with all the coefficients at 0. With the identity link the "
+                "mean must stay above 0, which needs an intercept or an offset."
+            )
+        is_settled = all(
+            np.abs(point.gradient[p :: p + 1]).max() <= self._rounding(each, point.sums)
+            for each, point in zip(sets, points, strict=True)
+        )
+        if is_settled or not self.fit_intercept:
+            return points
+        nothing = Penalty(factors=np.inf)
+        found = self._minimised([self._terms(nothing, each) for each in sets], points, points)
+        for own, (beta, _) in zip(walker.sets, found, strict=True):
+            own.start = own.start._replace(intercepts=own.start.intercepts + beta[p :: p + 1])
+        return walker.points(sets, [origin] * len(sets))
+
+    def _minimised(
+        self, all_terms: Sequence[Terms], starts: Sequence[Point], nulls: Sequence[Point]
+    ) -> list[tuple[Floats, Ending]]:
+        """Fit each training set's movable entries, which have no penalty."""
+        courses = [
+            self._course(each, terms, np.zeros(1), start, Settings(), null=null.sums)
+            for each, (terms, start, null) in enumerate(zip(all_terms, starts, nulls, strict=True))
+        ]
+        return [_widened(each, len(starts[0].beta)) for each in self.walker.walk(courses)]
+
+    def _tops_of(self, penalty: Penalty) -> list[Top]:
+        if id(penalty) in self._tops:
+            return self._tops[id(penalty)][1]
+        sets, points = range(len(self.walker.sets)), self._nulls
+        all_terms, separated = [self._terms(penalty, each) for each in sets], [False] * len(sets)
+        if any(self._has_free_columns(terms) for terms in all_terms):
+            held = [terms.without(terms.l1 + terms.l2 > 0) for terms in all_terms]
+            with np.errstate(over="ignore", invalid="ignore"):
+                found = self._minimised(held, points, points)
+            points = self.walker.points(sets, [beta for beta, _ in found])
+            separated = [ending is Ending.SEPARATED for _, ending in found]
+        tops = []
+        for each, terms, point, is_separated in zip(
+            sets, all_terms, points, separated, strict=True
+        ):
+            if is_separated:  # The rest of the path is fitted with these going no farther.
+                free = terms.l1 + terms.l2 == 0
+                lower = np.where(free, np.minimum(point.beta, 0), terms.lower)
+                upper = np.where(free, np.maximum(point.beta, 0), terms.upper)
+                terms = terms._replace(lower=lower, upper=upper)
+            rounding = self._rounding(each, point.sums, float(np.abs(point.beta).sum()))
+            tops.append(
+                Top(largest_alpha(terms, point.gradient, rounding), point, terms, is_separated)
+            )
+        self._tops[id(penalty)] = penalty, tops  # Holding the penalty keeps its id its own.
+        return tops
+
+    def _has_free_columns(self, terms: Terms) -> bool:
+        free = terms.movable & (terms.l1 + terms.l2 == 0)
+        return bool(free.reshape(self.loss._n_outputs, -1)[:, :-1].any())
+
+    def _size(self, place: int) -> float:
+        own = self.walker.sets[place]
+        start = own.start
+        # Huber's eta is in the units of y. The others' losses have a scale of 1 in eta.
+        unit = 1.0 if self.loss._separation else 0.0
+        return unit + own.offset_size + float(np.abs(start.intercepts * start.present).max())
+
+    def _rounding(self, place: int, sums: Sums, length: float = 0.0) -> float:
+        return GRADIENT_ROUNDING * (sums.residual + sums.curvature * (self._size(place) + length))
+
+    def _course(
+        self,
+        place: int,
+        terms: Terms,
+        alphas: Floats,
+        start: Point,
+        settings: Settings,
+        top: float = 0.0,
+        null: Sums | None = None,
+    ) -> Course:
+        null, tol = null or self._nulls[place].sums, min(settings.tol, DEFAULT_TOL)
+        closeness = CONDITIONS * math.sqrt(tol / DEFAULT_TOL)
+        has_free_columns = self._has_free_columns(terms)
+        largest = float(np.abs(start.gradient).max(where=terms.movable, initial=0.0))
+        return Course(
+            training_set=place,
+            terms=terms,
+            alphas=alphas,
+            start=start,
+            top=top,
+            tolerances=closeness * self._strengths(terms, settings.penalty),
+            largest_tolerance=closeness * largest,
+            wanted_gap=max(tol * null.value, 1e-300) if self.loss._is_convex else math.inf,
+            null=null,
+            size=self._size(place),
+            most_steps=settings.max_iter or MOST_STEPS,
+            has_free_columns=has_free_columns,
+            may_diverge=has_free_columns and alphas[0] == 0 and bool(self.loss._separation),
+        )
+
+    def _strengths(self, terms: Terms, penalty: Penalty) -> Floats:
+        """Return what an alpha of 1 is to each entry's gradient.
+
+        An unpenalised entry takes the least of the others'. An intercept takes less still, since in
+        the caller's units each column's gradient has its mean times the intercept's.
+        """
+        walker, ratio = self.walker, penalty.l1_ratio
+        shape = self.loss._n_outputs, len(walker.centres) + 1
+        if ratio > 0:
+            table = terms.l1.reshape(shape) / ratio
+        else:
+            table = terms.l2.reshape(shape).copy()
+            table[:, :-1] *= 1.0 if penalty.standardize else walker.sets[0].scales
+        penalised = table > 0
+        if not penalised.any():
+            return table.ravel()
+        distances = np.append(1 + np.abs(walker.centres) * walker.inverse_scales, 1.0)
+        for_intercepts = (table / distances).min(where=penalised, initial=np.inf)
+        table[~penalised] = table.min(where=penalised, initial=np.inf)
+        table[:, -1] = for_intercepts
+        return table.ravel()
+
+
+def _widened(walked: Walked, size: int) -> tuple[Floats, Ending]:
+    beta = np.zeros(size)
+    beta[walked.entries] = walked.solutions.betas[0]
+    return beta, walked.endings[0]

@@ -1,0 +1,78 @@
+"""What a walk found, as fits in the caller's units."""
+
+import numpy as np
+
+from riata._objective import DEFAULT_TOL
+from riata._objective.losses import Loss
+from riata._path.fits import NEAR_COPIES, Fits, out_of_iterations, within_bounds
+from riata._path.newton.course import Course, Walked, Walker
+from riata._path.settings import Settings
+from riata._runtime.arrays import Mask
+from riata._solvers.newton.goal import VALUE_ROUNDING
+from riata._solvers.newton.method import Ending
+
+
+def fits_of(
+    walker: Walker,
+    loss: Loss,
+    fit_intercept: bool,
+    shared: Mask,
+    settings: Settings,
+    course: Course,
+    walked: Walked,
+) -> Fits:
+    """`shared` marks the columns, and the intercept, whose values are to sum to 0 over classes."""
+    (index, solutions, endings), p = walked, len(walker.centres)
+    outputs, places = np.divmod(index, p + 1)
+    columns, is_slope = np.unique(places[places < p]), places < p
+    values = np.zeros((len(endings), loss._n_outputs, len(columns)))
+    slopes = solutions.betas[:, is_slope] * walker.inverse_scales[places[is_slope]]
+    values[:, outputs[is_slope], np.searchsorted(columns, places[is_slope])] = slopes
+    values = within_bounds(values, columns, settings.penalty, p)
+    intercepts = np.zeros(values.shape[:2])
+    if fit_intercept:
+        intercepts[:, outputs[~is_slope]] = solutions.betas[:, ~is_slope]
+        intercepts += walker.sets[course.training_set].start.intercepts
+        intercepts -= values @ walker.centres[columns]
+    if loss._n_outputs > 1:
+        values -= values.mean(axis=1, keepdims=True) * shared[columns]
+        intercepts -= intercepts.mean(axis=1, keepdims=True)
+    else:
+        values, intercepts = values[:, 0], intercepts[:, 0]
+
+    null = course.null
+    # If the intercepts alone fit perfectly, the null objective is itself rounding.
+    rounding = VALUE_ROUNDING * (null.residual + VALUE_ROUNDING * null.curvature * course.size)
+    gaps, scale = solutions.gaps, max(null.value, 1e-300)
+    converged = gaps <= max(settings.tol, DEFAULT_TOL) * null.value + rounding * course.size
+    if not loss._is_convex:
+        gaps = np.full(len(gaps), np.nan)
+        converged = np.array([ending is Ending.SOLVED for ending in endings])
+    failures = {ending for ending, done in zip(endings, converged, strict=True) if not done}
+    return Fits(
+        alphas=course.alphas,
+        n_columns=p,
+        columns=columns,
+        values=values,
+        intercepts=intercepts,
+        gaps=gaps,
+        relative_gaps=gaps / scale,
+        converged=converged,
+        n_iter=solutions.n_iter,
+        solver=solutions.solver,
+        likely_cause=_likely_cause(loss, settings, failures),
+    )
+
+
+def _likely_cause(loss: Loss, settings: Settings, failures: set[Ending]) -> str:
+    if Ending.SEPARATED in failures:
+        return (
+            f"There is no finite optimum, because of separation: the unpenalised columns "
+            f"{loss._separation}, so their coefficients would grow for ever. Penalise them, or "
+            "drop the columns that do it."
+        )
+    if Ending.OUT_OF_STEPS in failures and settings.max_iter is not None:
+        return out_of_iterations(settings.max_iter)
+    if not loss._is_convex or not loss._separation:
+        return f"The {loss._name} loss has too little curvature there. A larger alpha may help."
+    return NEAR_COPIES

@@ -1,0 +1,245 @@
+"""Cross-validation of a loss: all folds in the same passes if the data is tall, or else in turn."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from riata._arrays.classes import Classes, named
+from riata._arrays.sample import Sample, class_totals
+from riata._arrays.training import HeldArrays
+from riata._design import Rows
+from riata._objective.losses import Loss
+from riata._path import Fits, Settings
+from riata._path.newton import LossProblem, Parts, suits_passes
+from riata._response.concordance import concordance
+from riata._runtime.arrays import Floats, Indices
+from riata._runtime.threads import parallel_map
+from riata._selection.cross_validation import NO_USABLE_FOLD
+from riata._selection.folds import checked_splits
+from riata._selection.losses.held_out import (
+    Measure,
+    all_linear_values,
+    deviance,
+    measured,
+    misclassified,
+    partial_deviance,
+)
+from riata._selection.losses.path import problem_of
+from riata._selection.partition import (
+    Partition,
+    RowSplit,
+    Runs,
+    finest_partition,
+    partition_by_tests,
+)
+from riata._selection.rows_or_moments import MOST_PARTS
+from riata._selection.trial import Candidate, Holdout, Trial
+
+# With fewer held-out rows than this for each class, nobody expects every class among them.
+ROWS_PER_CLASS = 2
+
+
+class LossFolds(Holdout):
+    """Its trials' errors are mean deviances, and each has its path on all the rows."""
+
+    whole: LossProblem
+    usable: list[int]  # The folds that have weight both to train on and to test on.
+
+    def __init__(self, sample: Sample, n_folds: int) -> None:
+        self.sample, self.n_folds = sample, n_folds
+
+    @abstractmethod
+    def _paths(self, candidate: Candidate) -> tuple[Fits, dict[int, Fits]]:
+        """Return the path on all the rows, and on each usable fold's training set."""
+
+    @abstractmethod
+    def _sums(self, measure: Measure, paths: dict[int, Fits]) -> Floats:
+        """Return `measured` on each usable fold's held-out rows."""
+
+    @property
+    @abstractmethod
+    def _totals(self) -> Floats:
+        """Each usable fold's `class_totals`, in training and then held out."""
+
+    def trials(self, candidates: Sequence[Candidate], keep: bool) -> Iterator[Trial]:
+        for candidate in candidates:
+            path, paths = self._paths(candidate)
+            yield Trial(
+                candidate,
+                self._means(self._sums(deviance, paths)),
+                tuple(fits for fits in paths.values() if not fits.converged.all()),
+                path=path,
+                fold_paths=paths if keep else {},
+                warning=self._warning,
+            )
+
+    def error_rates(self, trials: Sequence[Trial]) -> Floats:
+        """A `Scorer`: the share of each fold's weight whose class is mistaken."""
+        return self._means(self._sums(misclassified, trials[0].fold_paths))
+
+    def _means(self, sums: Floats) -> Floats:
+        means = np.full((sums.shape[1] - 1, self.n_folds), np.nan)
+        means[:, self.usable] = (sums[:, :-1] / sums[:, -1:]).T
+        return means
+
+    @cached_property
+    def _warning(self) -> str | None:
+        classes = self.sample.classes
+        if classes is None:
+            return None
+        trained, tested = np.moveaxis(self._totals, 1, 0)
+        seen = (trained + tested).any(axis=0)
+        if (missing := seen & ~trained.all(axis=0)).any():
+            return (
+                f"Some folds have no rows of the class {named(classes[missing])} to train on, and "
+                "give it a probability near 0. Merge or drop rare classes, or use fewer folds."
+            )
+        is_roomy = self.sample.data.shape[0] >= ROWS_PER_CLASS * len(classes) * self.n_folds
+        if is_roomy and (missing := seen & ~tested.all(axis=0)).any():
+            return (
+                f"Some folds hold out no rows of the class {named(classes[missing])}, so their "
+                "scores say nothing of it. Merge or drop rare classes, or use fewer folds."
+            )
+        return None
+
+
+class FoldsInTurn(LossFolds):
+    """Each training set is a problem of its own, and they run on threads."""
+
+    def __init__(self, sample: Sample, splits: Sequence[RowSplit], whole: LossProblem) -> None:
+        super().__init__(sample, len(splits))
+        self.whole, self.splits = whole, splits
+        self.usable = [
+            fold
+            for fold in range(len(splits))
+            if self._training(fold).n_rows and self._test(fold).n_rows
+        ]
+
+    def _training(self, fold: int) -> Rows:
+        rows, (train, test) = self.sample.data.rows, self.splits[fold]
+        assert rows is not None
+        return rows.subset(np.delete(np.arange(len(rows.y)), test) if train is None else train)
+
+    def _test(self, fold: int) -> Rows:
+        rows = self.sample.for_scoring.rows
+        assert rows is not None
+        return rows.subset(self.splits[fold][1])
+
+    def _paths(self, candidate: Candidate) -> tuple[Fits, dict[int, Fits]]:
+        def solve(fold: int | None) -> Fits:
+            problem = whole = self.whole
+            if fold is not None:
+                problem = LossProblem(
+                    HeldArrays(self._training(fold)), whole.loss, whole.fit_intercept
+                )
+            return problem.solve(candidate.settings, candidate.alphas)[0]
+
+        path, *others = parallel_map(solve, [None, *self.usable])
+        return path, dict(zip(self.usable, others, strict=True))
+
+    def _sums(self, measure: Measure, paths: dict[int, Fits]) -> Floats:
+        loss = self.whole.loss
+
+        def of_fold(fold: int) -> Floats:
+            if loss._sums_over_rows:
+                return measured(measure, loss, paths[fold], self._test(fold))
+            return partial_deviance(loss, paths[fold], self._training(fold), self._test(fold))
+
+        return np.array(parallel_map(of_fold, self.usable))
+
+    @cached_property
+    def _totals(self) -> Floats:
+        sides = ((self._training(fold), self._test(fold)) for fold in self.usable)
+        return np.array(
+            [[class_totals(self.sample.classes, rows) for rows in pair] for pair in sides]
+        )
+
+    def discordances(self, trials: Sequence[Trial]) -> Floats:
+        """A `Scorer` for Cox's loss: 1 - concordance, or NaN for a fold with no pair to compare."""
+        result = np.full(trials[0].errors.shape, np.nan)
+        for fold, fits in trials[0].fold_paths.items():
+            test = self._test(fold)
+            risks = all_linear_values(test, fits)[:, 0]
+            result[:, fold] = 1 - concordance(test.y[test.index()], test.kept_weights, risks)
+        return result
+
+
+class FoldsInPasses(LossFolds):
+    """The whole and every training set are made of the same parts, and share each pass."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        partition: Partition,
+        fit_intercept: bool,
+        settings: Settings,
+        alphas: ArrayLike,
+    ) -> None:
+        super().__init__(sample, len(partition.splits))
+        self._labels, n_parts = partition.labels, partition.n_parts
+        sides = [
+            [np.bincount(side, minlength=n_parts) for side in pair] for pair in partition.splits
+        ]
+        counts = np.array(sides, dtype=np.float64)  # (folds, 2, parts)
+        totals = counts @ sample.data.merge(
+            partial(_part_totals, sample.classes, n_parts), self._labels
+        )
+        self.usable = np.flatnonzero((totals.sum(axis=2) > 0).all(axis=1)).tolist()
+        self._of_usable, self._tests = totals[self.usable], counts[self.usable, 1]
+        parts = Parts(self._labels, np.vstack([np.ones(n_parts), counts[self.usable, 0]]))
+        self.whole = problem_of(sample, fit_intercept, settings, alphas, parts)
+
+    @property
+    def _totals(self) -> Floats:
+        return np.asarray(self._of_usable)
+
+    def _paths(self, candidate: Candidate) -> tuple[Fits, dict[int, Fits]]:
+        path, *others = self.whole.solve(candidate.settings, candidate.alphas)
+        return path, dict(zip(self.usable, others, strict=True))
+
+    def _sums(self, measure: Measure, paths: dict[int, Fits]) -> Floats:
+        fits = [paths[fold] for fold in self.usable]
+        job = partial(_on_tests, measure, self.whole.loss, fits, self._tests)
+        return self.sample.for_scoring.merge(job, self._labels)
+
+
+def _part_totals(classes: Classes | None, n_parts: int, rows: Rows, labels: Indices) -> Floats:
+    return np.array([class_totals(classes, rows.where(labels == part)) for part in range(n_parts)])
+
+
+def _on_tests(
+    measure: Measure, loss: Loss, paths: list[Fits], tests: Floats, rows: Rows, labels: Indices
+) -> Floats:
+    def of_fold(place: int) -> Floats:
+        return measured(measure, loss, paths[place], rows.where(tests[place, labels]))
+
+    return np.array(parallel_map(of_fold, range(len(paths))))
+
+
+def loss_folds(
+    sample: Sample,
+    splits: Runs | Iterable[tuple[ArrayLike, ArrayLike]],
+    fit_intercept: bool,
+    settings: Settings,
+    alphas: ArrayLike,
+) -> LossFolds:
+    """Return folds for (training, test) pairs of rows. The rest is as for `problem_of`."""
+    data, partition, pairs = sample.data, None, []
+    if data.rows is None:
+        partition = finest_partition(splits, data)
+    else:
+        n = data.shape[0]
+        pairs = splits.row_splits() if isinstance(splits, Runs) else checked_splits(splits, n)
+        if suits_passes(data, sample.loss) and len(pairs) <= MOST_PARTS:
+            partition = partition_by_tests(pairs, n)
+    folds: LossFolds
+    if partition is None:
+        folds = FoldsInTurn(sample, pairs, problem_of(sample, fit_intercept, settings, alphas))
+    else:
+        folds = FoldsInPasses(sample, partition, fit_intercept, settings, alphas)
+    if not folds.usable:
+        raise ValueError(NO_USABLE_FOLD)
+    return folds

@@ -1,0 +1,93 @@
+"""Newton's requests, answered one at a time from the columns of some entries."""
+
+import numpy as np
+
+from riata._objective.losses import Observed, Sums
+from riata._runtime.arrays import Floats
+from riata._runtime.memory import FLOAT_BYTES, memory_limit
+from riata._runtime.threads import stop_if_cancelled
+from riata._solvers.newton.conjugate import Budget, ConjugateSteering
+from riata._solvers.newton.entries import MULTIPLICATION, Entries
+from riata._solvers.newton.goal import Goal, Point
+from riata._solvers.newton.hessian import Hessian, HessianSteering
+from riata._solvers.newton.method import Newton, Outcome
+from riata._solvers.newton.steering import Age, Refresh, Steering
+
+# Costs, in reads of one value from a dense matrix: Python's part in a product, a step and a new
+# Hessian; and the loss on one row.
+PRODUCT_OVERHEAD, STEP_OVERHEAD, HESSIAN_OVERHEAD, ROW = 1e5, 3e5, 1e6, 15.0
+# With an explicit Hessian, the steps at one alpha, and the Hessians on a path and from afar.
+USUAL_STEPS, WARM_HESSIANS, COLD_HESSIANS = 5, 0.4, 3.0
+# Conjugate gradients are not tried unless they can afford this many products at an alpha.
+FEWEST_PRODUCTS = 30
+# After they have failed, they wait until they can afford this many times as many.
+RETRY_BUDGET = 2.0
+# Where no Hessian would fit in memory, they stop after this many products in a step.
+MOST_PRODUCTS = 2_000
+# The Hessian, its factor, and a copy on the way.
+SQUARES_HELD = 3
+
+ONLY_SET = np.zeros(1, dtype=np.intp)
+
+
+class OnColumns:
+    """A loss on rows in memory, as a function of the `entries`. `fixed` is the rest of eta."""
+
+    def __init__(self, entries: Entries, observed: Observed, fixed: Floats) -> None:
+        self.entries, self._observed, self._fixed = entries, observed, fixed
+        self._products_needed = float(FEWEST_PRODUCTS)
+        self._budget: Budget | None = None
+
+    def linear(self, beta: Floats) -> Floats:
+        linear = self.entries.linear(beta)
+        linear += self._fixed
+        return linear
+
+    def point(self, beta: Floats) -> Point:
+        residuals = self.linear(beta)
+        sums = Sums(*self._observed.evaluate(residuals[None], ONLY_SET)[0].tolist())
+        return Point(beta, self.entries.products(residuals), sums, residuals)
+
+    def solve(self, newton: Newton, guess: Floats | None, is_warm: bool) -> Outcome:
+        steps, self._budget = newton.run(guess), None
+        try:
+            request = next(steps)
+            while True:
+                stop_if_cancelled()
+                if isinstance(request, Refresh):
+                    request = steps.send(self._steering(newton.goal, request, is_warm))
+                else:
+                    request = steps.send(self.point(request))
+        except StopIteration as done:
+            outcome: Outcome = done.value
+            return outcome
+
+    def _steering(self, goal: Goal, request: Refresh, is_warm: bool) -> Steering:
+        """Conjugate gradients get a budget of what the explicit Hessian would cost at one alpha."""
+        entries, point = self.entries, request.point
+        curvature = self._observed.curvature(self.linear(point.beta), damping=request.damping)
+        size, rows = len(point.beta), curvature.diagonal.size
+        active = int(np.count_nonzero((point.beta != 0) | (goal.terms.l1 == 0)))
+        product = PRODUCT_OVERHEAD + 2 * entries.product_cost + 3 * rows
+        step = STEP_OVERHEAD + 2 * entries.product_cost + ROW * rows + active * (3 * size + active)
+        hessian = (
+            HESSIAN_OVERHEAD + entries.gram_cost + 8 * size**2 + MULTIPLICATION * active**3 / 2
+        )
+        if SQUARES_HELD * FLOAT_BYTES * size**2 > memory_limit() or hessian == np.inf:
+            return ConjugateSteering(entries, curvature, point, Budget(MOST_PRODUCTS))
+
+        exact = hessian * (WARM_HESSIANS if is_warm else COLD_HESSIANS) + USUAL_STEPS * step
+        affordable = exact / product
+        if self._budget is not None and self._budget.left <= 0:
+            self._products_needed = max(self._products_needed, RETRY_BUDGET * affordable)
+        # Only the Hessian itself can show that curvature has vanished in some direction.
+        elif affordable >= self._products_needed and not (
+            goal.may_diverge and request.own and self._is_last(goal, point)
+        ):
+            self._budget = self._budget or Budget(affordable)
+            return ConjugateSteering(entries, curvature, point, self._budget)
+        age = Age(point, price=hessian / step)
+        return HessianSteering(Hessian(entries.gram(curvature), age), goal, point.beta)
+
+    def _is_last(self, goal: Goal, point: Point) -> bool:
+        return goal.verdict(point).excess <= 1 or not point.beta.any()

@@ -1,0 +1,209 @@
+"""Steering by an explicit Hessian: each step is a least-squares problem for the exact active set.
+
+The Hessian and its Cholesky factor serve many steps and many alphas. Two things keep them useful as
+they age. They are rescaled by the rows' mean curvature. And each step starts from the best mix of
+the latest points, which is Anderson's acceleration: on a quadratic it is conjugate gradients.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import linalg
+
+from riata._objective import Terms
+from riata._runtime.arrays import Floats
+from riata._runtime.compiled import kernel
+from riata._runtime.threads import stop_if_cancelled
+from riata._solvers.least_squares.active_set import Standing, State, empty_factor, follow
+from riata._solvers.newton.goal import Goal, Point, Verdict
+from riata._solvers.newton.steering import Age, Steering
+
+# An entry whose rows have no curvature left gets this share of the largest.
+LEAST_CURVATURE = 1e-16
+# The mean curvature rescales a Hessian by no more than this factor.
+MOST_RESCALING = 10.0
+# The factor includes the L2 term, and is kept while that term is within this ratio of the true one.
+# With few entries it costs little, and is always made anew.
+L2_DRIFT, FEW_ENTRIES = 1.2, 64
+# An earlier point is left out of the mix if it adds less than this share of a new direction.
+NEW_DIRECTION = 1e-7
+# An L2 term above this share of an entry's curvature keeps it independent of all the others.
+CLEAR_RIDGE = 1e-9
+TINY = 1e-150
+
+
+class Hessian:
+    """The result of `gram_of`, with a unit diagonal, as the active set expects of Z'Z."""
+
+    def __init__(self, products: Floats, age: Age) -> None:
+        sizes, self.gram, self.age = products[-1], products[:-1], age
+        sums = age.origin.sums
+        least = max(LEAST_CURVATURE * sizes.max(), TINY)
+        empty = np.flatnonzero(sizes < least)
+        self.gram[empty, empty] = sizes[empty] = least
+        self.roots: Floats = np.sqrt(sizes)
+        self.gram /= self.roots
+        self.gram /= self.roots[:, None]
+        # What the length of y is to least squares.
+        self.length = max(sums.residual / math.sqrt(max(sums.curvature, sizes.mean())), TINY)
+
+
+@kernel
+def _mix(
+    terms: Terms,
+    alpha: float,
+    betas: Floats,
+    gradients: Floats,
+    scratch: Floats,
+    system: Floats,
+    out: Floats,
+) -> None:
+    """Set `out` to the mix of the points, and of their gradients, that is best on the first's face.
+
+    With steps S from the first point and changes Y in the slope, the weights w solve
+    S'Y w = S' slope.
+    """
+    beta, gradient, count = betas[0], gradients[0], len(betas) - 1
+    step, slope = scratch[0], scratch[1]
+    for j in range(len(beta)):
+        l1 = terms.l1[j] if beta[j] > 0 else -terms.l1[j]
+        slope[j] = gradient[j] - alpha * (l1 + terms.l2[j] * beta[j])
+        out[0, j], out[1, j] = beta[j], gradient[j]
+    for a in range(count):
+        pull = 0.0
+        for j in range(len(beta)):
+            is_free = beta[j] != 0 and terms.lower[j] < beta[j] < terms.upper[j]
+            step[j] = betas[a + 1, j] - beta[j] if is_free else 0.0
+            pull += step[j] * slope[j]
+        system[a, count] = pull
+        for b in range(count):
+            other, theirs, bend = betas[b + 1], gradients[b + 1], 0.0
+            for j in range(len(beta)):
+                ridge = alpha * terms.l2[j] * (other[j] - beta[j])
+                bend += step[j] * (gradient[j] - theirs[j] + ridge)
+            system[a, b] = bend
+        system[a, count + 1] = abs(system[a, a])
+    used = 0
+    while used < count and system[used, used] > NEW_DIRECTION * system[used, count + 1]:
+        for a in range(used + 1, count):
+            share = system[a, used] / system[used, used]
+            for b in range(used, count + 1):
+                system[a, b] -= share * system[used, b]
+        used += 1
+    for a in range(used - 1, -1, -1):
+        weight = system[a, count] / system[a, a]
+        for earlier in range(a):
+            system[earlier, count] -= weight * system[earlier, a]
+        for j in range(len(beta)):
+            out[0, j] += weight * (betas[a + 1, j] - beta[j])
+            out[1, j] += weight * (gradients[a + 1, j] - gradient[j])
+
+
+@kernel
+def _pose(
+    terms: Terms,
+    alpha: float,
+    beta: Floats,
+    gradient: Floats,
+    units: Floats,
+    scale: float,
+    gram: Floats,
+    scaled: Terms,
+    correlations: Floats,
+) -> None:
+    """State the model around `beta` as least squares in beta / units, and divided by `scale`."""
+    for j in range(len(beta)):
+        slope = (gradient[j] - alpha * terms.l2[j] * beta[j]) * units[j] / scale
+        correlations[j] = slope + scaled.l2[j] * beta[j] / units[j]
+        scaled.l1[j] = alpha * terms.l1[j] * units[j] / scale
+    for k in range(len(beta)):
+        if beta[k] != 0:
+            row, value = gram[k], beta[k] / units[k]
+            for j in range(len(beta)):
+                correlations[j] += value * row[j]
+
+
+@kernel
+def _unscale(terms: Terms, scaled: Terms, solution: Floats, units: Floats, out: Floats) -> None:
+    for j in range(len(out)):
+        value = solution[j] * units[j]
+        value = terms.lower[j] if solution[j] <= scaled.lower[j] else value
+        out[j] = terms.upper[j] if solution[j] >= scaled.upper[j] else value
+
+
+class HessianSteering(Steering):
+    """One fit's use of a Hessian, which others may share. It keeps the active set between steps."""
+
+    def __init__(self, hessian: Hessian, goal: Goal, beta: Floats) -> None:
+        self.hessian, self.age, size, terms = hessian, hessian.age, len(beta), goal.terms
+        self._units = units = hessian.length / hessian.roots
+        self._scaled = Terms(
+            np.empty(size), np.zeros(size), terms.lower / units, terms.upper / units
+        )
+        self._ridge: Floats | None = terms.l2 / hessian.roots**2 if terms.l2.any() else None
+        self._ridge_strength = 0.0
+
+        signs = terms.free_signs(beta)
+        if self._ridge is not None:  # These would all enter, a few at a time.
+            unbounded = (terms.lower < 0) & (terms.upper > 0) & (beta == 0)
+            signs[unbounded & (terms.l1 == 0) & (goal.alpha * self._ridge > CLEAR_RIDGE)] = 1.0
+        active, order = np.flatnonzero(signs), np.zeros(size, dtype=np.intp)
+        order[: len(active)] = active
+        self._standing = Standing(len(active), stale=True, rounds=0, idle_rounds=0)
+        self._state = State.of(beta / units, signs, empty_factor(size), order)
+        self._correlations, self._index = np.empty(size), np.arange(size)
+        self._results = np.empty((1, size)), np.empty(1), np.empty(1, dtype=np.intp)
+        self._scratch, self._alphas = np.empty((2, size)), np.ones(1)
+
+    def step(self, goal: Goal, point: Point, verdict: Verdict, history: Sequence[Point]) -> Floats:
+        if not history:
+            return self.guess(goal, point, point.beta, point.gradient)
+        betas = np.array([point.beta, *(each.beta for each in history)])
+        gradients = np.array([point.gradient, *(each.gradient for each in history)])
+        system, mixed = np.empty((len(history), len(history) + 2)), np.empty_like(self._scratch)
+        _mix(goal.terms, goal.alpha, betas, gradients, self._scratch, system, mixed)
+        return self.guess(goal, point, mixed[0], mixed[1])
+
+    def guess(self, goal: Goal, point: Point, beta: Floats, gradient: Floats) -> Floats:
+        hessian, state, size = self.hessian, self._state, len(beta)
+        then, ratio = self.age.origin.sums.curvature, 1.0
+        if then > 0:
+            ratio = min(max(point.sums.curvature / then, 1 / MOST_RESCALING), MOST_RESCALING)
+        if self._ridge is not None:
+            self._follow_ridge(self._ridge, goal.alpha / ratio)
+        model = (hessian.gram, self._scaled, self._correlations)
+        _pose(
+            goal.terms, goal.alpha, beta, gradient, self._units, ratio * hessian.length**2, *model
+        )
+
+        problem = (hessian.gram, self._correlations, self._index, self._scaled, False)
+        solved = 0
+        while not solved:
+            solved, fields = follow(
+                problem, self._alphas, state, self._standing, size, *self._results
+            )
+            self._standing = Standing(*fields)
+            stop_if_cancelled()
+        result = np.empty(size)
+        _unscale(goal.terms, self._scaled, state.beta, self._units, result)
+        return result
+
+    def _follow_ridge(self, ridge: Floats, strength: float) -> None:
+        known = self._ridge_strength
+        drift = L2_DRIFT if self._standing.n_active > FEW_ENTRIES else 1.0
+        if not known / drift <= strength <= known * drift:
+            np.multiply(ridge, strength, out=self._scaled.l2)
+            self._ridge_strength, self._standing = strength, self._standing._replace(stale=True)
+
+    def least_curvature(self, goal: Goal, beta: Floats) -> float | None:
+        terms = goal.terms
+        free = np.flatnonzero(
+            (terms.free_signs(beta) != 0) & (goal.alpha * (terms.l1 + terms.l2) == 0)
+        )
+        if not len(free):
+            return None
+        roots = self.hessian.roots[free]
+        block = self.hessian.gram[np.ix_(free, free)] * roots * roots[:, None]
+        factor, _, rank, _ = linalg.lapack.dpstrf(block, 0.0, lower=True)
+        return float(factor[-1, -1] ** 2) if rank == len(free) else 0.0

@@ -1,0 +1,194 @@
+"""Many models to each pass over the rows, for tall data and for data that is not in this process.
+
+On a block of rows that stays in cache, two matrix products give the linear values and the gradients
+of all the models. The blocks' results add up, across threads and across workers alike.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial, reduce
+from operator import add
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from riata._design import Rows
+from riata._design.dense import NEAR_ZERO
+from riata._objective.losses import Loss, Observed, Sums
+from riata._objective.losses.base import N_SUMS
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, divided, slices
+from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
+from riata._solvers.newton.goal import Point
+from riata._solvers.newton.gram import gram_of
+from riata._solvers.newton.steering import Refresh
+
+Result = TypeVar("Result")
+
+# A block, with the linear values of its models, has about this many values.
+BLOCK_VALUES = 4 * CACHE_BLOCK_VALUES
+FEWEST_ROWS = 256
+
+
+class Pieces(Protocol):
+    """Rows that a function can be summed over, wherever they are."""
+
+    @property
+    def rows(self) -> Rows | None: ...
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    def merge(self, function: Callable[..., Result], labels: Any = None) -> Result: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """What a worker must know to evaluate models. Each model is trained on one set of the parts."""
+
+    loss: Loss
+    centres: Floats
+    inverse_scales: Floats
+    counts: Floats  # (sets, parts) How often a set takes the rows of a part.
+    totals: Floats  # (sets,) Its weight.
+    intercepts: Floats  # (sets, outputs) What its intercept entries are added to.
+
+    @cached_property
+    def has_far_columns(self) -> bool:
+        return bool((np.abs(self.centres) * self.inverse_scales > NEAR_ZERO).any())
+
+
+class Passes:
+    def __init__(self, pieces: Pieces, labels: Any, layout: Layout) -> None:
+        self._pieces, self._labels, self.layout = pieces, labels, layout
+
+    def points(self, sets: Sequence[int], betas: Sequence[Floats]) -> list[Point]:
+        job = partial(_gradients, self.layout, np.array(sets, dtype=np.intp), np.array(betas))
+        table = self._pieces.merge(job, self._labels)
+        return [
+            Point(beta, row[:-N_SUMS].copy(), Sums(*row[-N_SUMS:].tolist()))
+            for beta, row in zip(betas, table, strict=True)
+        ]
+
+    def grams(self, sets: Sequence[int], requests: Sequence[Refresh]) -> Floats:
+        """Return `gram_of` all the entries, for each request."""
+        betas = np.array([request.point.beta for request in requests])
+        dampings = [request.damping for request in requests]
+        job = partial(_grams, self.layout, np.array(sets, dtype=np.intp), betas, dampings)
+        return self._pieces.merge(job, self._labels)
+
+
+class _Piece:
+    """The rows of one piece, read a block at a time."""
+
+    def __init__(self, layout: Layout, rows: Rows, labels: Indices | None) -> None:
+        self._layout, self._rows, self._labels = layout, rows, labels
+        self._X = X = rows.X.tocsr() if sparse.issparse(rows.X) else rows.X
+        is_plain = isinstance(X, np.ndarray) and X.dtype == np.float64 and X.itemsize in X.strides
+        self._is_raw = is_plain and X.flags.aligned and not layout.has_far_columns
+        # The means that the blocks still have.
+        self.remaining = layout.centres if self._is_raw else np.zeros_like(layout.centres)
+
+    def total(self, of_block: Callable[[slice], Floats], width: int, zero: Floats) -> Floats:
+        """Sum a function of the blocks, which holds `width` values for each row."""
+        n, step = len(self._rows.y), max(BLOCK_VALUES // width, FEWEST_ROWS)
+
+        def of_run(run: slice) -> Floats:
+            total = zero.copy()
+            with np.errstate(over="ignore", invalid="ignore"):  # Such a model's step is refused.
+                for part in slices(run.stop - run.start, step):
+                    stop_if_cancelled()
+                    total += of_block(slice(run.start + part.start, run.start + part.stop))
+            return total
+
+        runs = divided(n, thread_count() if n > step else 1)
+        return reduce(add, parallel_map(of_run, runs)) if runs else zero
+
+    def block(self, part: slice) -> Floats:
+        X = self._X[part]
+        if self._is_raw:
+            return np.asarray(X)
+        return np.asarray((X.toarray() if sparse.issparse(X) else X) - self._layout.centres)
+
+    def observed(self, part: slice) -> Observed:
+        layout, rows, count = self._layout, self._rows, part.stop - part.start
+        weights = np.ones((1, count))
+        if self._labels is not None:
+            weights = layout.counts.take(self._labels[part], axis=1)
+        if rows.weights is not None:
+            weights *= rows.weights[part]
+        return layout.loss._on(rows.y[part], weights, layout.totals)
+
+    def coefficients(self, sets: Indices, betas: Floats) -> tuple[Floats, Floats]:
+        """Return the slopes on a block (models times outputs x columns), and the intercepts."""
+        table = betas.reshape(-1, len(self.remaining) + 1)
+        slopes = table[:, :-1] * self._layout.inverse_scales
+        intercepts = self._layout.intercepts[sets].ravel() + table[:, -1] - slopes @ self.remaining
+        return slopes, intercepts[:, None]
+
+    def linear(self, block: Floats, part: slice, slopes: Floats, intercepts: Floats) -> Floats:
+        """Return models x outputs x rows."""
+        flat = slopes @ block.T
+        flat += intercepts
+        linear = flat.reshape(-1, self._layout.loss._n_outputs, len(block))
+        if self._rows.offsets is not None:
+            linear += self._rows.offsets[part].T
+        return linear
+
+
+def _gradients(
+    layout: Layout, sets: Indices, betas: Floats, rows: Rows, labels: Indices | None = None
+) -> Floats:
+    """Return each model's gradient followed by its `Sums`."""
+    piece, p, count = _Piece(layout, rows, labels), len(layout.centres), len(sets)
+    slopes, intercepts = piece.coefficients(sets, betas)
+
+    def of_block(part: slice) -> Floats:
+        block = piece.block(part)
+        linear = piece.linear(block, part, slopes, intercepts)
+        sums = piece.observed(part).evaluate(linear, sets)
+        residuals, table = linear.reshape(len(slopes), -1), np.empty((len(slopes), p + 1))
+        np.matmul(residuals, block, out=table[:, :p])
+        table[:, p] = residuals.sum(axis=1)
+        return np.hstack([table.reshape(count, -1), sums])
+
+    result = piece.total(of_block, p + len(slopes), np.zeros((count, betas.shape[1] + N_SUMS)))
+    table = result[:, :-N_SUMS].reshape(len(slopes), p + 1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        table[:, :p] -= np.outer(table[:, p], piece.remaining)
+        table[:, :p] *= layout.inverse_scales
+    result[:, :-N_SUMS] = table.reshape(count, -1)
+    return result
+
+
+def _grams(
+    layout: Layout,
+    sets: Indices,
+    betas: Floats,
+    dampings: Sequence[float],
+    rows: Rows,
+    labels: Indices | None = None,
+) -> Floats:
+    piece, p, size = _Piece(layout, rows, labels), len(layout.centres), betas.shape[1]
+    slopes, intercepts = piece.coefficients(sets, betas)
+    outputs, columns = np.divmod(np.arange(size), p + 1)
+
+    def of_block(part: slice) -> Floats:
+        block, observed = piece.block(part), piece.observed(part)
+        linear = piece.linear(block, part, slopes, intercepts)
+        centred = np.ones((len(block), p + 1))
+        np.subtract(block, piece.remaining, out=centred[:, :p])
+        vectors = centred.T if size == p + 1 else centred.T[columns]
+        return np.array(
+            [
+                gram_of(observed.curvature(etas, own, damping), vectors, outputs)
+                for etas, own, damping in zip(linear, sets, dampings, strict=True)
+            ]
+        )
+
+    width = min(2 * size, BLOCK_VALUES // size)  # A block has no fewer rows than there are entries.
+    result = piece.total(of_block, max(width, 1), np.zeros((len(sets), size + 1, size)))
+    factors = np.append(layout.inverse_scales, 1.0)[columns]
+    result[:, :-1] *= factors * factors[:, None]
+    result[:, -1] *= factors**2
+    return result

@@ -5,9 +5,11 @@ from numbers import Integral
 import numpy as np
 
 from riata._design import Design
+from riata._objective.losses import Logistic, Loss
 from riata._path.fits import Fits
 from riata._path.settings import Seed, Settings
 from riata._runtime.arrays import Floats
+from riata._solvers.descent.logistic import LogisticProblem
 from riata._solvers.descent.options import BY_NAME
 from riata._solvers.descent.problem import Problem, Stepping
 from riata._solvers.descent.run import DescentFit, Warm, descend
@@ -17,10 +19,20 @@ SEEDS = 2**31 - 1
 
 
 def solve_by_descent(
-    design: Design, settings: Settings, alphas: Floats, target: int, warm: Warm | None
+    design: Design,
+    settings: Settings,
+    alphas: Floats,
+    target: int,
+    warm: Warm | None,
+    loss: Loss | None = None,
 ) -> Fits:
-    """Fit one target at each alpha in turn, each from the fit before."""
+    """Fit one target at each alpha in turn, each from the fit before. No `loss` is squared."""
     solver = BY_NAME[settings.solver]() if isinstance(settings.solver, str) else settings.solver
+    if not (loss is None or isinstance(loss, Logistic)):
+        raise ValueError(
+            f"The {solver._name} solver takes the squared and logistic losses, not the "
+            f"{loss._name} loss. Use solver='auto'."
+        )
     if design.rows is None:
         raise ValueError(
             f"The {solver._name} solver steps through the rows, so it needs them in memory. "
@@ -28,12 +40,14 @@ def solve_by_descent(
         )
     seed = whole_seed(settings.random_state)
     stepping = Stepping(textbook=solver.learning_rate != "auto", by_rows=solver._by_rows)
+    kind = Problem if loss is None else LogisticProblem
     runs: list[DescentFit] = []
     for alpha in alphas:
-        problem = Problem(design, settings.penalty, float(alpha), target, stepping)
+        problem = kind(design, settings.penalty, float(alpha), target, stepping)
         stopping = Stopping(solver, settings.tol, settings.max_iter, problem.rows.n_values)
         runs.append(descend(problem, solver, stopping, seed, warm))
         warm = Warm(runs[-1].coefs, runs[-1].intercept)
+    failed = [run for run in runs if not run.certificate.meets(settings.tol)]
     return Fits(
         alphas=alphas,
         n_columns=design.n_columns,
@@ -45,7 +59,7 @@ def solve_by_descent(
         converged=np.array([run.certificate.meets(settings.tol) for run in runs]),
         n_iter=np.array([len(run.losses) for run in runs]),
         solver=solver._name,
-        likely_cause=max(runs, key=lambda run: run.certificate.relative_gap).likely_cause,
+        likely_cause=max(failed or runs, key=lambda run: run.certificate.relative_gap).likely_cause,
         losses=tuple(run.losses for run in runs),
     )
 

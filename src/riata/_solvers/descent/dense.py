@@ -7,7 +7,7 @@ from riata._runtime.arrays import Floats, Indices, slices
 from riata._runtime.compiled import for_kernels, kernel, subkernel, suits_kernels
 from riata._runtime.lanes import prefetch
 from riata._runtime.threads import parallel_map, stop_if_cancelled
-from riata._solvers.descent.rows import CALL_VALUES, DescentRows, Rule, Visits, settled
+from riata._solvers.descent.rows import CALL_VALUES, DescentRows, Rule, Visits, residual_of, settled
 
 # The kernels read C-ordered float64. Any other X is converted once if it has at most this many
 # values, and otherwise in blocks of this many, so that a large one is never copied whole.
@@ -56,6 +56,18 @@ def _sums(
 
 
 @kernel
+def _fill_fitted(X: Floats, rows: Indices, centre: Floats, w: Floats, out: Floats) -> None:
+    for i in range(len(rows)):
+        out[i] = _fitted(X, rows[i], centre, w)
+
+
+@kernel
+def _add_rows(X: Floats, rows: Indices, centre: Floats, multiples: Floats, total: Floats) -> None:
+    for i in range(len(rows)):
+        _add_row(X, rows[i], centre, multiples[i], total)
+
+
+@kernel
 def _squared_lengths(X: Floats, rows: Indices, centre: Floats, metric: Floats, out: Floats) -> None:
     for i in range(len(rows)):
         x, total = X[rows[i]], metric[-1]
@@ -69,7 +81,7 @@ def _steps(
     X: Floats, centre: Floats, visits: Visits, ends: bool, rule: Rule, w: Floats, gradient: Floats
 ) -> None:
     """Step after each batch. If the last row `ends` none, its batch stays in `gradient`."""
-    rows, y, shares, batches = visits
+    rows, (shifts, labels), shares, batches = visits
     rate, shrink, threshold, drift, zero, lower, upper = rule
     last, settles = len(rows) - 1, False
     for j in range(len(w)):
@@ -77,7 +89,7 @@ def _steps(
     for i in range(len(rows)):
         coming = rows[min(i + ROWS_AHEAD, last)]
         _fetch_third(X, coming, 0)
-        residual = _fitted(X, rows[i], centre, w) - y[i]
+        residual = residual_of(_fitted(X, rows[i], centre, w) + shifts[i], labels, i)
         _fetch_third(X, coming, 1)
         _add_row(X, rows[i], centre, shares[i] * residual, gradient)
         _fetch_third(X, coming, 2)
@@ -120,6 +132,34 @@ class DenseRows(DescentRows):
             return of_run(self._runs[0])
         totals, squares = zip(*parallel_map(of_run, self._runs), strict=True)
         return sum(totals[1:], totals[0]), sum(squares)
+
+    def fitted(self, w: Floats) -> Floats:
+        values = np.empty(len(self._kept))
+
+        def fill(run: slice) -> None:
+            _fill_fitted(*self._read(self._kept[run]), self.centre, w, values[run])
+
+        parallel_map(fill, self._runs)
+        return values
+
+    def combined(self, multiples: Floats) -> Floats:
+        def of_run(run: slice) -> Floats:
+            total = np.zeros(len(self.centre) + 1)
+            _add_rows(*self._read(self._kept[run]), self.centre, multiples[run], total)
+            return total
+
+        return np.asarray(sum(parallel_map(of_run, self._runs)))
+
+    def products(self, columns: Indices, weights: Floats) -> Floats:
+        size = len(columns) + 1
+        total = np.zeros((size, size))
+        for run in slices(len(weights), max(CONVERTED_BLOCK_VALUES // size, size)):
+            stop_if_cancelled()
+            block = np.ones((run.stop - run.start, size))
+            block[:, :-1] = self._X[np.ix_(self._kept[run], columns)] - self.centre[columns]
+            block *= np.sqrt(weights[run, None])
+            total += block.T @ block
+        return total
 
     def squared_lengths(self, metric: Floats) -> Floats:
         lengths = np.empty(len(self._kept))

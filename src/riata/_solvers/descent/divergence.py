@@ -1,6 +1,7 @@
 """Noticing that a learning rate is too large, and finding one that is not."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,6 +15,8 @@ WORSE = 2.0
 # At a suggested rate, the subgradient's jumps across zero cost at most this share of the start.
 JUMP_SHARE = 0.01
 CURVATURE_PASSES = 30
+# A run swings if its objective rose by more than this share, in one of this many last epochs.
+LEAST_SWING, SWING_EPOCHS = 1e-9, 20
 
 
 class Guard:
@@ -25,7 +28,7 @@ class Guard:
         self._problem, self._rate, self._jumps = problem, rate, jumps
         self._shortest_batch = len(problem.y) % batch_size or batch_size
         # Noise can lift a warm start far above where it began, but not far above w = 0.
-        self._reference = max(start.objective, float(problem.rows.shares @ problem.y**2) / 2)
+        self._reference = max(start.objective, problem.loss_at_zero())
 
     def check(self, point: Point, epoch: int) -> None:
         if not point.objective <= BLOWN_UP * self._reference:
@@ -35,10 +38,24 @@ class Guard:
         if point.objective > WORSE * self._reference and self._rate > (safe := self._safe_rate()):
             raise self._error(point, epoch, safe)
 
+    def swinging(self, objectives: Sequence[float]) -> str | None:
+        """Blame the rate if a run on whole gradients went uphill, as none does at a stable rate.
+
+        The slope of the logistic loss is bounded, so too large a rate can swing and never blow up.
+        """
+        last = np.array(objectives[-SWING_EPOCHS:])
+        if not (last[1:] > last[:-1] * (1 + LEAST_SWING)).any():
+            return None
+        return (
+            f"The learning rate {self._rate:g} is too large: the objective goes up as well as "
+            f"down. Try a learning rate of {self._safe_rate():g}, or 'auto'."
+        )
+
     def _safe_rate(self) -> float:
         """Return 1 / curvature, which is half the limit of stability, rounded down to one digit."""
         problem = self._problem
         curvature = problem.batch_curvature(self._shortest_batch, CURVATURE_PASSES)
+        curvature *= problem.most_curvature
         curvature += float((problem.metric * problem.l2).max())
         if self._jumps:  # Each jump across zero costs rate * l1^2.
             cost = float(problem.metric @ np.square(problem.l1))

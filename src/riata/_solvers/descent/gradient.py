@@ -12,8 +12,6 @@ from riata._solvers.descent.problem import Point, Problem
 BACK_OFF = 0.7
 # Otherwise it creeps up: once most coefficients are zero, the rest can take longer steps.
 GROWTH = 1.02
-# A standardised column has curvature 1, so no larger rate is of use.
-LARGEST_RATE = 1.0
 
 
 def step(problem: Problem, w: Floats, gradient: Floats, rates: Floats) -> Floats:
@@ -29,7 +27,10 @@ def textbook(problem: Problem, point: Point, rates: Iterable[float]) -> Iterator
 
 
 def automatic(problem: Problem, point: Point) -> Iterator[Point]:
-    """FISTA. A step is taken again, shorter, if the curvature along it was above 1 / rate."""
+    """FISTA. A step is taken again, shorter, if the curvature along it was above 1 / rate.
+
+    A standardised column has about the rows' mean curvature, so no rate above 1 / that is of use.
+    """
     metric = problem.metric
     lengths = np.divide(1.0, metric, out=np.zeros_like(metric), where=metric > 0)
 
@@ -40,7 +41,7 @@ def automatic(problem: Problem, point: Point) -> Iterator[Point]:
             bend = move @ (reached.gradient - gradient) - rounding_along(problem, w, move)
             length = (move * lengths) @ move
             if not rate * bend > length or rate * len(w) <= 1:
-                return reached, min(rate * GROWTH, LARGEST_RATE)
+                return reached, min(rate * GROWTH, 1 / reached.curvature)
             rate = max(BACK_OFF * length / bend, 1 / (len(w) + 1))
 
-    return accelerated(problem, point, LARGEST_RATE, advance)
+    return accelerated(problem, point, 1 / point.curvature, advance)

@@ -11,6 +11,9 @@ from riata._solvers.descent.problem import Point, Problem
 # From w, the gradient there and a rate, to the point that an epoch reaches and the next rate.
 Advance = Callable[[Floats, Floats, float], tuple[Point, float]]
 
+# An objective that changes by more than this share of itself has not changed by rounding alone.
+CLEAR_CHANGE = 1e-11
+
 
 def accelerated(problem: Problem, point: Point, rate: float, advance: Advance) -> Iterator[Point]:
     """Begin each epoch a little further along the last move, and more so as a streak grows.
@@ -22,8 +25,7 @@ def accelerated(problem: Problem, point: Point, rate: float, advance: Advance) -
     while True:
         momentum = streak / (streak + 3)
         ahead = point.w + momentum * (point.w - previous.w)
-        # The gradient is linear in w, so looking ahead needs no pass over the rows.
-        gradient = point.gradient + momentum * (point.gradient - previous.gradient)
+        gradient = problem.gradient_ahead(previous, point, momentum)
         reached, rate = advance(ahead, gradient, rate)
         reached = problem.with_best_intercept(reached)
         if _is_no_worse(problem, point, reached):
@@ -44,8 +46,14 @@ def rounding_along(problem: Problem, w: Floats, move: Floats) -> float:
 def _is_no_worse(problem: Problem, old: Point, new: Point) -> bool:
     """Compare by the move times the mean slope, which is exact for a quadratic.
 
-    Subtracting the two objectives would leave only rounding long before the gap has closed.
+    Subtracting the two objectives would leave only rounding long before the gap has closed. Any
+    other loss is compared by subtraction until then, when the moves are too short to tell it from
+    a quadratic.
     """
+    if not problem.is_quadratic:
+        change = new.objective - old.objective
+        if abs(change) > CLEAR_CHANGE * old.objective:
+            return change < 0
     move = new.w - old.w
     slope = (old.gradient + new.gradient + problem.l2 * (old.w + new.w)) / 2
     rise = move @ slope + problem.l1 @ (np.abs(new.w) - np.abs(old.w))

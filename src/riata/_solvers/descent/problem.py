@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from riata._design import Design, as_rows
+from riata._design import Design, Rows, as_rows
 from riata._design.sparse import SparseDesign
-from riata._objective import Penalty
+from riata._objective import Penalty, Terms
 from riata._runtime.arrays import Floats
 from riata._solvers.descent.dense import DenseRows
-from riata._solvers.descent.rows import DescentRows
+from riata._solvers.descent.rows import DescentRows, Response
 from riata._solvers.descent.sparse import SparseRows
 
 # Textbook steps on standardised rows must centre them, which fills in their zeros. A sparse X of
@@ -24,9 +24,11 @@ class Point(NamedTuple):
     """Coefficients with the intercept last, and what one pass over the rows says about them."""
 
     w: Floats
-    gradient: Floats  # Of the loss alone: X'r / n, where r = Xw - y.
-    squared_error: float  # The weighted mean of r^2.
+    gradient: Floats  # Of the loss alone: X'r / n, where r is the prediction less y.
+    loss: float  # The weighted mean over the rows.
     objective: float
+    curvature: float = 1.0  # The mean second derivative of a row's loss.
+    log_odds: Floats = np.empty(0)  # Each row's, under logistic loss.
 
 
 class Stepping(NamedTuple):
@@ -43,20 +45,20 @@ class Problem:
     rate 1 / L, and unstable above 2 / L.
     """
 
+    is_quadratic = True
+    most_curvature = 1.0  # A row's loss never has a larger second derivative.
+
     def __init__(
         self, design: Design, penalty: Penalty, alpha: float, target: int, stepping: Stepping
     ) -> None:
         assert design.rows is not None
         self.design, self.alpha, self.target = design, alpha, target
-        self.terms, self.y_scale = penalty.terms(design, target), float(design.y_scales[target])
+        self.terms, self.y_scale = self._units(penalty)
         self.standardised = penalty.standardize or not stepping.textbook
         self.rows = _rows_of(design, self.standardised, stepping)
         self.means = design.means - self.rows.centre  # Those that the columns still have.
 
-        self._y_centre = 0.0 if stepping.textbook else float(design.y_means[target])
-        self.y: Floats = design.rows.y[design.rows.index(), target] - self._y_centre
-        if design.y_constant[target] and not stepping.textbook:
-            self.y = np.zeros_like(self.y)
+        self.y, self._y_centre = self._centred_y(design.rows, stepping)
 
         movable = self.terms.movable
         lower, upper = (np.where(movable, each, 0.0) for each in penalty.limits(design.n_columns))
@@ -69,13 +71,41 @@ class Problem:
         pace = 1.0 if stepping.textbook else 1 + metric @ self.means**2
         self.metric = np.append(metric, pace if design.fit_intercept else 0.0)
 
+    def _units(self, penalty: Penalty) -> tuple[Terms, float]:
+        """Return the penalty in standard units, and the scale of y in them."""
+        return penalty.terms(self.design, self.target), float(self.design.y_scales[self.target])
+
+    def _centred_y(self, rows: Rows, stepping: Stepping) -> tuple[Floats, float]:
+        """Return the y that the method fits, and what has been subtracted from it."""
+        y = rows.y[rows.index(), self.target]
+        centre = 0.0 if stepping.textbook else float(self.design.y_means[self.target])
+        is_flat = self.design.y_constant[self.target] and not stepping.textbook
+        return np.zeros(len(y)) if is_flat else y - centre, centre
+
     def at(self, w: Floats) -> Point:
         """Measure the objective and its gradient, from the residuals themselves."""
         gradient, squared_error = self.rows.sums(w, self.y)
         if not self.design.fit_intercept:
             gradient[-1] = 0.0
-        penalty = self.l1 @ np.abs(w) + (self.l2 * w) @ w / 2
-        return Point(w, gradient, squared_error, float(squared_error / 2 + penalty))
+        return Point(w, gradient, squared_error / 2, float(squared_error / 2 + self._penalty(w)))
+
+    def _penalty(self, w: Floats) -> float:
+        return float(self.l1 @ np.abs(w) + (self.l2 * w) @ w / 2)
+
+    def loss_at_zero(self) -> float:
+        return float(self.rows.shares @ self.y**2) / 2
+
+    def gradient_ahead(self, previous: Point, point: Point, momentum: float) -> Floats:
+        """Return the gradient `momentum` moves further on. It is linear in w, so needs no pass."""
+        return point.gradient + momentum * (point.gradient - previous.gradient)
+
+    def response(self) -> Response:
+        """Return what gives each row's residual at any w."""
+        return Response(-self.y)
+
+    def response_from(self, w: Floats) -> tuple[Response, float]:
+        """Return what gives the change in each residual for a move from w, and its usual slope."""
+        return Response(np.zeros(len(self.y))), 1.0
 
     def with_best_intercept(self, point: Point) -> Point:
         """Return the same coefficients with the intercept that makes the mean residual 0."""
@@ -84,8 +114,8 @@ class Problem:
         w[-1] -= mean_residual
         gradient[:-1] -= mean_residual * self.means
         gradient[-1] = 0.0
-        saved = min(mean_residual**2, point.squared_error)
-        return Point(w, gradient, point.squared_error - saved, point.objective - saved / 2)
+        saved = min(mean_residual**2 / 2, point.loss)
+        return Point(w, gradient, point.loss - saved, point.objective - saved)
 
     def clipped(self, w: Floats) -> Floats:
         return np.asarray(np.minimum(np.maximum(w, self.lower), self.upper))
@@ -108,7 +138,7 @@ class Problem:
         return length
 
     def batch_curvature(self, batch_size: int, passes: int) -> float:
-        """Return the curvature that a step on `batch_size` shuffled rows must allow for.
+        """Return the curvature that a step on `batch_size` shuffled rows must allow for in X'X / n.
 
         It falls from that of the longest row, for a batch of one, to that of the whole X.
         """

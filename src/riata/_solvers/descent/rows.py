@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from riata._runtime.arrays import Floats, Indices
 from riata._runtime.compiled import subkernel
+from riata._runtime.elementary import exp
 
 # A kernel reads about this many values in a call, so that Ctrl-C is soon heard.
 CALL_VALUES = 1 << 22
@@ -28,16 +29,30 @@ class Rule(NamedTuple):
     upper: Floats
 
 
+class Response(NamedTuple):
+    """What turns a row's x.w into its residual, the derivative of its loss.
+
+    For squared loss that is x.w + shift, where the shift is -y. For logistic loss it is
+    sigmoid(x.w + shift) - label, where the shift is the offset.
+    """
+
+    shifts: Floats
+    labels: Floats | None = None  # None for squared loss.
+
+    def take(self, rows: Indices | slice) -> "Response":
+        return Response(self.shifts[rows], None if self.labels is None else self.labels[rows])
+
+
 class Visits(NamedTuple):
     """The rows in the order that an epoch takes them."""
 
     rows: Indices  # Counted among those of positive weight.
-    y: Floats
+    response: Response
     shares: Floats  # Each row's weight in the mean over its batch.
     batches: Indices  # Each row's batch number, rising from 0.
 
     def part(self, run: slice) -> "Visits":
-        return Visits(self.rows[run], self.y[run], self.shares[run], self.batches[run])
+        return Visits(self.rows[run], self.response.take(run), self.shares[run], self.batches[run])
 
 
 class DescentRows(ABC):
@@ -52,12 +67,32 @@ class DescentRows(ABC):
         """Return the weighted means of r_i x_i and of r_i^2, where r_i = x_i.w - y_i."""
 
     @abstractmethod
+    def fitted(self, w: Floats) -> Floats:
+        """Return x_i.w for each row."""
+
+    @abstractmethod
+    def combined(self, multiples: Floats) -> Floats:
+        """Return the sum of multiple_i x_i."""
+
+    @abstractmethod
+    def products(self, columns: Indices, weights: Floats) -> Floats:
+        """Return the sum of weight_i x_i x_i', for some columns and then the intercept."""
+
+    @abstractmethod
     def squared_lengths(self, metric: Floats) -> Floats:
         """Return sum_j metric_j x_ij^2 for each row."""
 
     @abstractmethod
     def step_through(self, visits: Visits, rule: Rule, w: Floats) -> None:
         """Take one step for each batch, changing `w` in place."""
+
+
+@subkernel
+def residual_of(shifted: float, labels: Floats | None, i: int) -> float:
+    """Apply a `Response`. Kernels are compiled apart for each loss, so the test costs nothing."""
+    if labels is None:
+        return shifted
+    return 1 / (1 + exp(-shifted)) - float(labels[i])
 
 
 @subkernel

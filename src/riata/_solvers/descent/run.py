@@ -12,9 +12,12 @@ from riata._runtime.threads import serial_blas, stop_if_cancelled
 from riata._solvers.descent import gradient, stochastic, subgradient
 from riata._solvers.descent.certificate import Certificate, certify
 from riata._solvers.descent.divergence import Guard
+from riata._solvers.descent.logistic import LogisticProblem
+from riata._solvers.descent.newton_step import MOST_COLUMNS
 from riata._solvers.descent.options import Descent, Epoch
 from riata._solvers.descent.problem import Point, Problem
-from riata._solvers.descent.stopping import Stopping
+from riata._solvers.descent.separation import SEPARATED, is_separated
+from riata._solvers.descent.stopping import FIRST_STALL, Stopping
 
 
 class Warm(NamedTuple):
@@ -68,12 +71,28 @@ def descend(
             is_over = is_judged and stopping.is_over(epoch, point.objective, certificate)
             if called_off or is_last or is_over:
                 break
+            if is_judged and epoch >= FIRST_STALL and _why_hopeless(problem, point, certificate):
+                break
         if guard:
             guard.check_end(point, epoch)
-    cause = stopping.likely_cause(epoch, bool(problem.l1.any()))
-    if called_off:
-        cause = f"The callback stopped it at epoch {epoch:,}."
+        cause = stopping.likely_cause(epoch, bool(problem.l1.any()))
+        if guard and not (problem.is_quadratic or solver._by_rows or solver._jumps):
+            cause = guard.swinging(losses) or cause
+        if called_off:
+            cause = f"The callback stopped it at epoch {epoch:,}."
+        cause = _why_hopeless(problem, point, certificate) or cause
     return DescentFit(*problem.split(point.w), certificate, np.array(losses), cause)
+
+
+def _why_hopeless(problem: Problem, point: Point, certificate: Certificate) -> str | None:
+    """Return why no number of epochs would converge, if that is so."""
+    if certificate.proves_optimum or not isinstance(problem, LogisticProblem):
+        return None
+    if is_separated(problem, point):
+        return SEPARATED
+    if np.count_nonzero(problem.unbounded(point)) > MOST_COLUMNS:
+        return f"Descent cannot prove a fit of over {MOST_COLUMNS:,} unpenalised columns optimal."
+    return None
 
 
 def _begun(

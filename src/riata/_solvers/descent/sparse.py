@@ -12,7 +12,7 @@ from scipy import sparse
 from riata._runtime.arrays import Compressed, Floats, Indices, Matrix, slices
 from riata._runtime.compiled import kernel, subkernel
 from riata._runtime.threads import stop_if_cancelled
-from riata._solvers.descent.rows import CALL_VALUES, DescentRows, Rule, Visits, settled
+from riata._solvers.descent.rows import CALL_VALUES, DescentRows, Rule, Visits, residual_of, settled
 
 
 @subkernel
@@ -49,15 +49,16 @@ def _steps(
 ) -> None:
     """Visit rows. w[j] has had `taken[j]` steps, and `gradient[j]` is that of its next one."""
     values, columns, starts = X
-    rows, y, shares, batches = visits
+    rows, (shifts, labels), shares, batches = visits
     for i in range(len(rows)):
-        entries, residual = range(starts[rows[i]], starts[rows[i] + 1]), -y[i]
+        entries, shifted = range(starts[rows[i]], starts[rows[i] + 1]), shifts[i]
         for entry in entries:
             j = columns[entry]
             if taken[j] < batches[i]:
                 w[j] = _caught_up(w[j], gradient[j], batches[i] - taken[j], _of_column(rules, j))
                 gradient[j], taken[j] = 0.0, batches[i]
-            residual += values[entry] * w[j]
+            shifted += values[entry] * w[j]
+        residual = residual_of(shifted, labels, i)
         for entry in entries:
             gradient[columns[entry]] += values[entry] * shares[i] * residual
 
@@ -81,10 +82,24 @@ class SparseRows(DescentRows):
         self.n_values = self._X.nnz + X.shape[1]
 
     def sums(self, w: Floats, y: Floats) -> tuple[Floats, float]:
-        residuals = self._X @ w - self._pending @ w - y
+        residuals = self.fitted(w) - y
         pulls = self.shares * residuals
-        total = self._transposed @ pulls
-        return total - total[-1] * self._pending, float(pulls @ residuals)
+        return self.combined(pulls), float(pulls @ residuals)
+
+    def fitted(self, w: Floats) -> Floats:
+        return np.asarray(self._X @ w - self._pending @ w)
+
+    def combined(self, multiples: Floats) -> Floats:
+        total = self._transposed @ multiples
+        return np.asarray(total - total[-1] * self._pending)
+
+    def products(self, columns: Indices, weights: Floats) -> Floats:
+        chosen = np.append(columns, len(self.centre))
+        block, pending = self._X[:, chosen], self._pending[chosen]
+        total: Floats = (block.T @ (sparse.diags_array(weights) @ block)).toarray()
+        total -= np.outer(pending, total[-1])
+        total -= np.outer(total[:, -1], pending)
+        return total
 
     def squared_lengths(self, metric: Floats) -> Floats:
         return np.asarray(self._X.power(2) @ metric)

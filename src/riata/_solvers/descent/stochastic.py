@@ -13,10 +13,13 @@ from riata._runtime.arrays import Floats, Indices
 from riata._runtime.threads import parallel_map
 from riata._solvers.descent.momentum import accelerated
 from riata._solvers.descent.problem import Point, Problem
-from riata._solvers.descent.rows import Rule, Visits
+from riata._solvers.descent.rows import Response, Rule, Visits
 
 # A rough curvature will do, since a rate that proves too large is halved.
 CURVATURE_PASSES = 4
+# Unless the loss is quadratic, what was too large at one point may not be at the next. A rate that
+# was halved then grows back by this factor in each epoch.
+RECOVERY = 1.1
 
 
 def textbook(
@@ -31,13 +34,13 @@ def textbook(
     At the optimum the batches' gradients cancel but are not zero, so the steps never stop.
     """
     n, nothing = len(problem.y), np.zeros_like(point.w)
-    epochs = _shuffles(problem, problem.y, np.arange(n) // batch_size, rng)
+    shuffled, response = _shuffler(problem, np.arange(n) // batch_size, rng), problem.response()
 
     def epoch(start: Floats, rate: float) -> Floats:
         each, w = rate * problem.metric, start.copy()
         shrink, threshold = each * problem.l2, each * problem.l1
         rule = Rule(each, shrink, threshold, nothing, nothing, problem.lower, problem.upper)
-        problem.rows.step_through(next(epochs), rule, w)
+        problem.rows.step_through(shuffled(response), rule, w)
         return w
 
     return _measured(problem, point.w, iter(rates), epoch)
@@ -48,27 +51,30 @@ def automatic(
 ) -> Iterator[Point]:
     """SVRG: step by the whole gradient at the epoch's start, plus the batch's change since then.
 
-    With d for the move so far, that is g + X_B'X_B d / |B|. Its noise is in proportion to d, so it
-    dies away at the optimum. This is the textbook loop run on d, with y = 0 and g as a drift.
+    With d for the move so far, that is g + X_B'X_B d / |B| for squared loss. Its noise is in
+    proportion to d, so it dies away at the optimum. For either loss this is the textbook loop run
+    on d, with the predictions at the epoch's start for y, and g as a drift.
     """
     n = len(problem.y)
     n_batches = -(-n // batch_size)
     # The rows are shared out evenly, or one very short batch would set the rate for all.
-    epochs = _shuffles(problem, np.zeros(n), np.arange(n) * n_batches // n, rng)
+    shuffled = _shuffler(problem, np.arange(n) * n_batches // n, rng)
 
     def advance(w: Floats, gradient: Floats, rate: float) -> tuple[Point, float]:
-        each, move = problem.steady_rates(rate), np.zeros_like(w)
+        response, slope = problem.response_from(w)
+        each, move = problem.steady_rates(rate / slope), np.zeros_like(w)
         drift = each * (gradient + problem.l2 * w)
         lower, upper = problem.lower - w, problem.upper - w
         rule = Rule(each, each * problem.l2, each * problem.l1, drift, -w, lower, upper)
-        problem.rows.step_through(next(epochs), rule, move)
+        problem.rows.step_through(shuffled(response), rule, move)
         reached = np.where(move <= lower, problem.lower, w + move)
-        return problem.at(problem.clipped(np.where(move >= upper, problem.upper, reached))), rate
+        reached = problem.clipped(np.where(move >= upper, problem.upper, reached))
+        return problem.at(reached), rate if problem.is_quadratic else min(rate * RECOVERY, full)
 
     curvature = max(problem.batch_curvature(n // n_batches, CURVATURE_PASSES), 1.0)
     # Given many batches, shorter steps still get there within an epoch, and make less noise.
-    rate = min(1 / curvature, 1 / math.sqrt(curvature * n_batches))
-    return accelerated(problem, point, rate, advance)
+    full = min(1 / curvature, 1 / math.sqrt(curvature * n_batches))
+    return accelerated(problem, point, full, advance)
 
 
 def _measured(
@@ -83,12 +89,15 @@ def _measured(
     yield problem.at(w)
 
 
-def _shuffles(
-    problem: Problem, y: Floats, batches: Indices, rng: np.random.Generator
-) -> Iterator[Visits]:
-    """Yield the rows in a new order for each epoch. `batches` numbers the places in that order."""
-    n = len(y)
+def _shuffler(
+    problem: Problem, batches: Indices, rng: np.random.Generator
+) -> Callable[[Response], Visits]:
+    """Return a function that puts the rows in a new order, whose places `batches` numbers."""
+    n = len(batches)
     scaling = n / np.bincount(batches)[batches]
-    while True:
+
+    def shuffled(response: Response) -> Visits:
         order = rng.permutation(n)
-        yield Visits(order, y[order], problem.rows.shares[order] * scaling, batches)
+        return Visits(order, response.take(order), problem.rows.shares[order] * scaling, batches)
+
+    return shuffled

@@ -29,7 +29,8 @@ def textbook(problem: Problem, point: Point, rates: Iterable[float]) -> Iterator
 
 def automatic(problem: Problem, point: Point) -> Iterator[Point]:
     """Halve a coefficient's rate whenever it jumps across zero, and restore it once it is clear."""
-    full = problem.steady_rates(1 / max(problem.largest_curvature(CURVATURE_PASSES), 1.0))
+    curvature = problem.most_curvature * max(problem.largest_curvature(CURVATURE_PASSES), 1.0)
+    full = problem.steady_rates(1 / curvature)
     # A jump across zero costs rate * l1^2. Keep that below the variance of y.
     rates = full / (1 + full * (problem.l1 / problem.y_scale) ** 2)
     least = rates * EPSILON**2

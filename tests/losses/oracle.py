@@ -1,0 +1,142 @@
+"""Any loss's objective and optimality conditions, in extended precision."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from tests.losses.formulas import Cox, formula_of
+
+EPSILON = np.finfo(float).eps
+# The conditions hold to this share of alpha, or to this share of the terms that cancel in them.
+CONDITIONS, ROUNDING = 1e-6, 200 * EPSILON
+
+
+class Fit(NamedTuple):
+    alpha: float
+    theta: np.ndarray  # Outputs x (columns + 1), on centred columns of scale 1, and then ones.
+    blur: float  # How far eta may be moved by rounding.
+
+
+class Problem:
+    """It takes the arguments of `fit_path`, with Huber's delta known."""
+
+    def __init__(
+        self,
+        X,
+        y,
+        loss,
+        l1_ratio=1.0,
+        sample_weight=None,
+        fit_intercept=True,
+        standardize=False,
+        penalty_factor=None,
+        bounds=None,
+        offset=None,
+        strata=None,
+    ):
+        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
+        kept, p = weights > 0, np.shape(X)[1]
+        weights, strata = weights[kept], None if strata is None else np.asarray(strata)[kept]
+        self.formula = formula_of(loss, np.asarray(y)[kept], weights, strata)
+        is_cox = isinstance(self.formula, Cox)
+        self.has_intercept = fit_intercept and not is_cox
+        self.offset = np.zeros((1, 1))
+        if offset is not None:
+            self.offset = np.asarray(offset)[kept].reshape(len(weights), -1)
+
+        X = (X.toarray() if sparse.issparse(X) else np.asarray(X))[kept].astype(np.longdouble)
+        shares, row = weights / weights.sum(dtype=np.longdouble), weights.argmax()
+        self.means = X[row] + shares @ (X - X[row]) if fit_intercept or is_cox else np.zeros(p)
+        scales = np.sqrt(shares @ (X - self.means) ** 2)
+        self.scales = np.where(scales > 0, scales, 1)
+        self.Z = np.column_stack([(X - self.means) / self.scales, np.ones(len(X))])
+
+        factors = np.broadcast_to(1.0 if penalty_factor is None else penalty_factor, p)
+        is_held = np.isinf(factors) | (scales == 0)
+        factors, unit = np.where(is_held, 0, factors), 1.0 if standardize else 1 / self.scales
+        self.l1 = np.append(factors * unit * l1_ratio, 0)
+        self.l2 = np.append(factors * unit**2 * (1 - l1_ratio), 0)
+        strengths = np.maximum(factors, 1) * unit
+        self.strengths = np.append(strengths, strengths[~is_held].max(initial=1))
+        self.limits = [np.where(is_held, 0.0, each) for each in bounds or (-np.inf, np.inf)]
+        reach = np.inf if self.has_intercept else 0.0
+        self.lower = np.append(self.limits[0] * self.scales, -reach)
+        self.upper = np.append(self.limits[1] * self.scales, reach)
+
+    def fit(self, path, row):
+        coefs, intercepts = np.atleast_2d(path.coefs[row]), np.atleast_1d(path.intercepts[row])
+        assert (coefs >= self.limits[0]).all()
+        assert (coefs <= self.limits[1]).all()
+        assert self.has_intercept or not intercepts.any()
+        middles = (intercepts + coefs.astype(np.longdouble) @ self.means) * self.has_intercept
+        theta = np.column_stack([coefs * self.scales, middles])
+        size = abs(theta).sum() + abs(self.offset).max() + (not hasattr(self.formula, "delta"))
+        # With far means the intercept is a large number, and has only its own last place.
+        far = (abs(coefs) @ abs(self.means)).max() * self.has_intercept
+        return Fit(path.alphas[row], theta, ROUNDING * size + 8 * EPSILON * far)
+
+    def eta(self, theta):
+        return self.Z @ theta.T + self.offset
+
+    def objective(self, alpha, theta):
+        penalty = (self.l1 * abs(theta) + self.l2 * theta**2 / 2).sum()
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self.formula.at(self.eta(theta)).value + alpha * penalty
+
+    def descents(self, alpha, theta, residuals):
+        """Return how fast the objective falls as each entry rises, or minus that as it falls."""
+        pull, l1 = residuals.T @ self.Z - alpha * self.l2 * theta, alpha * self.l1
+        near = 1 - 4 * EPSILON  # A bound has been through a change of units.
+        rising = np.where(theta < near * self.upper, pull - np.where(theta >= 0, l1, -l1), 0)
+        falling = np.where(theta > near * self.lower, -pull - np.where(theta <= 0, l1, -l1), 0)
+        return rising.clip(0) - falling.clip(0)
+
+    def violation(self, fit):
+        """Return the worst optimality condition over what is allowed it: 1 or less will do."""
+        at = self.formula.at(self.eta(fit.theta))
+        errors = (ROUNDING * abs(at.residuals) + at.bends * fit.blur).sum(axis=1)
+        rounding = np.maximum(errors @ abs(self.Z), errors.sum())
+        allowed = CONDITIONS * fit.alpha * self.strengths + rounding
+        descents = abs(self.descents(fit.alpha, fit.theta, at.residuals))
+        return float(
+            (descents[descents > 0] / (allowed + 0 * descents)[descents > 0]).max(initial=0)
+        )
+
+    def value_rounding(self, fit):
+        at = self.formula.at(self.eta(fit.theta))
+        size = at.terms + abs(self.objective(fit.alpha, fit.theta))
+        return ROUNDING * size + fit.blur * (abs(at.residuals).sum() + at.bends.sum() * fit.blur)
+
+    def improved(self, alpha, theta, most_steps=4):
+        """Return the least objective that Newton's steps reach, with no entry changing sign."""
+        best = self.objective(alpha, theta)
+        for _ in range(most_steps):
+            eta = self.eta(theta)
+            descents = self.descents(alpha, theta, self.formula.at(eta).residuals)
+            is_inside = (theta != 0) & (theta > self.lower) & (theta < self.upper)
+            outputs, columns = np.nonzero(is_inside | (descents != 0))
+            hessian = self.formula.hessian(eta, self.Z[:, columns].astype(float), outputs)
+            hessian += np.diag(alpha * self.l2[columns].astype(float))
+            roots = np.sqrt(np.where(hessian.diagonal() > 0, hessian.diagonal(), 1))
+            scaled = hessian / roots / roots[:, None] + 1e-13 * np.eye(len(roots))
+            step = np.zeros(theta.shape)
+            slopes = descents[outputs, columns].astype(float) / roots
+            step[outputs, columns] = np.linalg.solve(scaled, slopes) / roots
+            side = np.sign(np.where(theta != 0, theta, descents)) * (alpha * self.l1 > 0)
+            lower, upper = np.where(side > 0, 0, self.lower), np.where(side < 0, 0, self.upper)
+            for length in (1, 0.1, 1e-2, 1e-4):
+                trial = (theta + length * step).clip(lower, upper)
+                if (value := self.objective(alpha, trial)) < best:
+                    theta, best = trial, value
+                    break
+            else:
+                break
+        return best
+
+
+def assert_optimal(path, X, y, **options):
+    problem = Problem(X, y, **{**options, "loss": path.loss})
+    assert path.converged.all()
+    for row in range(len(path.alphas)):
+        assert problem.violation(problem.fit(path, row)) <= 1, f"at alpha {path.alphas[row]}"

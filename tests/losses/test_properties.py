@@ -1,0 +1,85 @@
+"""Random awkward problems for every loss, each checked against the optimality conditions.
+
+RIATA_CASES sets how many are drawn, and RIATA_SEED the first seed. The default is a quick slice.
+RIATA_SEED alone reruns that one case.
+"""
+
+import os
+import warnings
+
+import numpy as np
+import pytest
+
+import riata
+from tests.losses.oracle import Problem
+from tests.losses.random_cases import KINDS, draw_case
+from tests.losses.routes import taking
+from tests.losses.separation import separation_of
+
+FIRST = int(os.environ.get("RIATA_SEED", "0"))
+CASES = int(os.environ.get("RIATA_CASES", "1" if "RIATA_SEED" in os.environ else "350"))
+
+
+def fitted(case):
+    """Return the path, and the warnings that came with it."""
+    with taking(case.route), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        grid = case.grid
+        if case.shares_of_top is not None:
+            top = riata.fit_path(case.X, case.y, alphas=1, **case.options).alphas[0]
+            assert {each.category.__name__ for each in caught} <= {"ConvergenceWarning"}
+            caught.clear()
+            grid = {"alphas": top * np.array(case.shares_of_top)}
+        return riata.fit_path(case.X, case.y, **grid, **case.options), caught
+
+
+def check_answers(problem, path):
+    claimed = np.flatnonzero(path.converged)
+    fits = {row: problem.fit(path, row) for row in claimed}
+    for row, fit in fits.items():
+        violation = problem.violation(fit)
+        assert violation <= 1, f"conditions missed {violation:.3g} times over, at alpha {row}"
+    for row in {*claimed[-1:], *claimed[len(claimed) // 2 :][:1]}:
+        fit = fits[row]
+        rivals = [problem.objective(fit.alpha, other.theta) for other in fits.values()]
+        best = min(problem.improved(fit.alpha, fit.theta), *rivals)
+        excess = problem.objective(fit.alpha, fit.theta) - best
+        allowed = path.gaps[row] + problem.value_rounding(fit)
+        assert excess <= allowed, f"gap {path.gaps[row]:.3g} but excess {excess:.3g}, alpha {row}"
+
+
+def check_verdicts(problem, path, message):
+    is_named, is_possible = "separation" in message, False
+    for rows in (path.alphas > 0, path.alphas == 0):
+        if not rows.any():
+            continue
+        separation = separation_of(problem, path.alphas[rows][0])
+        is_possible |= separation.is_possible
+        if separation.is_certain:
+            assert not path.converged[rows].any(), "separated, but marked converged"
+            assert is_named, f"separated, but the warning is: {message}"
+        elif not (separation.is_possible or separation.has_near_copies or is_named):
+            assert path.converged[rows].all(), f"well posed, but: {message}"
+    assert is_possible or not is_named, "not separated, but the warning says so"
+
+
+def check(seed):
+    case = draw_case(seed)
+    path, caught = fitted(case)
+    expected = [] if path.converged.all() else ["ConvergenceWarning"]
+    assert [each.category.__name__ for each in caught] == expected, [
+        str(each.message) for each in caught
+    ]
+    assert np.isfinite(path.coefs).all()
+    assert np.isfinite(path.intercepts).all()
+    assert (path.gaps >= 0).all()
+    problem = Problem(case.X, case.y, **{**case.options, "loss": path.loss})
+    check_answers(problem, path)
+    check_verdicts(problem, path, str(caught[0].message) if caught else "")
+
+
+@pytest.mark.parametrize(
+    "seed", range(FIRST, FIRST + CASES), ids=lambda seed: f"{KINDS[seed % len(KINDS)]}-{seed}"
+)
+def test_every_answer_is_optimal_or_comes_with_a_true_warning(seed):
+    check(seed)

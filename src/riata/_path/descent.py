@@ -30,8 +30,8 @@ def solve_by_descent(
     solver = BY_NAME[settings.solver]() if isinstance(settings.solver, str) else settings.solver
     if not (loss is None or isinstance(loss, Logistic)):
         raise ValueError(
-            f"The {solver._name} solver takes the squared and logistic losses, not the "
-            f"{loss._name} loss. Use solver='auto'."
+            f"The {solver._name} solver takes the squared and logistic losses only. For any other "
+            "use solver='auto'."
         )
     if design.rows is None:
         raise ValueError(

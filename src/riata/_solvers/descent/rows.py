@@ -52,6 +52,8 @@ class Visits(NamedTuple):
     batches: Indices  # Each row's batch number, rising from 0.
 
     def part(self, run: slice) -> "Visits":
+        if run.stop - run.start == len(self.rows):  # Slicing would show in a small problem's time.
+            return self
         return Visits(self.rows[run], self.response.take(run), self.shares[run], self.batches[run])
 
 

@@ -119,14 +119,13 @@ class Problem:
             hessian = self.formula.hessian(eta, self.Z[:, columns].astype(float), outputs)
             hessian += np.diag(alpha * self.l2[columns].astype(float))
             roots = np.sqrt(np.where(hessian.diagonal() > 0, hessian.diagonal(), 1))
-            scaled = hessian / roots / roots[:, None] + 1e-13 * np.eye(len(roots))
-            step = np.zeros(theta.shape)
-            slopes = descents[outputs, columns].astype(float) / roots
-            step[outputs, columns] = np.linalg.solve(scaled, slopes) / roots
+            scaled, units = hessian / roots / roots[:, None], np.eye(len(roots))
+            slopes, step = descents[outputs, columns].astype(float) / roots, np.zeros(theta.shape)
             side = np.sign(np.where(theta != 0, theta, descents)) * (alpha * self.l1 > 0)
             lower, upper = np.where(side > 0, 0, self.lower), np.where(side < 0, 0, self.upper)
-            for length in (1, 0.1, 1e-2, 1e-4):
-                trial = (theta + length * step).clip(lower, upper)
+            for damping in (1e-13, 1e-9, 1e-5, 1e-2, 10):
+                step[outputs, columns] = np.linalg.solve(scaled + damping * units, slopes) / roots
+                trial = (theta + step).clip(lower, upper)
                 if (value := self.objective(alpha, trial)) < best:
                     theta, best = trial, value
                     break

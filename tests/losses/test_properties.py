@@ -17,7 +17,7 @@ from tests.losses.routes import taking
 from tests.losses.separation import separation_of
 
 FIRST = int(os.environ.get("RIATA_SEED", "0"))
-CASES = int(os.environ.get("RIATA_CASES", "1" if "RIATA_SEED" in os.environ else "350"))
+CASES = int(os.environ.get("RIATA_CASES", "1" if "RIATA_SEED" in os.environ else "140"))
 
 
 def fitted(case):

@@ -1,4 +1,4 @@
-"""Ridge, lasso and elastic-net regression: the exact optimum, with proof."""
+"""Ridge, lasso and elastic-net linear models: the exact optimum, with proof."""
 
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
@@ -8,19 +8,28 @@ from riata import _old_names  # noqa: F401  (It lets released pickles open.)
 __version__ = "0.1.0"
 
 __all__ = [
+    "GLM",
+    "GLMCV",
     "Comparison",
+    "CoxRegressor",
+    "CoxRegressorCV",
     "Debiased",
     "ElasticNet",
     "ElasticNetCV",
+    "GammaRegressor",
     "Lasso",
     "LassoCV",
     "LassoIC",
+    "LogisticRegression",
+    "LogisticRegressionCV",
     "Model",
     "Moments",
     "Path",
+    "PoissonRegressor",
     "Ridge",
     "RidgeCV",
     "StabilitySelection",
+    "TweedieRegressor",
     "compare",
     "debias",
     "fit",
@@ -35,18 +44,27 @@ __all__ = [
 # Each name is imported on first use, so that a program pays only for the parts it needs.
 _HOMES = {
     "Comparison": "_compare",
+    "CoxRegressor": "_estimators.losses.cox",
+    "CoxRegressorCV": "_estimators.losses.cox",
     "Debiased": "_api.inference",
     "ElasticNet": "_estimators.elastic_net",
     "ElasticNetCV": "_estimators.elastic_net_cv",
+    "GLM": "_estimators.losses.glm",
+    "GLMCV": "_estimators.losses.glm",
+    "GammaRegressor": "_estimators.losses.tweedie",
     "Lasso": "_estimators.elastic_net",
     "LassoCV": "_estimators.elastic_net_cv",
     "LassoIC": "_estimators.lasso_ic",
+    "LogisticRegression": "_estimators.losses.logistic",
+    "LogisticRegressionCV": "_estimators.losses.logistic_cv",
     "Model": "_api.model",
     "Moments": "_api.moments",
     "Path": "_api.path",
+    "PoissonRegressor": "_estimators.losses.tweedie",
     "Ridge": "_estimators.ridge",
     "RidgeCV": "_estimators.ridge_cv",
     "StabilitySelection": "_api.inference",
+    "TweedieRegressor": "_estimators.losses.tweedie",
     "compare": "_compare",
     "debias": "_api.inference",
     "fit": "_api.model",
@@ -66,6 +84,11 @@ if TYPE_CHECKING:
     from riata._estimators.elastic_net import ElasticNet, Lasso
     from riata._estimators.elastic_net_cv import ElasticNetCV, LassoCV
     from riata._estimators.lasso_ic import LassoIC
+    from riata._estimators.losses.cox import CoxRegressor, CoxRegressorCV
+    from riata._estimators.losses.glm import GLM, GLMCV
+    from riata._estimators.losses.logistic import LogisticRegression
+    from riata._estimators.losses.logistic_cv import LogisticRegressionCV
+    from riata._estimators.losses.tweedie import GammaRegressor, PoissonRegressor, TweedieRegressor
     from riata._estimators.ridge import Ridge
     from riata._estimators.ridge_cv import RidgeCV
 else:  # Hidden from type checkers, which would otherwise accept any misspelt name.

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import metadata_routing
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
@@ -51,7 +52,7 @@ def exact_only(settings: Settings, user: str) -> Settings:
     if settings.descends:
         raise ValueError(
             f"{user} needs an exact solver: {', '.join(EXACT_SOLVERS)}. The descent solvers are "
-            "for the fit method of Lasso, Ridge and ElasticNet."
+            "for the fit method of Lasso, Ridge, ElasticNet, LogisticRegression and GLM."
         )
     return settings
 
@@ -63,8 +64,8 @@ class _NoAutoRequest:
 _AutoRequest: Any = getattr(metadata_routing, "AutoRequestMixin", _NoAutoRequest)
 
 
-class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """A linear model, y = X @ coef_ + intercept_."""
+class Estimator(_AutoRequest, BaseEstimator):  # type: ignore[misc]
+    """A model that sees X only through its linear values, X @ coef_ + intercept_."""
 
     # The arguments that the engine does not check: those that are True or False, and those that are
     # one of a few values. Each class adds its own. Some have a default on the class, since a user's
@@ -88,17 +89,6 @@ class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ign
     converged_: bool
     solver_: str
     n_features_in_: int
-
-    def predict(self, X: Any) -> Any:
-        """Return a prediction for each row of X. If X is on Dask, so is the result, uncomputed."""
-        check_is_fitted(self)
-        return LinearPredictor(self.coef_.T, self.intercept_)(self._checked_X(X, reset=False))
-
-    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Return R squared, averaged over the targets. Rows on Dask stay on the workers."""
-        if not all(collection_of(each).is_here for each in (X, y, sample_weight)):
-            return r_squared_by_moments(self.predict(X), y, sample_weight)
-        return float(super().score(X, y, sample_weight))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
@@ -222,6 +212,27 @@ class LinearEstimator(_AutoRequest, RegressorMixin, BaseEstimator):  # type: ign
         self._forget("loss_history_")
         if fits.losses:
             self.loss_history_ = fits.losses[0] if one else list(fits.losses)
+
+
+class LinearEstimator(RegressorMixin, Estimator):  # type: ignore[misc]
+    """A model of squared loss, which predicts the linear values themselves."""
+
+    def predict(self, X: Any) -> Any:
+        """Return a prediction for each row of X. If X is on Dask, so is the result, uncomputed."""
+        check_is_fitted(self)
+        return LinearPredictor(self.coef_.T, self.intercept_)(self._checked_X(X, reset=False))
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return R squared, averaged over the targets. Rows on Dask stay on the workers."""
+        if not all(collection_of(each).is_here for each in (X, y, sample_weight)):
+            return r_squared_by_moments(self.predict(X), y, sample_weight)
+        return float(super().score(X, y, sample_weight))
+
+
+def as_csr(coefs: Floats) -> Any:
+    """Return coefficients as rows of the sparse type that scikit-learn is set to give."""
+    as_array = get_config().get("sparse_interface") == "sparray"
+    return (sparse.csr_array if as_array else sparse.csr_matrix)(np.atleast_2d(coefs))
 
 
 def _is_plain(X: Any) -> bool:

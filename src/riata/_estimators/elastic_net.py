@@ -4,13 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
-from sklearn import get_config
 from sklearn.utils.metadata_routing import UNUSED
 
 from riata._api.path import Bounds
 from riata._design import Design
-from riata._estimators.base import SELECTION
+from riata._estimators.base import SELECTION, as_csr
 from riata._estimators.path_methods import enet_path
 from riata._estimators.single_fit import SingleFit
 from riata._objective import DEFAULT_TOL
@@ -71,8 +69,7 @@ class ElasticNet(SingleFit):
     @property
     def sparse_coef_(self) -> Any:
         """`coef_` in CSR form, targets x features."""
-        as_array = get_config().get("sparse_interface") == "sparray"
-        return (sparse.csr_array if as_array else sparse.csr_matrix)(np.atleast_2d(self.coef_))
+        return as_csr(self.coef_)
 
     def _settings(self) -> Settings:
         penalty = self._penalty(self.l1_ratio, self.positive)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from riata._api.path import Bounds
+from riata._estimators.cv_base import listed_ratios
 from riata._estimators.path_cv import PathCV
 from riata._estimators.path_methods import enet_path, lasso_path
 from riata._objective import DEFAULT_TOL
@@ -52,10 +52,7 @@ class ElasticNetCV(PathCV):
         self._keep_arguments(locals())
 
     def _l1_ratios(self) -> list[float]:
-        ratios = np.atleast_1d(self.l1_ratio)
-        if ratios.ndim != 1 or not len(ratios):
-            raise ValueError(f"l1_ratio must be a number or a flat list, not {self.l1_ratio!r}.")
-        return list(ratios.tolist())
+        return listed_ratios(self.l1_ratio)
 
     def _store_choice(self, choice: Choice, index: int) -> None:
         self.l1_ratio_ = self._l1_ratios()[choice.place]

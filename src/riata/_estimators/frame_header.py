@@ -7,9 +7,10 @@ import sklearn
 
 from riata._arrays.frames import column_names
 
+SCIKIT_LEARN = tuple(map(int, sklearn.__version__.split(".")[:2]))
 # Before 1.9 it asks any frame but pandas' for its names through `__dataframe__`, which polars 2
 # lacks. It would then find none, and let columns in another order pass.
-NEEDS_INTERCHANGE = tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 9)
+NEEDS_INTERCHANGE = SCIKIT_LEARN < (1, 9)
 
 
 @dataclass(frozen=True)

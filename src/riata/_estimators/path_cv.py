@@ -11,8 +11,8 @@ from sklearn.model_selection import LeaveOneOut
 from riata._api.path import Path
 from riata._arrays.training import Arrays, arrays_of
 from riata._design import design_of
-from riata._estimators.base import SELECTION, all_or_nothing
-from riata._estimators.cv_base import CrossValidated
+from riata._estimators.base import SELECTION, LinearEstimator, all_or_nothing
+from riata._estimators.cv_base import CrossValidated, stacked_losses
 from riata._estimators.path_methods import alphas_or_count
 from riata._estimators.splitting import is_loo, splits_of
 from riata._path import alpha_grid
@@ -22,10 +22,10 @@ from riata._selection.folds import Folds, folds_of
 from riata._selection.leave_one_out.single_rows import ByLeverage, ByRefits, SingleRows
 from riata._selection.refinement import Refinement
 from riata._selection.search import Choice, best_of, search
-from riata._selection.trial import Candidate, Trial
+from riata._selection.trial import Candidate
 
 
-class PathCV(CrossValidated, ABC):
+class PathCV(CrossValidated, LinearEstimator, ABC):
     _flags: tuple[str, ...] = (*CrossValidated._flags, "positive")
     _options = (*CrossValidated._options, SELECTION)
 
@@ -33,6 +33,7 @@ class PathCV(CrossValidated, ABC):
     alphas: ArrayLike | None
     n_alphas: int | str | None
     positive, selection = False, "cyclic"
+    mse_path_: Floats
     path_: Path
 
     @abstractmethod
@@ -73,7 +74,8 @@ class PathCV(CrossValidated, ABC):
         self.alpha_, self.alphas_ = alphas[index], trials[0].candidate.alphas
         if len(trials) > 1 and self._lays_out_grid:
             self.alphas_ = np.array([trial.candidate.alphas for trial in trials])
-        self.mse_path_ = _errors_by_fold(trials)
+        n_alphas = len(trials[0].candidate.alphas)
+        self.mse_path_ = stacked_losses([trial.errors for trial in trials], n_alphas).squeeze()
         self.path_, self._curves = Path([path], self._names), [best.curve]
         self._store_choice(best, index)
         self._store(path.row(index), path, *(fits for each in trials for fits in each.unconverged))
@@ -95,12 +97,3 @@ class PathCV(CrossValidated, ABC):
                 "Give cv a number of folds."
             )
         return folds_of(data, splits_of(self.cv, data, y, to_split), self.fit_intercept)
-
-
-def _errors_by_fold(trials: list[Trial]) -> Floats:
-    """Return l1_ratios x alphas x folds, squeezed, with infinity where a trial stops short."""
-    shape = len(trials), len(trials[0].candidate.alphas), trials[0].errors.shape[1]
-    errors = np.full(shape, np.inf)
-    for each, trial in zip(errors, trials, strict=True):
-        each[: len(trial.errors)] = trial.errors
-    return errors.squeeze()

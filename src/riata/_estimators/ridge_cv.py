@@ -6,32 +6,31 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import get_scorer
 from sklearn.model_selection import LeaveOneOut
-from sklearn.utils.metadata_routing import MethodMapping
 from sklearn.utils.validation import check_is_fitted
 
 from riata._api.path import Bounds, Path
 from riata._arrays.frames import Names
 from riata._arrays.training import Arrays, arrays_of
 from riata._design import CentredMoments, Design, Rows, as_moments, design_of, suits_moments
-from riata._estimators.base import all_or_nothing, exact_only
+from riata._estimators.base import LinearEstimator, all_or_nothing, exact_only
 from riata._estimators.cv_base import CrossValidated
 from riata._estimators.ridge import Ridge
 from riata._estimators.ridge_scorer import (
     METRIC_OF_SCORING,
-    RidgeScorer,
+    fold_losses,
     metric_on,
+    single_row_losses,
     stacked_residuals,
 )
-from riata._estimators.splitting import is_loo, splits_of
+from riata._estimators.scorer import GivenScorer
+from riata._estimators.splitting import is_loo, listed_splits, splits_of
 from riata._objective import checked_alphas
 from riata._path import Settings, solve_once, solve_path, warn_unconverged
 from riata._response.metrics import MSE, Metric
 from riata._runtime.arrays import Floats
 from riata._selection.folds import Folds, folds_of
 from riata._selection.leave_one_out.single_rows import ByRidgeFormula, SingleRows
-from riata._selection.partition import Runs
 from riata._selection.search import Choice, Scorer, search
 from riata._selection.trial import Candidate
 
@@ -39,7 +38,7 @@ from riata._selection.trial import Candidate
 FEW_TARGETS = 10
 
 
-class RidgeCV(CrossValidated):
+class RidgeCV(CrossValidated, LinearEstimator):
     """`Ridge` with alpha chosen by exact leave-one-out, or on the folds of `cv`.
 
     The arguments and attributes are scikit-learn's, with `standardize`, `penalty_factor`, `bounds`
@@ -51,6 +50,7 @@ class RidgeCV(CrossValidated):
     _options = (("gcv_mode", (None, "auto", "svd", "eigen")), *CrossValidated._options)
     _takes_several_targets = True
     gcv_mode = None
+    mse_path_: Floats
 
     def __init__(
         self,
@@ -132,12 +132,9 @@ class RidgeCV(CrossValidated):
             state["_path"] = None
         return state
 
-    def get_metadata_routing(self) -> Any:
-        router = super().get_metadata_routing()
-        if self.scoring is not None:
-            mapping = MethodMapping().add(caller="fit", callee="score")
-            router.add(scorer=get_scorer(self.scoring), method_mapping=mapping)
-        return router
+    @property
+    def _routed_scoring(self) -> Any:
+        return self.scoring
 
     def _has_closed_form(self, sample_weight: ArrayLike | None, groups: ArrayLike | None) -> bool:
         if isinstance(self.cv, LeaveOneOut):  # Here the closed form must equal the refits.
@@ -156,7 +153,7 @@ class RidgeCV(CrossValidated):
         folds = ByRidgeFormula(design_of(data.source(), self.fit_intercept), data)
         if self.scoring is None:
             return folds, MSE
-        return folds, RidgeScorer.of(self.scoring, rows, to_score).of_single_rows
+        return folds, partial(single_row_losses, GivenScorer.of(self.scoring, rows, to_score))
 
     def _folds(
         self, data: Arrays, X: Any, y: Any, to_split: dict[str, Any], to_score: dict[str, Any]
@@ -170,19 +167,14 @@ class RidgeCV(CrossValidated):
             folds = folds_of(data, splits_of(self.cv, data, y, to_split), self.fit_intercept)
             return folds, metric_on(folds, self.scoring)
         rows = data.require_rows(f"On {data.place}, scoring must be one of {names}.")
-        splits = splits_of(self.cv, data, y, to_split)
-        if isinstance(splits, Runs):
-            tests = [test for _, test in splits.row_splits()]
-        else:
-            splits = list(splits)
-            tests = [test for _, test in splits]
-        scorer, template = RidgeScorer.of(self.scoring, rows, to_score), self._unfitted_ridge()
+        splits, pairs = listed_splits(splits_of(self.cv, data, y, to_split), len(rows.y))
+        scorer, template = GivenScorer.of(self.scoring, rows, to_score), self._unfitted_ridge()
         if isinstance(self.scoring, str):  # It sees only predictions, and arrays are quicker.
             X = y = None
         elif self._names is not None:
             template.feature_names_in_ = self.feature_names_in_
         folds = folds_of(data, splits, self.fit_intercept)
-        return folds, partial(scorer.of_folds, X, y, tests, template)
+        return folds, partial(fold_losses, scorer, X, y, pairs, template)
 
     def _unfitted_ridge(self) -> Ridge:
         """Return the `Ridge` that each fold fits, but for its alpha."""

@@ -6,12 +6,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riata._arrays.training import arrays_of
-from riata._design import CentredMoments, Design, MomentDesign, Rows, design_of, row_design
+from riata._arrays.training import Arrays, arrays_of
+from riata._design import CentredMoments, Design, MomentDesign, design_of, row_design
 from riata._design.choice import FEW_COLUMNS
 from riata._estimators.base import LinearEstimator, all_or_nothing, exact_only
 from riata._path import Settings, solve_once
 from riata._runtime.arrays import Floats
+
+
+def design_for(settings: Settings, data: Arrays, fit_intercept: bool) -> Design:
+    """Return the design that suits the solver. A descent needs the rows, and not their moments."""
+    if settings.descends and data.rows is not None:
+        return row_design(data.rows, fit_intercept)
+    return design_of(data.source(), fit_intercept)
 
 
 class SingleFit(LinearEstimator, ABC):
@@ -29,12 +36,8 @@ class SingleFit(LinearEstimator, ABC):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit each column of y, forgetting any earlier rows."""
         X, targets = self._checked(X, y)
-        settings, source = self._settings(), arrays_of(X, targets, sample_weight).source()
-        design: Design
-        if settings.descends and isinstance(source, Rows):
-            design = row_design(source, self.fit_intercept)
-        else:
-            design = design_of(source, self.fit_intercept)
+        settings = self._settings()
+        design = design_for(settings, arrays_of(X, targets, sample_weight), self.fit_intercept)
         fits = solve_once(design, settings, self._flat_alpha, *self._start(design))
         self._store(fits, flat_y=targets.ndim == 1)
         self._moments = design.moments if isinstance(design, MomentDesign) else None

@@ -73,6 +73,7 @@ def plot_curve(
     alpha_min: float,
     alpha_1se: float,
     ax: Axes | None = None,
+    label: str = MSE.title.lower(),
 ) -> Axes:
     """Draw the held-out error at each alpha, with its standard error and the two choices."""
     order = np.argsort(alphas)
@@ -82,7 +83,7 @@ def plot_curve(
     line.set(marker=".", markersize=4)
     ax.axvline(alpha_min, color="0.2", linestyle="--", label=f"least error: {alpha_min:.3g}")
     ax.axvline(alpha_1se, color="0.2", linestyle=":", label=f"one standard error: {alpha_1se:.3g}")
-    ax.set_ylabel(f"held-out {MSE.title.lower()}")
+    ax.set_ylabel(f"held-out {label}")
     ax.legend()
     return ax
 

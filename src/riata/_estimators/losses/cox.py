@@ -1,0 +1,188 @@
+"""`CoxRegressor` and `CoxRegressorCV`."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from riata._api.path import Bounds
+from riata._arrays.classes import Classes, named
+from riata._arrays.sample import Sample, checked_strata, sample_of
+from riata._estimators.base import all_or_nothing
+from riata._estimators.losses.base import LossEstimator
+from riata._estimators.losses.baseline_hazard import BaselineHazard
+from riata._estimators.losses.cv import GridCV
+from riata._executors import collection_of
+from riata._objective import DEFAULT_TOL
+from riata._objective.losses import Cox
+from riata._path import Fits
+from riata._response.concordance import concordance
+from riata._runtime.arrays import Floats, Indices
+
+
+class _OfSurvival(LossEstimator):
+    fit_intercept = False
+
+    ties: str
+    strata_: Classes | None
+
+    def predict(self, X: Any) -> Any:
+        """Return each row's hazard, relative to a row of zeros in the same stratum."""
+        check_is_fitted(self)
+        return self._predicted(X, self._coefs, 0.0, Cox()._mean)
+
+    def predict_survival(self, X: Any, times: ArrayLike, strata: ArrayLike | None = None) -> Floats:
+        """Return the chance that each row has had no event by each time, as rows x times.
+
+        A fit that had strata needs each row's. After a stratum's last event its curves are flat.
+        """
+        linear = collection_of(self._linear(X)).fetched()
+        numbers = self._stratum_numbers(self._held_out.get("strata", strata), len(linear))
+        return self._baseline.survival(linear, numbers, _checked_times(times))
+
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        strata: ArrayLike | None = None,
+    ) -> float:
+        """Return Harrell's concordance, or NaN if no two rows can be compared.
+
+        That is the share of pairs in which the row of higher hazard has its event first. With
+        `strata`, only pairs within a stratum count.
+        """
+        linear, strata = self._linear(X)[:, None], self._held_out.get("strata", strata)
+        rows = sample_of(linear, y, Cox(), sample_weight, strata=strata).data.rows
+        assert rows is not None
+        kept = rows.index()
+        return float(concordance(rows.y[kept], rows.kept_weights, linear[kept].T)[0])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def _linear(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return self._predicted(X, self._coefs, 0.0)
+
+    def _sample(self, X: Any, y: Any, sample_weight: ArrayLike | None, **beside: Any) -> Sample:
+        return sample_of(X, y, Cox(self.ties), sample_weight, strata=beside["strata"])
+
+    def _keep(self, fits: Fits, sample: Sample) -> None:
+        super()._keep(fits, sample)
+        self.strata_, rows = sample.strata, sample.data.rows
+        assert rows is not None
+        count = 1 if sample.strata is None else len(sample.strata)
+        self._baseline = BaselineHazard.of(Cox(self.ties), rows, self.coef_, count)
+
+    def _stratum_numbers(self, strata: ArrayLike | None, n_rows: int) -> Indices:
+        known = self.strata_
+        if known is None:
+            if strata is not None:
+                raise ValueError("This fit had no strata, so it has one baseline for every row.")
+            return np.zeros(n_rows, dtype=np.intp)
+        if strata is None:
+            raise ValueError(f"This fit had strata, so each row needs its own: {named(known)}.")
+        labels = checked_strata(np.full(n_rows, strata) if np.isscalar(strata) else strata, n_rows)
+        places = {label: place for place, label in enumerate(known.tolist())}
+        try:
+            return np.array([places[label] for label in labels.tolist()], dtype=np.intp)
+        except KeyError as error:
+            raise ValueError(
+                f"The fit has no baseline for the stratum {error}. It had {named(known)}."
+            ) from None
+
+
+def _checked_times(times: ArrayLike) -> Floats:
+    values = np.atleast_1d(times)
+    if values.ndim != 1 or values.dtype.kind not in "iuf" or np.isnan(values).any():
+        raise ValueError(f"times must be a number or a flat list of numbers, not {times!r}.")
+    return values.astype(np.float64)
+
+
+class CoxRegressor(_OfSurvival):
+    """Proportional hazards: the exact minimum of Cox's loss plus `ElasticNet`'s penalty.
+
+    The loss is minus the log partial likelihood, over the total weight. y has rows of (time, event)
+    or of (start, stop, event), or is scikit-survival's structured array.
+
+    - `alpha`, `l1_ratio`: as in `fit_path`, and glmnet's lambda and alpha. The default is a lasso.
+    - `ties`: the rule for events at the same time, "efron" or "breslow".
+    - `standardize`, `penalty_factor`, `bounds`: as in `ElasticNet`.
+
+    `dual_gap_` and `converged_` are as in `ElasticNet`. `strata_` has the sorted strata, or None.
+    """
+
+    def __init__(
+        self,
+        alpha: float = 0.01,
+        l1_ratio: float = 1.0,
+        *,
+        ties: str = "efron",
+        standardize: bool = False,
+        penalty_factor: ArrayLike | None = None,
+        bounds: Bounds = None,
+        tol: float = DEFAULT_TOL,
+        warm_start: bool = False,
+    ) -> None:
+        self._keep_arguments(locals())
+
+    @all_or_nothing
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        strata: ArrayLike | None = None,
+    ) -> Self:
+        """Fit the rows. `strata` gives each a label, and each label has its own baseline hazard."""
+        return self._fit_at(self.alpha, self.l1_ratio, X, y, sample_weight, strata=strata)
+
+
+class CoxRegressorCV(GridCV, _OfSurvival):
+    """`CoxRegressor` with alpha, and `l1_ratio` if several are given, chosen by cross-validation.
+
+    The search's arguments and attributes are those of `GLMCV`. A number of folds shares the events
+    out evenly, and there is no "loo". `scoring` is "deviance", "concordance" or a callable.
+    A fold's deviance is what its rows add to that of the training rows.
+    """
+
+    def __init__(
+        self,
+        *,
+        l1_ratio: ArrayLike = 1.0,
+        alphas: ArrayLike = 100,
+        eps: float = 1e-3,
+        cv: Any = None,
+        scoring: Any = "deviance",
+        rule: str = "min",
+        ties: str = "efron",
+        standardize: bool = False,
+        penalty_factor: ArrayLike | None = None,
+        bounds: Bounds = None,
+        tol: float = DEFAULT_TOL,
+    ) -> None:
+        self._keep_arguments(locals())
+
+    @all_or_nothing
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        *,
+        strata: ArrayLike | None = None,
+        **params: Any,
+    ) -> Self:
+        """Choose alpha and fit all the rows at it. Give one person's rows the same group."""
+        self._search_grid(X, y, sample_weight, groups, params, strata=strata)
+        return self
+
+    def _fold_model(self) -> LossEstimator:
+        return self._sharing_arguments(CoxRegressor)

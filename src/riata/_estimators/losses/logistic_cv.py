@@ -1,0 +1,267 @@
+"""`LogisticRegressionCV`."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.metadata_routing import process_routing
+from sklearn.utils.validation import check_is_fitted
+
+from riata._api.path import Bounds, check_flags
+from riata._arrays.classes import ClassWeight
+from riata._estimators.base import all_or_nothing
+from riata._estimators.cv_base import listed_ratios, refuse_unrouted, routing_enabled
+from riata._estimators.frame_header import SCIKIT_LEARN
+from riata._estimators.losses.base import LossEstimator
+from riata._estimators.losses.classifier import Classifier, given_or
+from riata._estimators.losses.cv import Found, LossCV
+from riata._estimators.losses.logistic import LogisticRegression
+from riata._estimators.losses.scoring import is_own
+from riata._estimators.scorer import scorer_of
+from riata._estimators.splitting import is_loo
+from riata._objective import DEFAULT_TOL, checked_alphas
+from riata._runtime.arrays import Floats, Indices
+from riata._selection.curve import least_index
+
+# A count of Cs is spread over this many powers of ten on each side of 1.
+DEFAULT_COUNT, DECADES = 10, 4
+LEGACY_BY_DEFAULT = SCIKIT_LEARN < (1, 10)
+
+
+class LogisticRegressionCV(LossCV, Classifier):
+    """`LogisticRegression` with C, and the l1_ratio if several are given, chosen on folds.
+
+    The arguments and attributes are those of scikit-learn from 1.7 to 1.10, with the ones that
+    `LogisticRegression` adds. So the grid is `Cs` or `alphas`, and `scoring` defaults to accuracy.
+
+    - `scoring` also takes "deviance", which is twice the log loss and steadier than accuracy.
+    - `cv="loo"` approximates leave-one-out from a single path.
+    - `rule` is "min" for the C of the best score, or "1se" for the smallest within a standard error
+      of it. `C_min_` and `C_1se_` have both, as do `alpha_min_` and `alpha_1se_`.
+    - `use_legacy_attributes=None` gives the attributes the shapes that the installed scikit-learn
+      gives them by default.
+
+    `path_` is the `Path` of all the rows at `l1_ratio_`. Its alphas are 1 / C.
+    """
+
+    _flags = (*LossCV._flags, "refit")
+    _options = (*LossCV._options, *Classifier._options)
+    _scores_by_scoring, _alpha_label = True, "alpha = 1 / C"
+
+    scores_: Any
+    coefs_paths_: Any
+
+    def __init__(
+        self,
+        *,
+        Cs: ArrayLike = DEFAULT_COUNT,
+        alphas: ArrayLike = DEFAULT_COUNT,
+        l1_ratios: ArrayLike | None = None,
+        fit_intercept: bool = True,
+        cv: Any = None,
+        dual: bool = False,
+        penalty: str = "auto",
+        scoring: Any = None,
+        solver: str = "auto",
+        tol: float = DEFAULT_TOL,
+        max_iter: int | None = None,
+        class_weight: ClassWeight = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        refit: bool = True,
+        intercept_scaling: float = 1.0,
+        multi_class: str = "auto",
+        random_state: Any = None,
+        use_legacy_attributes: bool | None = None,
+        standardize: bool = False,
+        penalty_factor: ArrayLike | None = None,
+        bounds: Bounds = None,
+        rule: str = "min",
+    ) -> None:
+        self._keep_arguments(locals())
+
+    @all_or_nothing
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        **params: Any,
+    ) -> Self:
+        """Choose C and fit all the rows at it. Rows of one group share a fold."""
+        if not self.refit and (is_loo(self.cv) or self.rule != "min"):
+            raise ValueError(
+                "refit=False averages each fold's best fit, so it takes neither cv='loo' nor "
+                "rule='1se'."
+            )
+        is_legacy, (Cs, alphas), ratios = self._is_legacy(), self._grid(), self._l1_ratios()
+        found = self._search(alphas, ratios, X, y, sample_weight, groups, params)
+        self.Cs_, self.alphas_, self.l1_ratios_ = Cs, alphas, np.array(ratios, dtype=np.float64)
+        self._keep_tables(found)
+        self._keep_strengths(found)
+        if not self.refit:
+            self._average_folds()
+        if is_legacy:
+            self._use_legacy_shapes()
+        elif len(found) == 1:
+            self._use_plain_shapes()
+        return self
+
+    def score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, **params: Any
+    ) -> float:
+        """Return the score by `scoring`, where more is better. A deviance is negated."""
+        scoring = self._scoring
+        if sample_weight is not None:
+            params["sample_weight"] = sample_weight
+        if routing_enabled() and not is_own(scoring):
+            params = process_routing(self, "score", **params)["scorer"]["score"]
+        else:
+            refuse_unrouted("score", params.keys() - {"sample_weight"})
+        if scoring == "accuracy":
+            return super().score(X, y, sample_weight)
+        if scoring in ("deviance", "neg_log_loss"):
+            deviance = self._mean_deviance(X, y, sample_weight)
+            return -deviance if scoring == "deviance" else -deviance / 2
+        check_is_fitted(self)
+        # Told of more classes, an average over them would count those that y lacks.
+        scorer = scorer_of(scoring, self.classes_ if len(self.classes_) == 2 else None)
+        return float(scorer(self, X, y, **params))
+
+    @property
+    def _scoring(self) -> Any:
+        scoring = given_or(self.scoring, None)
+        return "accuracy" if scoring is None else scoring
+
+    def _fold_model(self) -> LossEstimator:
+        return self._sharing_arguments(LogisticRegression)
+
+    def _is_legacy(self) -> bool:
+        wanted = given_or(self.use_legacy_attributes, None)
+        if wanted is None:
+            return LEGACY_BY_DEFAULT
+        check_flags(use_legacy_attributes=wanted)
+        return bool(wanted)
+
+    def _grid(self) -> tuple[Floats, Floats]:
+        """Return the Cs and their alphas, in the caller's order."""
+        Cs = given_or(self.Cs, DEFAULT_COUNT)
+        if not (_is_default(Cs) or _is_default(self.alphas)):
+            raise ValueError("alphas are 1 / Cs, so give only one of them.")
+        name, given = ("alphas", self.alphas) if _is_default(Cs) else ("Cs", Cs)
+        if isinstance(given, Integral):
+            if given < 1:
+                raise ValueError(f"{name} must be a list, or a count from 1; not {given}.")
+            Cs = np.logspace(-DECADES, DECADES, int(given))
+        elif name == "alphas":
+            alphas = checked_alphas(given, name)
+            return _reciprocal(alphas), alphas
+        Cs = np.atleast_1d(Cs)
+        if not (Cs.dtype.kind in "iuf" and Cs.ndim == 1 and len(Cs) and (Cs > 0).all()):
+            raise ValueError(f"Cs must be a count, or a list of numbers above 0; not {given!r}.")
+        return Cs.astype(np.float64), 1 / Cs.astype(np.float64)
+
+    def _l1_ratios(self) -> list[float]:
+        given = given_or(self.l1_ratios, None)
+        if self.penalty is None:
+            raise ValueError("penalty=None leaves nothing to choose. Put np.inf among the Cs.")
+        if given is None and self.penalty == "elasticnet":
+            raise ValueError("penalty='elasticnet' needs l1_ratios, a list of numbers from 0 to 1.")
+        ratios = [0.0] if given is None else listed_ratios(given, "l1_ratios")
+        return self._ratios_under_penalty(ratios, "l1_ratios")
+
+    def _keep_tables(self, found: list[Found]) -> None:
+        """Keep each fold's results, as problems x folds x l1_ratios x Cs, and any more axes."""
+        order = np.argsort(np.argsort(-self.alphas_, kind="stable"))
+        tables = (self._fold_fits(each, order) for each in found)
+        self.coefs_paths_, self.n_iter_ = map(np.array, zip(*tables, strict=True))
+        self.scores_ = np.array([np.moveaxis(each.scores[:, order], 2, 0) for each in found])
+
+    def _fold_fits(self, found: Found, order: Indices) -> tuple[Floats, NDArray[np.int32]]:
+        """Leave-one-out has one fold, with the path of all the rows. An unused fold has NaN."""
+        shape = found.scores.shape[2], len(found.trials), len(order)
+        width = self.n_features_in_ + int(self.fit_intercept)
+        n_vectors = self._by_class(found.path.row(0)).shape[1]
+        coefs, counts = np.full((*shape, n_vectors, width), np.nan), np.zeros(shape, np.int32)
+        for place, trial in enumerate(found.trials):
+            assert trial.path is not None
+            for fold, fits in (trial.fold_paths or {0: trial.path}).items():
+                coefs[fold, place] = self._by_class(fits)[order, :, :width]
+                counts[fold, place] = np.maximum(fits.n_iter[order], 1)
+        return coefs, counts
+
+    def _keep_strengths(self, found: list[Found]) -> None:
+        """Keep the choices, with one value for each problem."""
+
+        def chosen(rule: str) -> tuple[Any, Any]:
+            places = [self.alphas_.tolist().index(each.alpha(rule)) for each in found]
+            return self.Cs_[places], self.alphas_[places]
+
+        self.C_, self.alpha_ = chosen(self.rule)
+        self.C_min_, self.alpha_min_ = chosen("min")
+        self.C_1se_, self.alpha_1se_ = chosen("1se")
+        self.l1_ratio_ = self.l1_ratios_[[each.best.place for each in found]]
+
+    def _average_folds(self) -> None:
+        """Become the mean of each fold's best fit. That is no optimum, so it has no gap."""
+        means = []
+        for problem, (scores, coefs) in enumerate(
+            zip(self.scores_, self.coefs_paths_, strict=True)
+        ):
+            folds = np.flatnonzero(~np.isnan(scores).all(axis=(1, 2)))
+            best = [least_index(-scores[fold].T.ravel()) for fold in folds]
+            places, ratios = np.divmod(best, len(self.l1_ratios_))
+            means.append(coefs[folds, ratios, places].mean(axis=0))
+            self.l1_ratio_[problem] = self.l1_ratios_[ratios].mean()
+            self.C_[problem] = self.Cs_[places].mean()
+            self.alpha_[problem] = self.alphas_[places].mean()
+        if self._averages_alphas:
+            self.C_ = _reciprocal(self.alpha_)
+        else:
+            self.alpha_ = _reciprocal(self.C_)
+        table = np.vstack(means)
+        self.coef_, self.dual_gap_ = table[:, : self.n_features_in_].copy(), np.nan
+        if self.fit_intercept:
+            self.intercept_ = table[:, -1].copy()
+
+    @property
+    def _averages_alphas(self) -> bool:
+        """Whether the grid is one of alphas, as it is by default from scikit-learn 1.10."""
+        if not _is_default(given_or(self.Cs, DEFAULT_COUNT)):
+            return False
+        return not (_is_default(self.alphas) and LEGACY_BY_DEFAULT)
+
+    def _use_plain_shapes(self) -> None:
+        """Drop the axis for the problems, of which there is one."""
+        for name in CHOICES:
+            setattr(self, name, float(getattr(self, name)[0]))
+        self.scores_, self.coefs_paths_ = self.scores_[0], self.coefs_paths_[0]
+        self.n_iter_ = self.n_iter_[0]
+
+    def _use_legacy_shapes(self) -> None:
+        """Give each row of `coef_` its own choices, and tables of folds x Cs (x l1_ratios)."""
+        count = len(self.coef_)
+        for name in CHOICES:
+            setattr(self, name, np.resize(getattr(self, name), count))
+        coefs = np.concatenate(np.moveaxis(self.coefs_paths_, 4, 1))
+        scores = np.resize(self.scores_, (count, *self.scores_.shape[1:]))
+        tables = [np.swapaxes(each, 2, 3) for each in (coefs, scores, self.n_iter_)]
+        if given_or(self.l1_ratios, None) is None and LEGACY_BY_DEFAULT:
+            tables = [each[:, :, :, 0] for each in tables]
+        labels = self.classes_[-count:]
+        self.coefs_paths_ = dict(zip(labels, tables[0], strict=True))
+        self.scores_, self.n_iter_ = dict(zip(labels, tables[1], strict=True)), tables[2]
+
+
+CHOICES = ("C_", "C_min_", "C_1se_", "alpha_", "alpha_min_", "alpha_1se_", "l1_ratio_")
+
+
+def _is_default(grid: Any) -> bool:
+    return isinstance(grid, Integral) and int(grid) == DEFAULT_COUNT
+
+
+def _reciprocal(values: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return 1 / values

@@ -84,6 +84,10 @@ class Problem:
         with np.errstate(over="ignore", invalid="ignore"):
             return self.formula.at(self.eta(theta)).value + alpha * penalty
 
+    def without_columns(self, fit):
+        """Return the objective of a fit's intercepts alone, which is at least the null's."""
+        return self.objective(0, np.pad(fit.theta[:, -1:], [(0, 0), (len(self.scales), 0)]))
+
     def descents(self, alpha, theta, residuals):
         """Return how fast the objective falls as each entry rises, or minus that as it falls."""
         pull, l1 = residuals.T @ self.Z - alpha * self.l2 * theta, alpha * self.l1

@@ -18,6 +18,7 @@ from tests.losses.separation import separation_of
 
 FIRST = int(os.environ.get("RIATA_SEED", "0"))
 CASES = int(os.environ.get("RIATA_CASES", "1" if "RIATA_SEED" in os.environ else "140"))
+TOL = 1e-8
 
 
 def fitted(case):
@@ -44,11 +45,19 @@ def check_answers(problem, path):
         rivals = [problem.objective(fit.alpha, other.theta) for other in fits.values()]
         best = min(problem.improved(fit.alpha, fit.theta), *rivals)
         excess = problem.objective(fit.alpha, fit.theta) - best
-        allowed = path.gaps[row] + problem.value_rounding(fit)
-        assert excess <= allowed, f"gap {path.gaps[row]:.3g} but excess {excess:.3g}, alpha {row}"
+        gap, rounding = path.gaps[row], problem.value_rounding(fit)
+        null = min(problem.without_columns(other) for other in fits.values())
+        assert max(gap, excess) <= TOL * null + rounding, f"beyond tol at alpha {row}"
+        assert excess <= gap + rounding, f"gap {gap:.3g} but excess {excess:.3g} at alpha {row}"
 
 
-def check_verdicts(problem, path, message):
+def is_well_posed(problem, alpha, is_faint):
+    """A penalty that is lost in rounding cannot stand in for rows that fix the optimum."""
+    separation = separation_of(problem, 0 if is_faint else alpha)
+    return not (separation.is_possible or separation.has_near_copies)
+
+
+def check_verdicts(problem, path, message, is_faint):
     is_named, is_possible = "separation" in message, False
     for rows in (path.alphas > 0, path.alphas == 0):
         if not rows.any():
@@ -58,8 +67,9 @@ def check_verdicts(problem, path, message):
         if separation.is_certain:
             assert not path.converged[rows].any(), "separated, but marked converged"
             assert is_named, f"separated, but the warning is: {message}"
-        elif not (separation.is_possible or separation.has_near_copies or is_named):
-            assert path.converged[rows].all(), f"well posed, but: {message}"
+        elif not (path.converged[rows].all() or is_named):
+            is_due = is_well_posed(problem, path.alphas[rows][0], is_faint)
+            assert not is_due, f"well posed, but: {message}"
     assert is_possible or not is_named, "not separated, but the warning says so"
 
 
@@ -75,7 +85,8 @@ def check(seed):
     assert (path.gaps >= 0).all()
     problem = Problem(case.X, case.y, **{**case.options, "loss": path.loss})
     check_answers(problem, path)
-    check_verdicts(problem, path, str(caught[0].message) if caught else "")
+    is_faint = case.shares_of_top is not None and max(case.shares_of_top) < TOL
+    check_verdicts(problem, path, str(caught[0].message) if caught else "", is_faint)
 
 
 @pytest.mark.parametrize(

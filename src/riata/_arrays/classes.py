@@ -17,13 +17,13 @@ MOST_CLASSES = 10_000
 MOST_NAMED = 5
 
 
-def flat_labels(y: Any) -> Classes:
+def flat_labels(y: Any, name: str = "y") -> Classes:
     """Return labels in this process as a flat array, with none missing."""
     labels = np.asarray(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.ndim != 1:
-        raise ValueError(f"y must have one label for each row, not the shape {np.shape(y)}.")
+        raise ValueError(f"{name} must have one label for each row, not the shape {np.shape(y)}.")
     missing = np.ma.getmaskarray(y).ravel() if np.ma.isMaskedArray(y) else None
     if labels.dtype.kind == "f":
         missing = ~np.isfinite(labels)
@@ -31,7 +31,9 @@ def flat_labels(y: Any) -> Classes:
         missing = np.array([_is_missing(label) for label in labels], dtype=bool)
     if missing is not None and missing.any():
         row = int(missing.argmax())
-        raise ValueError(f"y has {labels[row]} for a label at row {row}. Fill or drop such rows.")
+        raise ValueError(
+            f"{name} has {labels[row]} for a label at row {row}. Fill or drop such rows."
+        )
     return labels
 
 
@@ -40,19 +42,19 @@ def _is_missing(label: Any) -> bool:
     return label is None or not isinstance(same := label == label, bool | np.bool_) or not same
 
 
-def _distinct(y: Any) -> Classes:
-    labels = flat_labels(y)
+def distinct(y: Any, name: str = "y") -> Classes:
+    labels = flat_labels(y, name)
     try:
         return np.unique(
             np.array(list(set(labels)), dtype=object) if labels.dtype.kind == "O" else labels
         )
     except TypeError:
-        raise ValueError("y mixes text and numbers. Give labels of one kind.") from None
+        raise ValueError(f"{name} mixes text and numbers. Give labels of one kind.") from None
 
 
 def classes_of(y: Any) -> Classes:
     """Return the sorted labels of y, wherever it is."""
-    classes = _distinct(np.concatenate(collection_of(y).of_blocks(_distinct)))
+    classes = distinct(np.concatenate(collection_of(y).of_blocks(distinct)))
     if len(classes) > MOST_CLASSES:
         raise ValueError(f"y has {len(classes):,} classes; the limit is {MOST_CLASSES:,}.")
     if len(classes) == 1:

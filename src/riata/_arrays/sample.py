@@ -13,6 +13,7 @@ from riata._arrays.classes import (
     balanced_weights,
     class_numbers,
     classes_of,
+    distinct,
     flat_labels,
     given_weights,
     named,
@@ -74,7 +75,8 @@ def sample_of(
     if data.rows is not None:
         data.rows.refuse_if_empty()
         if strata is not None:
-            labels, numbers = np.unique(checked_strata(strata, data.shape[0]), return_inverse=True)
+            labels = distinct(strata := checked_strata(strata, data.shape[0]), "strata")
+            numbers = class_numbers(strata, labels)
             data = plain = HeldArrays(
                 replace(data.rows, y=np.column_stack([data.rows.y[:, :3], numbers]))
             )
@@ -89,10 +91,7 @@ def refuse_strata(strata: Any, loss: Loss | None) -> None:
 
 
 def checked_strata(strata: Any, n_rows: int) -> Classes:
-    try:
-        labels = flat_labels(strata)
-    except ValueError as error:
-        raise ValueError(str(error).replace("y ", "strata ", 1)) from None
+    labels = flat_labels(strata, "strata")
     if len(labels) != n_rows:
         raise ValueError(f"X has {n_rows} rows, but strata has {len(labels)}.")
     return labels

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from riata._arrays.frames import without_frame
 from riata._design import CentredMoments, Rows
 from riata._executors import collection_of
-from riata._executors.base import Partitioned, Result
+from riata._executors.base import Partitioned, Result, in_block
 from riata._executors.local import LocalExecutor
 from riata._runtime.arrays import Indices
 from riata._runtime.memory import memory_limit, moment_bytes, over_the_limit
@@ -143,10 +143,8 @@ def _of_block(
     on_rows: None = None,
     earlier: Any = None,
 ) -> Any:
-    try:
+    with in_block(start):
         result = _applied(function, read(X, y, weights, offset), labels, start)
-    except ValueError as error:
-        raise ValueError(f"In the block of rows from row {start:,}: {error}") from error
     return result if earlier is None else earlier + result
 
 

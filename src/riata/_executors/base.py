@@ -1,7 +1,8 @@
 """The two interfaces: an executor, which runs a pass, and a collection, which is cut for it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, ClassVar, TypeVar
 
 from riata._runtime.progress import Advance
@@ -12,6 +13,15 @@ Result = TypeVar("Result")
 ARRAY_PACKAGES = ("riata",)
 # Rows are told apart by polars' hashes, which change with its version.
 TABLE_PACKAGES = ("riata", "polars")
+
+
+@contextmanager
+def in_block(start: int) -> Iterator[None]:
+    """Say in an error where the block starts, since it counts rows from there."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"In the block of rows from row {start:,}: {error}") from error
 
 
 class Executor(ABC):

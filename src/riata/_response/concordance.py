@@ -42,6 +42,7 @@ def concordance(y: Floats, weights: Floats, risks: Floats) -> Floats:
 
     `y` has the columns start, stop, event and stratum.
     """
+    y, weights, risks = y[weights > 0], weights[weights > 0], risks[:, weights > 0]
     (start, stop, event, stratum), every = y.T, np.arange(len(y))
     events = np.flatnonzero(event)
     rows = np.concatenate([every, every, events])
@@ -51,9 +52,7 @@ def concordance(y: Floats, weights: Floats, risks: Floats) -> Floats:
     rows, actions, result = rows[order], actions[order], np.full(len(risks), np.nan)
     for place, risk in enumerate(risks):
         ranks = np.unique(risk, return_inverse=True)[1] + 1
-        concordant, compared = _count_pairs(
-            rows, actions, ranks, np.array(weights), np.zeros(len(y) + 1)
-        )
+        concordant, compared = _count_pairs(rows, actions, ranks, weights, np.zeros(len(y) + 1))
         if compared > 0:
             result[place] = concordant / compared
     return result

@@ -1,7 +1,7 @@
 """Exponentials and logarithms that vectorise.
 
 A call to the C library stops a kernel's loop from using vector registers, and then these functions
-are most of the cost of a loss. Each is good to two units in the last place.
+are most of the cost of a loss. Each is good to three units in the last place.
 """
 
 import math
@@ -20,9 +20,10 @@ MANTISSA_BITS, EXPONENT_BIAS = 52, 1023
 WHOLE = float(1 << MANTISSA_BITS)
 WHOLE_BITS = int(np.float64(WHOLE).view(np.int64))
 ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
-# The series of (e^r - 1) / r, and that of atanh(s) / s in s^2, from the last term to the first.
-EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, 0, -1))
-ATANH_SERIES = tuple(1 / k for k in range(21, 0, -2))
+# The series of e^r - 1 and of atanh s, from the last term to the second. The terms are in pairs, so
+# that two sums of half the length can run side by side.
+EXP_SERIES = tuple((1 / math.factorial(k), 1 / math.factorial(k - 1)) for k in range(13, 1, -2))
+ATANH_SERIES = tuple((1 / k, 1 / (k - 2)) for k in range(21, 1, -4))
 
 
 @elementwise
@@ -32,11 +33,11 @@ def _exp_parts(x: float) -> tuple[float, float]:
     x = -EXP_LIMIT if x < -EXP_LIMIT else x
     k = np.rint(x * LOG_2_INVERSE)
     r = (x - k * LOG_2_HIGH) - k * LOG_2_LOW
-    series = 0.0
-    for term in EXP_SERIES:
-        series = series * r + term
+    odd = even = 0.0
+    for pair in EXP_SERIES:
+        odd, even = odd * (r * r) + pair[0], even * (r * r) + pair[1]
     bits = np.float64(k + (WHOLE + EXPONENT_BIAS)).view(np.int64) << MANTISSA_BITS
-    return np.int64(bits).view(np.float64), series * r
+    return np.int64(bits).view(np.float64), r + (odd * r + even) * (r * r)
 
 
 @elementwise
@@ -52,18 +53,28 @@ def expm1(x: float) -> float:
 
 
 @elementwise
-def log1p(x: float) -> float:
-    """Return log(1 + x), for a finite x above -1.
+def log(x: float) -> float:
+    """Return it for a finite x above 0."""
+    return _log(x, x - 1)
 
-    With 1 + x = 2^k m and m near 1, log m = 2 atanh((m - 1) / (m + 1)).
-    """
-    bits = np.float64(1 + x).view(np.int64)
+
+@elementwise
+def log1p(x: float) -> float:
+    """Return log(1 + x), for a finite x above -1."""
+    return _log(1 + x, x)
+
+
+@elementwise
+def _log(x: float, less_one: float) -> float:
+    """With x = 2^k m and m near 1, log m = 2 atanh((m - 1) / (m + 1))."""
+    bits = np.float64(x).view(np.int64)
     exponent = (bits - ROOT_HALF_BITS) >> MANTISSA_BITS
     m = np.int64(bits - (exponent << MANTISSA_BITS)).view(np.float64)
     k = np.int64(WHOLE_BITS + EXPONENT_BIAS + exponent).view(np.float64) - (WHOLE + EXPONENT_BIAS)
-    above_one = x if exponent == 0 else m - 1  # 1 + x has lost the last digits of a small x.
+    above_one = less_one if exponent == 0 else m - 1
     s = above_one / (2 + above_one)
-    series = 0.0
-    for term in ATANH_SERIES:
-        series = series * (s * s) + term
-    return float(k * LOG_2_HIGH + (2 * s * series + k * LOG_2_LOW))
+    square, high, low = s * s, 0.0, 0.0
+    for pair in ATANH_SERIES:
+        high, low = high * (square * square) + pair[0], low * (square * square) + pair[1]
+    atanh = s + (high * square + low) * (square * s)
+    return float(k * LOG_2_HIGH + (2 * atanh + k * LOG_2_LOW))

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from riata._executors.base import ARRAY_PACKAGES, TABLE_PACKAGES, Partitioned
+from riata._executors.base import ARRAY_PACKAGES, TABLE_PACKAGES, Partitioned, in_block
 from riata._executors.dask.executor import DaskExecutor, is_dask
 from riata._executors.dask.health import check_cluster, watched
 
@@ -23,7 +24,10 @@ class DaskCollection(Partitioned):
         return watched(self.data.compute)
 
     def of_blocks(self, function: Callable[[Any], Any]) -> list[Any]:
-        return self.executor.merge(partial(_listed, function), _blocks(_measured_array(self.data)))
+        values = _measured_array(self.data)
+        starts = [0, *accumulate(values.chunks[0][:-1])]
+        blocks = _blocks(values.rechunk((values.chunks[0], *values.shape[1:])))
+        return self.executor.merge(partial(_listed, function), blocks, starts)
 
     def map_rows(self, function: Callable[..., Any], shape: tuple[int, ...], **beside: Any) -> Any:
         check_cluster(ARRAY_PACKAGES)
@@ -95,16 +99,23 @@ def _measured_array(values: Any) -> Any:
     if not is_dask(values):
         return dask.array.from_array(np.asarray(values))
     if not hasattr(values, "chunks"):
+        if values.ndim == 1 and values.dtype.kind in "OU":  # Dask warns of pandas' own types.
+            values = values.map_partitions(_as_objects, meta=(values.name, object))
         return watched(lambda: values.to_dask_array(lengths=True))
     return watched(values.copy().compute_chunk_sizes) if np.isnan(values.shape).any() else values
+
+
+def _as_objects(series: Any) -> Any:
+    return series.astype(object)
 
 
 def _blocks(array: Any) -> list[Any]:
     return list(array.to_delayed(optimize_graph=False).ravel())
 
 
-def _listed(function: Callable[[Any], Any], block: Any) -> list[Any]:
-    return [function(block)]
+def _listed(function: Callable[[Any], Any], block: Any, start: int) -> list[Any]:
+    with in_block(start):
+        return [function(block)]
 
 
 def _of_block(

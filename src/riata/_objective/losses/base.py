@@ -80,8 +80,17 @@ class Loss(ABC):
     _has_classes: ClassVar[bool] = False
     _has_intercept: ClassVar[bool] = True
     _sums_over_rows: ClassVar[bool] = True
-    # Why the loss can fall for ever along some direction. Empty if it cannot.
-    _separation: ClassVar[str] = ""
+    _can_reach_zero: ClassVar[bool] = True  # With finite linear values.
+
+    @property
+    def _separation(self) -> str:
+        """What columns do if the loss falls for ever along them. Empty if it cannot."""
+        return ""
+
+    @property
+    def _eta_scale(self) -> float:
+        """The change in eta over which the loss bends, or 0 if eta is in the units of y."""
+        return 1.0
 
     @property
     def _n_outputs(self) -> int:

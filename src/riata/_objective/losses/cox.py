@@ -5,8 +5,9 @@ takes away s_i eta_i. Going back through the graph shares each end's weight amon
 which gives their expected events. The residual is a row's events less those.
 """
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,12 +16,14 @@ from riata._objective.losses.base import N_SUMS, Curvature, Loss, Observed, Star
 from riata._objective.losses.risk_sets import Graph, risk_graph
 from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, Matrix, slices
 from riata._runtime.compiled import kernel
-from riata._runtime.elementary import EXP_LIMIT, exp, log1p
+from riata._runtime.elementary import EXP_LIMIT, exp, log
 
 TIES = ("efron", "breslow")
 # The shift of a node that no row feeds. It is finite, so that two of them can be subtracted.
 EMPTY = -1e300
 FEWEST_COLUMNS_PER_SWEEP = 16
+# A part that has underflowed stays negligible while no eta moves farther than this.
+NEAR_ANCHOR = 100.0
 
 
 @kernel
@@ -48,7 +51,7 @@ def _sweep(graph: Graph, linear: Floats, nodes: Floats, parts: Floats, logs: Flo
         parts[e] /= total if total > 0 else 1.0
     for end in range(len(logs)):
         node = np.uintp(graph.ends[end])
-        logs[end] = shifts[node] + log1p(totals[node] - 1)
+        logs[end] = shifts[node] + log(totals[node])
 
 
 @kernel
@@ -67,6 +70,47 @@ def _carry_means(graph: Graph, parts: Floats, means: Floats) -> None:
         source, target, part = means[graph.sources[e]], means[graph.targets[e]], parts[e]
         for j in range(len(source)):
             target[j] += part * source[j]
+
+
+@kernel
+def _near_anchor(
+    graph: Graph,
+    anchor: Floats,
+    parts: Floats,
+    events: Floats,
+    linear: Floats,
+    nodes: Floats,
+    at_ends: Floats,
+) -> float:
+    """Return how far the loss is above the anchor's, and overwrite `linear` by the residuals.
+
+    Each sum is the anchor's times the mean of e^(eta - anchor), under the anchor's own `parts`.
+    That takes two sweeps and no shifts. It gives NaN if eta is too far away for that.
+    """
+    sources, targets, n = graph.sources, graph.targets, len(linear)
+    means, held, rise, is_far = nodes[0], nodes[1], 0.0, False
+    for i in range(n):
+        change = linear[i] - anchor[i]
+        is_far |= not abs(change) < NEAR_ANCHOR
+        means[i] = exp(change)
+        rise -= events[i] * change
+    if is_far:
+        return np.nan
+    for i in range(n, len(means)):
+        means[i] = 0.0
+    for i in range(len(held)):
+        held[i] = 0.0
+    for e in range(len(parts)):
+        means[np.uintp(targets[e])] += parts[e] * means[np.uintp(sources[e])]
+    for end in range(len(at_ends)):
+        at_ends[end] = means[np.uintp(graph.ends[end])]
+    for end in range(len(at_ends)):
+        rise += graph.end_weights[end] * log(at_ends[end])
+        at_ends[end] = graph.end_weights[end] / at_ends[end]
+    _share_back(graph, parts, at_ends, held)
+    for i in range(n):
+        linear[i] = events[i] - means[i] * held[i]
+    return rise
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +142,15 @@ class RiskCurvature(Curvature):
         return result
 
 
+class Anchor(NamedTuple):
+    """The result of `_sweep` at some linear values, and the loss there."""
+
+    linear: Floats
+    parts: Floats
+    logs: Floats
+    value: float
+
+
 class ObservedEvents(Observed):
     """It has one set of weights, since the graph depends on them."""
 
@@ -111,33 +164,40 @@ class ObservedEvents(Observed):
         steps = np.bincount(self._time_of_end)
         remaining = np.cumsum(steps)[self._time_of_end] - np.arange(len(graph.ends))
         self._least_logs = np.log(remaining * graph.end_weights)
+        self._at_ends, self._size = np.empty(len(graph.ends)), float(self._graph.end_weights.sum())
+        self._anchor: Anchor | None = None
 
-    def _swept(self, linear: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return each edge's part, each end's log, and each row's expected events."""
-        graph, held = self._graph, np.zeros(self._n_nodes)
+    def _anchored(self, linear: Floats) -> Anchor:
+        graph = self._graph
         parts, logs = np.empty(len(graph.logs)), np.empty(len(graph.ends))
         _sweep(graph, linear, self._nodes, parts, logs)
-        _share_back(graph, parts, graph.end_weights, held)
-        return parts, logs, held[: len(linear)]
+        value = graph.end_weights @ (logs - self._least_logs) - self._events @ linear
+        self._anchor = Anchor(linear.copy(), parts, logs, float(value))
+        return self._anchor
+
+    def _value(self, anchor: Anchor, etas: Floats) -> float:
+        given = (self._graph, anchor.linear, anchor.parts, self._events)
+        return anchor.value + _near_anchor(*given, etas, self._nodes, self._at_ends)
 
     def evaluate(self, linear: Floats, sets: Indices) -> Floats:
-        sums, weights = np.empty((len(linear), N_SUMS)), self._graph.end_weights
+        sums = np.empty((len(linear), N_SUMS))
         for model in range(len(linear)):
             etas = linear[model, 0]
-            _, logs, expected = self._swept(etas)
-            value = weights @ (logs - self._least_logs) - self._events @ etas
-            np.subtract(self._events, expected, out=etas)
-            size = weights.sum()
-            sums[model] = value, size, size, np.inf
+            value = np.nan if self._anchor is None else self._value(self._anchor, etas)
+            if math.isnan(value):
+                value = self._value(self._anchored(etas), etas)
+            sums[model] = value, self._size, self._size, np.inf
         return sums
 
     def curvature(self, linear: Floats, weights: int = 0, damping: float = 0.0) -> Curvature:
-        parts, _, expected = self._swept(linear[0])
-        return RiskCurvature(expected[None] * (1 + damping), self._graph, parts, self._n_nodes)
+        parts, held = self._anchored(linear[0]).parts, np.zeros(self._n_nodes)
+        _share_back(self._graph, parts, self._graph.end_weights, held)
+        expected = held[None, : linear.shape[1]]
+        return RiskCurvature(expected * (1 + damping), self._graph, parts, self._n_nodes)
 
     def log_hazards(self, linear: Floats) -> Floats:
         """Return the log of the hazard at each event time, for a row whose eta is 0."""
-        logs = np.log(self._graph.end_weights * self._total) - self._swept(linear)[1]
+        logs = np.log(self._graph.end_weights * self._total) - self._anchored(linear).logs
         firsts = np.flatnonzero(np.diff(self._time_of_end, prepend=-1))
         return np.asarray(np.logaddexp.reduceat(logs, firsts))
 
@@ -155,11 +215,15 @@ class Cox(Loss):
     _name = "Cox"
     _has_intercept = False
     _sums_over_rows = False
-    _separation = "separate some events from all the rows that outlast them"
+    _can_reach_zero = False
 
     def __post_init__(self) -> None:
         if self.ties not in TIES:
             raise ValueError(f"ties must be 'efron' or 'breslow', not {self.ties!r}.")
+
+    @property
+    def _separation(self) -> str:
+        return "separate some events from all the rows that outlast them"
 
     def _numbers(self, y: Any) -> Any:
         """scikit-survival's fields are the event and then the time, under any names."""

@@ -48,6 +48,10 @@ class Huber(RowLoss):
         assert self.delta is not None
         return float(self.delta)
 
+    @property
+    def _eta_scale(self) -> float:
+        return 0.0
+
     def _totals(self, y: Floats, weights: Floats, offsets: Floats | None) -> Floats:
         return np.array([weights @ (y if offsets is None else y - offsets)[:, 0], weights.sum()])
 

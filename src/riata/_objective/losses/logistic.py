@@ -33,7 +33,11 @@ _LOOP = loop_over(formula, "logistic")
 class Logistic(RowLoss):
     _name = "logistic"
     _has_classes = True
-    _separation = SEPARATED_CLASSES
+    _can_reach_zero = False
+
+    @property
+    def _separation(self) -> str:
+        return SEPARATED_CLASSES
 
     @property
     def _loop(self) -> Loop:

@@ -141,7 +141,11 @@ class Multinomial(Loss):
 
     _name = "multinomial"
     _has_classes = True
-    _separation = SEPARATED_CLASSES
+    _can_reach_zero = False
+
+    @property
+    def _separation(self) -> str:
+        return SEPARATED_CLASSES
 
     @property
     def _n_outputs(self) -> int:

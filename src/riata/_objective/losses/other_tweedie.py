@@ -33,6 +33,10 @@ class OtherTweedie(RowLoss):
     def _takes_any_mean(self) -> bool:
         return self.power == 0 and not self.log_link
 
+    @property
+    def _eta_scale(self) -> float:
+        return float(self.log_link)
+
     def _checked(self, y: Floats) -> Floats:
         rule = f"The Tweedie loss of power {self.power:g} needs y"
         if self.power >= 2:

@@ -63,7 +63,6 @@ class Tweedie(RowLoss):
     power: float = 1.5
 
     _name = "Tweedie"
-    _separation = "separate some rows where y is 0 from all those where it is not"
 
     def __post_init__(self) -> None:
         if not (isinstance(self.power, Real) and POISSON <= self.power <= GAMMA):
@@ -71,6 +70,12 @@ class Tweedie(RowLoss):
                 f"power must be a number from 1 to 2, not {self.power!r}. "
                 "riata.TweedieRegressor takes other powers."
             )
+
+    @property
+    def _separation(self) -> str:
+        if self.power == GAMMA:
+            return ""
+        return "separate some rows where y is 0 from all those where it is not"
 
     @property
     def _title(self) -> str:

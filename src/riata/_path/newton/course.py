@@ -19,6 +19,8 @@ from riata._solvers.solutions import Solutions
 WAYPOINT_SLACK = 1e4
 # A path is carried on for at most this many times the distance that its slope is taken over.
 FARTHEST_GUESS = 2.0
+# The polynomial goes through more points than this only where no entry has come or gone.
+POINTS_ACROSS_CORNERS = 3
 
 
 @dataclass(eq=False)
@@ -50,6 +52,7 @@ class Course:
     most_steps: int
     has_free_columns: bool
     may_diverge: bool
+    can_reach_zero: bool
 
     def on(self, index: Indices) -> "Course":
         """Return the same for some entries. Its start is not cut down."""
@@ -67,6 +70,7 @@ class Course:
             self.most_steps,
             self.has_free_columns,
             self.may_diverge,
+            self.can_reach_zero,
         )
 
 
@@ -92,14 +96,25 @@ class Walker(ABC):
 
 
 def heading(passed: Sequence[tuple[float, Point]], alpha: float) -> tuple[Floats, Floats]:
-    """Carry a path's coefficients and gradients on to `alpha`, from its latest points."""
-    last_alpha, last = passed[-1]
-    if len(passed) < 2 or not 0 < alpha < last_alpha < passed[-2][0]:
+    """Carry a path's coefficients and gradients on to `alpha`, by a polynomial in log alpha."""
+    last = passed[-1][1]
+    if not alpha or not passed[0][0]:
         return last.beta, last.gradient
-    older_alpha, older = passed[-2]
-    share = math.log(last_alpha / alpha) / math.log(older_alpha / last_alpha)
-    if share > FARTHEST_GUESS:
+    places, wanted = [math.log(each) for each, _ in reversed(passed)], math.log(alpha)
+    count, support = 1, last.beta != 0
+    while count < len(passed) and places[count] > places[count - 1] > wanted:
+        if places[0] - wanted > FARTHEST_GUESS * (places[count] - places[count - 1]):
+            break
+        if count >= POINTS_ACROSS_CORNERS and (support != (passed[-1 - count][1].beta != 0)).any():
+            break
+        count += 1
+    if count == 1:
         return last.beta, last.gradient
-    share = math.sqrt(share * (last_alpha - alpha) / (older_alpha - last_alpha))
-    beta = last.beta + share * (last.beta - older.beta)
-    return beta, last.gradient + share * (last.gradient - older.gradient)
+    nodes, points = places[:count], [point for _, point in passed[: -count - 1 : -1]]
+    weights = np.array(
+        [
+            math.prod((wanted - other) / (own - other) for other in nodes if other != own)
+            for own in nodes
+        ]
+    )
+    return weights @ [each.beta for each in points], weights @ [each.gradient for each in points]

@@ -13,14 +13,18 @@ from riata._path.newton.course import Course, TrainingSet, Walked, Walker, headi
 from riata._path.walk import gathered, with_waypoints
 from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Indices, Mask
 from riata._solvers.newton.columns import OnColumns
-from riata._solvers.newton.entries import Entries, all_products, entries_of
+from riata._solvers.newton.dense import dense_entries
+from riata._solvers.newton.entries import Entries, all_products
 from riata._solvers.newton.goal import GRADIENT_ROUNDING, Point
 from riata._solvers.newton.method import Ending, Newton, Outcome
+from riata._solvers.newton.sparse import SparseEntries
 from riata._solvers.newton.steering import Steering
 from riata._solvers.solutions import Solutions
 
 # Up to this many entries, all are in the working set.
 FEW_ENTRIES = 160
+# The latest points of a path, from which the next is guessed.
+POINTS_KEPT = 4
 
 
 class InTurn(Walker):
@@ -45,7 +49,9 @@ class InTurn(Walker):
         return self.loss._on(self._y, self._weights[None], np.array([self.design.total_weight]))
 
     def entries(self, index: Indices, known: Entries | None = None) -> Entries:
-        return entries_of(self.design, self.loss._n_outputs, index, known)
+        if isinstance(self.design, SparseDesign):
+            return SparseEntries(self.design, self.loss._n_outputs, index)
+        return dense_entries(self.design, self.loss._n_outputs, index, known)
 
     def surface(self, index: Indices) -> OnColumns:
         fixed = self.sets[0].start.intercepts[:, None]
@@ -121,7 +127,7 @@ class WorkingEntries(BlockSolver):
             Newton(goal, last, self._steering), guess, 0 < last_alpha <= 3 * alpha
         )
         self._passed = [
-            *(each for each in self._passed[-2:] if each[0] > alpha),
+            *(each for each in self._passed[1 - POINTS_KEPT :] if each[0] > alpha),
             (alpha, outcome.point),
         ]
         self._steering, self.endings[alpha] = outcome.steering, outcome.ending

@@ -262,10 +262,8 @@ class LossProblem:
 
     def _size(self, place: int) -> float:
         own = self.walker.sets[place]
-        start = own.start
-        # Huber's eta is in the units of y. The others' losses have a scale of 1 in eta.
-        unit = 1.0 if self.loss._separation else 0.0
-        return unit + own.offset_size + float(np.abs(start.intercepts * start.present).max())
+        largest = float(np.abs(own.start.intercepts * own.start.present).max())
+        return self.loss._eta_scale + own.offset_size + largest
 
     def _rounding(self, place: int, sums: Sums, length: float = 0.0) -> float:
         return GRADIENT_ROUNDING * (sums.residual + sums.curvature * (self._size(place) + length))
@@ -298,12 +296,13 @@ class LossProblem:
             most_steps=settings.max_iter or MOST_STEPS,
             has_free_columns=has_free_columns,
             may_diverge=has_free_columns and alphas[0] == 0 and bool(self.loss._separation),
+            can_reach_zero=self.loss._can_reach_zero,
         )
 
     def _strengths(self, terms: Terms, penalty: Penalty) -> Floats:
         """Return what an alpha of 1 is to each entry's gradient.
 
-        An unpenalised entry takes the least of the others'. An intercept takes less still, since in
+        An unpenalised entry takes no more than any other. An intercept takes less still, since in
         the caller's units each column's gradient has its mean times the intercept's.
         """
         walker, ratio = self.walker, penalty.l1_ratio
@@ -317,9 +316,15 @@ class LossProblem:
         if not penalised.any():
             return table.ravel()
         distances = np.append(1 + np.abs(walker.centres) * walker.inverse_scales, 1.0)
-        for_intercepts = (table / distances).min(where=penalised, initial=np.inf)
-        table[~penalised] = table.min(where=penalised, initial=np.inf)
-        table[:, -1] = for_intercepts
+        own = np.append(
+            np.ones(shape[1] - 1) if penalty.standardize else walker.inverse_scales, 1.0
+        )
+        least = np.minimum(
+            table.min(where=penalised, initial=np.inf),
+            own / (walker.sets[0].total_weight if penalty.against_sum else 1.0),
+        )
+        table = np.where(penalised, table, least)
+        table[:, -1] = (table / distances).min(where=table > 0, initial=np.inf)
         return table.ravel()
 
 

@@ -45,9 +45,11 @@ def fits_of(
     rounding = VALUE_ROUNDING * (null.residual + VALUE_ROUNDING * null.curvature * course.size)
     gaps, scale = solutions.gaps, max(null.value, 1e-300)
     converged = gaps <= max(settings.tol, DEFAULT_TOL) * null.value + rounding * course.size
+    is_solved = np.array([ending is Ending.SOLVED for ending in endings])
     if not loss._is_convex:
-        gaps = np.full(len(gaps), np.nan)
-        converged = np.array([ending is Ending.SOLVED for ending in endings])
+        gaps, converged = np.full(len(gaps), np.nan), is_solved
+    elif settings.max_iter is None:  # A caller who limits the steps asks only for the gap.
+        converged &= is_solved
     failures = {ending for ending, done in zip(endings, converged, strict=True) if not done}
     return Fits(
         alphas=course.alphas,

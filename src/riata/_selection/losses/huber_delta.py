@@ -32,6 +32,8 @@ BINS, WHOLE_RANGE, CLOSE_RANGE = 4_000, 250.0, 2.0
 MOST_ROUNDS, SETTLED = 40, 1e-3
 # If most rows fit exactly, delta stops at these shares of the spread and the size of the fit.
 LEAST_OF_SPREAD, LEAST_OF_SIZE = 1e-8, 1e-11
+# The alphas of a path scale with delta, and must stay well above rounding.
+LEAST_ON_A_PATH = 1e-5
 ROWS_PER_COLUMN = 4
 
 
@@ -46,20 +48,35 @@ def settle_delta(problem: LossProblem, settings: Settings, alphas: ArrayLike) ->
     if is_wide:
         pilot = Settings(replace(settings.penalty, l1_ratio=1.0, standardize=True))
     fit = Warm(np.zeros(p), float(own.start.intercepts[0]))
-    median = _median_residual(problem, fit, 1.0, WHOLE_RANGE)
+    least_share = LEAST_OF_SPREAD if len(given) == 1 else LEAST_ON_A_PATH
+    median, last = _median_residual(problem, fit, 1.0, WHOLE_RANGE), None
     for _ in range(MOST_ROUNDS):
         deviation = median / MEDIAN_SIZE
-        problem.use(Huber(DEVIATIONS * deviation))
+        problem.use(Huber(float(DEVIATIONS * deviation)))
         alpha = deviation * math.sqrt(2 * math.log(p + 1) / n) if is_wide else given.min()
         (fits,) = problem.solve(pilot, np.array([alpha]), fit)
         fit = Warm(fits.coefs[0], float(fits.intercepts[0]))
         spread = math.hypot(*(fit.coefs * own.scales))
         size = abs(fits.intercepts[0] + fit.coefs @ problem.walker.centres) + own.offset_size
-        earlier, median = median, _median_residual(problem, fit, median, CLOSE_RANGE)
-        median = max(median, LEAST_OF_SPREAD * spread, LEAST_OF_SIZE * size)
-        if abs(median - earlier) <= SETTLED * median:
-            break
+        least = max(least_share * spread, LEAST_OF_SIZE * size)
+        found = max(_median_residual(problem, fit, median, CLOSE_RANGE), least)
+        now = math.log(median), math.log(found / median)
+        if abs(now[1]) <= SETTLED:
+            return
+        median, last = max(median * math.exp(_next_change(now, last)), least), now
     problem.use(Huber(float(DEVIATIONS * median / MEDIAN_SIZE)))
+
+
+def _next_change(now: tuple[float, float], last: tuple[float, float] | None) -> float:
+    """Return the step in log delta, given that and the change it asks for in the last two rounds.
+
+    Where most rows fit exactly, the median falls by a steady ratio. The secant hurries that on.
+    """
+    place, change = now
+    if last is None or change * last[1] <= 0 or place == last[0]:
+        return change
+    slope = (last[1] - change) / (place - last[0])
+    return math.copysign(min(abs(change) / min(max(slope, SETTLED), 1.0), CLOSE_RANGE), change)
 
 
 def _median_residual(problem: LossProblem, fit: Warm, centre: float, reach: float) -> float:

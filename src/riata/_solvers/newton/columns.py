@@ -20,6 +20,10 @@ PRODUCT_OVERHEAD, STEP_OVERHEAD, HESSIAN_OVERHEAD, ROW = 1e5, 3e5, 1e6, 15.0
 USUAL_STEPS, WARM_HESSIANS, COLD_HESSIANS = 5, 0.4, 3.0
 # Conjugate gradients are not tried unless they can afford this many products at an alpha.
 FEWEST_PRODUCTS = 30
+# From afar they take this many times as many.
+COLD_PRODUCTS = 3.0
+# A Hessian that is asked for by name is given for up to this many entries.
+MOST_EXPLICIT = 4_000
 # After they have failed, they wait until they can afford this many times as many.
 RETRY_BUDGET = 2.0
 # Where no Hessian would fit in memory, they stop after this many products in a step.
@@ -80,14 +84,10 @@ class OnColumns:
         affordable = exact / product
         if self._budget is not None and self._budget.left <= 0:
             self._products_needed = max(self._products_needed, RETRY_BUDGET * affordable)
-        # Only the Hessian itself can show that curvature has vanished in some direction.
-        elif affordable >= self._products_needed and not (
-            goal.may_diverge and request.own and self._is_last(goal, point)
+        elif affordable >= self._products_needed * (1 if is_warm else COLD_PRODUCTS) and not (
+            request.explicit and size <= MOST_EXPLICIT
         ):
             self._budget = self._budget or Budget(affordable)
             return ConjugateSteering(entries, curvature, point, self._budget)
         age = Age(point, price=hessian / step)
         return HessianSteering(Hessian(entries.gram(curvature), age), goal, point.beta)
-
-    def _is_last(self, goal: Goal, point: Point) -> bool:
-        return goal.verdict(point).excess <= 1 or not point.beta.any()

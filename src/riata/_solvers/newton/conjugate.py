@@ -73,7 +73,7 @@ class ConjugateSteering(Steering):
         self, entries: Entries, walls: Terms, beta: Floats, slope: Floats, left: float
     ) -> Floats:
         sizes = entries.squares(self._curvature.diagonal)
-        ridge = walls.l2 + LEAST_CURVATURE * sizes.max()
+        ridge = walls.l2 + LEAST_CURVATURE * (sizes.max() or 1.0)
         sizes += ridge
         step, rest = np.zeros(len(beta)), slope.copy()
         direction = rest / sizes

@@ -34,6 +34,7 @@ class Verdict(NamedTuple):
     violation: float  # The largest, of any entry's optimality condition.
     excess: float  # The factor by which that must still fall. The point is done at 1 or less.
     gap: float
+    rounding: float  # Of the gradient.
 
 
 class Move(NamedTuple):
@@ -111,6 +112,7 @@ class Goal:
     most_steps: int
     has_free_columns: bool = False  # Unpenalised ones, which the duality gap does not cover.
     may_diverge: bool = False  # Whether it is still to be shown that they have a finite optimum.
+    can_reach_zero: bool = True  # Whether the loss can, with finite coefficients.
 
     @cached_property
     def _dual(self) -> Floats:
@@ -123,7 +125,7 @@ class Goal:
         )
         if gap > self.wanted_gap and violation > rounding:
             excess = max(excess, min(gap / self.wanted_gap, violation / rounding))
-        return Verdict(violation, excess, gap)
+        return Verdict(violation, excess, gap, rounding)
 
     def move(self, old: Point, new: Point) -> Move:
         """The last steps gain less than the loss's rounding. Their gradients still measure it."""

@@ -9,13 +9,18 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import linalg
 
 from riata._objective import Terms
-from riata._runtime.arrays import Floats
+from riata._runtime.arrays import Floats, Indices
 from riata._runtime.compiled import kernel
 from riata._runtime.threads import stop_if_cancelled
-from riata._solvers.least_squares.active_set import Standing, State, empty_factor, follow
+from riata._solvers.least_squares.active_set import (
+    DOUBTFUL_PIVOT,
+    Standing,
+    State,
+    empty_factor,
+    follow,
+)
 from riata._solvers.newton.goal import Goal, Point, Verdict
 from riata._solvers.newton.steering import Age, Steering
 
@@ -196,14 +201,13 @@ class HessianSteering(Steering):
             np.multiply(ridge, strength, out=self._scaled.l2)
             self._ridge_strength, self._standing = strength, self._standing._replace(stale=True)
 
-    def least_curvature(self, goal: Goal, beta: Floats) -> float | None:
-        terms = goal.terms
-        free = np.flatnonzero(
-            (terms.free_signs(beta) != 0) & (goal.alpha * (terms.l1 + terms.l2) == 0)
-        )
-        if not len(free):
-            return None
-        roots = self.hessian.roots[free]
-        block = self.hessian.gram[np.ix_(free, free)] * roots * roots[:, None]
-        factor, _, rank, _ = linalg.lapack.dpstrf(block, 0.0, lower=True)
-        return float(factor[-1, -1] ** 2) if rank == len(free) else 0.0
+    @property
+    def is_doubtful(self) -> bool:
+        if self._standing.stale:
+            return False
+        pivots = self._state.factor.diagonal()[: self._standing.n_active]
+        return bool(pivots.min(initial=1.0) ** 2 < DOUBTFUL_PIVOT)
+
+    def matrix(self, places: Indices) -> Floats:
+        roots = self.hessian.roots[places] / math.sqrt(max(self.age.origin.sums.curvature, TINY))
+        return np.asarray(self.hessian.gram[np.ix_(places, places)] * roots * roots[:, None])

@@ -17,6 +17,7 @@ import numpy as np
 
 from riata._runtime.arrays import EPSILON, Floats
 from riata._solvers.newton.goal import Goal, Move, Point, Verdict
+from riata._solvers.newton.separation import NEGLIGIBLE, WATCHED, dwindles, has_vanished, is_suspect
 from riata._solvers.newton.steering import Refresh, Steering
 
 Request: TypeAlias = Floats | Refresh
@@ -29,18 +30,14 @@ FRESH_DIGITS = 1.5
 # factor at each new curvature, and ends below a limit.
 FIRST_DAMPING, DAMPING_FACTOR, LEAST_DAMPING = 1e-3, 10.0, 1e-9
 MOST_SHORTENINGS = 60
+# What is left to gain is half of what Newton's step promises on a parabola, and all of it on e^-t.
+# This many times that also allows for an old curvature.
+TAIL = 10.0
+# A fit that has stalled is solved if it is within this factor of the gradient's estimated rounding.
+ROUGH_ROUNDING = 30.0
 # If this many steps on new curvatures neither halve the violation nor gain more than this share of
 # the null objective, rounding has the last word.
 MOST_IDLE_STEPS, IDLE_GAIN = 6, 1e-13
-
-# Where the loss falls for ever, like e^-t, each Newton step adds 1 to t and so promises 1 / e of
-# what the last did. Towards a finite optimum that ratio goes to 0. These are shares of the null
-# objective: below the first each step is watched, and below the second a run of such steps decides.
-WATCHED, NEGLIGIBLE = 1e-7, 1e-11
-ENDLESS_RATIOS, ENDLESS_STEPS = (0.1, 0.8), 3
-# A long step can land where the slope is already lost in rounding. The curvature in some direction
-# is then below this share of the null fit's.
-VANISHED = 1e-9
 
 
 class Ending(Enum):
@@ -89,13 +86,17 @@ class Newton:
                 promised = abs(goal.promised(self.point, beta))
                 if goal.may_diverge and self._falls_for_ever(promised, is_watched):
                     return self._outcome(Ending.SEPARATED)
-                is_done = is_met and promised <= goal.wanted_gap
+                is_done = is_met and TAIL * promised <= goal.wanted_gap
                 if is_done or self._idle >= MOST_IDLE_STEPS:
-                    return (yield from self._judged(steering, promised, is_done))
+                    if goal.may_diverge and (yield from self._has_lost_curvature(steering)):
+                        return self._outcome(Ending.SEPARATED)
+                    return self._outcome(
+                        Ending.SOLVED if is_done else Ending.STALLED, TAIL * promised
+                    )
             if self._idle >= MOST_IDLE_STEPS:
                 return self._outcome(Ending.STALLED)
             if self._n_steps >= goal.most_steps:
-                unproven = promised if goal.has_free_columns else 0.0
+                unproven = TAIL * promised if goal.has_free_columns else 0.0
                 return self._outcome(
                     Ending.OUT_OF_STEPS, math.inf if goal.may_diverge else unproven
                 )
@@ -111,7 +112,7 @@ class Newton:
             if is_new or not (own or age.is_worn):
                 return steering
         own = must_be_own or (steering is not None and own)
-        new: Steering = yield Refresh(self.point, self._damping, own)
+        new: Steering = yield Refresh(self.point, self._damping, own, explicit=self._idle > 1)
         if new.age.origin is self.point:
             self._history, self._wasted, self._failures = [], 0.0, 0
         self.steering = new
@@ -162,35 +163,30 @@ class Newton:
         return trial, move
 
     def _falls_for_ever(self, promised: float, is_watched: bool) -> bool:
-        null = self.goal.null
-        if is_watched or promised <= WATCHED * null.value:
+        null = self.goal.null.value
+        if is_watched or promised <= WATCHED * null:
             self._promises.append(promised)
-        if self.point.sums.curvature < VANISHED * null.curvature:
-            return True
-        latest = np.array(self._promises[-ENDLESS_STEPS - 1 :])
-        if len(latest) <= ENDLESS_STEPS or not 0 < promised <= NEGLIGIBLE * null.value:
-            return False
-        low, high = ENDLESS_RATIOS
-        return bool(((latest[1:] > low * latest[:-1]) & (latest[1:] < high * latest[:-1])).all())
+        is_zero = not self.goal.can_reach_zero and self.point.sums.value < NEGLIGIBLE * null
+        return is_zero or dwindles(self._promises, null)
 
-    def _judged(
-        self, steering: Steering, promised: float, is_done: bool
-    ) -> Generator[Request, Any, Outcome]:
-        """End a fit that has free columns, unless the curvature along some of them has vanished."""
-        goal, beta = self.goal, self.point.beta
-        ending = Ending.SOLVED if is_done else Ending.STALLED
-        least = steering.least_curvature(goal, beta)
-        if least is None or least >= VANISHED * goal.null.curvature:
-            return self._outcome(ending, promised)
-        if goal.may_diverge:
-            origin = Point(np.zeros(len(beta)), self.point.gradient, goal.null)
-            at_null: Steering = yield Refresh(origin, own=True)
-            if least < math.sqrt(VANISHED) * (at_null.least_curvature(goal, beta) or 0.0):
-                return self._outcome(Ending.SEPARATED)
-        # Near-copies, then. Their Hessian is known no better than this.
-        doubt = EPSILON * self.point.sums.curvature * float(np.abs(beta).sum()) ** 2
-        return self._outcome(ending, promised + doubt)
+    def _has_lost_curvature(self, steering: Steering) -> Generator[Request, Any, bool]:
+        terms, point = self.goal.terms, self.point
+        free = np.flatnonzero((point.beta > terms.lower) & (point.beta < terms.upper))
+        if (hessian := steering.matrix(free)) is None:
+            steering = yield Refresh(point, own=True, explicit=True)
+            hessian = steering.matrix(free)
+        if hessian is None or not len(free) or not is_suspect(hessian):
+            return False
+        origin = Point(np.zeros(len(point.beta)), point.gradient, self.goal.null)
+        at_null = (yield Refresh(origin, own=True, explicit=True)).matrix(free)
+        return has_vanished(hessian, at_null)
 
     def _outcome(self, ending: Ending, unproven: float = 0.0) -> Outcome:
-        gap = math.inf if ending is Ending.SEPARATED else self._verdict.gap + unproven
-        return Outcome(self.point, gap, self._n_steps, ending, self.steering)
+        verdict, steering = self._verdict, self.steering
+        if ending is Ending.STALLED and verdict.violation <= ROUGH_ROUNDING * verdict.rounding:
+            ending = Ending.SOLVED
+        if steering is not None and steering.is_doubtful:
+            # The gap forgives a gradient that is only rounding. Along near-copies that adds up.
+            unproven += verdict.rounding * float(np.abs(self.point.beta).sum())
+        gap = math.inf if ending is Ending.SEPARATED else verdict.gap + unproven
+        return Outcome(self.point, gap, self._n_steps, ending, steering)

@@ -15,6 +15,7 @@ from scipy import sparse
 
 from riata._design import Rows
 from riata._design.dense import NEAR_ZERO
+from riata._design.thin_products import add_product, product
 from riata._objective.losses import Loss, Observed, Sums
 from riata._objective.losses.base import N_SUMS
 from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, divided, slices
@@ -25,8 +26,9 @@ from riata._solvers.newton.steering import Refresh
 
 Result = TypeVar("Result")
 
-# A block, with the linear values of its models, has about this many values.
-BLOCK_VALUES = 4 * CACHE_BLOCK_VALUES
+# A block has about this many values, counting those that are worked out from it four times. It is
+# then read a second time from the cache, and Python's part in it is small.
+BLOCK_VALUES = 16 * CACHE_BLOCK_VALUES
 FEWEST_ROWS = 256
 
 
@@ -89,9 +91,9 @@ class _Piece:
         # The means that the blocks still have.
         self.remaining = layout.centres if self._is_raw else np.zeros_like(layout.centres)
 
-    def total(self, of_block: Callable[[slice], Floats], width: int, zero: Floats) -> Floats:
-        """Sum a function of the blocks, which holds `width` values for each row."""
-        n, step = len(self._rows.y), max(BLOCK_VALUES // width, FEWEST_ROWS)
+    def total(self, of_block: Callable[[slice], Floats], length: int, zero: Floats) -> Floats:
+        """Sum a function of blocks of about this many rows."""
+        n, step = len(self._rows.y), max(length, FEWEST_ROWS)
 
         def of_run(run: slice) -> Floats:
             total = zero.copy()
@@ -128,8 +130,8 @@ class _Piece:
 
     def linear(self, block: Floats, part: slice, slopes: Floats, intercepts: Floats) -> Floats:
         """Return models x outputs x rows."""
-        flat = slopes @ block.T
-        flat += intercepts
+        flat = np.repeat(intercepts, len(block), axis=1)
+        add_product(slopes, block.T, flat)
         linear = flat.reshape(-1, self._layout.loss._n_outputs, len(block))
         if self._rows.offsets is not None:
             linear += self._rows.offsets[part].T
@@ -147,12 +149,13 @@ def _gradients(
         block = piece.block(part)
         linear = piece.linear(block, part, slopes, intercepts)
         sums = piece.observed(part).evaluate(linear, sets)
-        residuals, table = linear.reshape(len(slopes), -1), np.empty((len(slopes), p + 1))
-        np.matmul(residuals, block, out=table[:, :p])
-        table[:, p] = residuals.sum(axis=1)
+        residuals = linear.reshape(len(slopes), -1)
+        table = np.column_stack([product(residuals, block), residuals.sum(axis=1)])
         return np.hstack([table.reshape(count, -1), sums])
 
-    result = piece.total(of_block, p + len(slopes), np.zeros((count, betas.shape[1] + N_SUMS)))
+    result = piece.total(
+        of_block, BLOCK_VALUES // (p + 4 * len(slopes)), np.zeros((count, betas.shape[1] + N_SUMS))
+    )
     table = result[:, :-N_SUMS].reshape(len(slopes), p + 1)
     with np.errstate(over="ignore", invalid="ignore"):
         table[:, :p] -= np.outer(table[:, p], piece.remaining)
@@ -186,8 +189,9 @@ def _grams(
             ]
         )
 
-    width = min(2 * size, BLOCK_VALUES // size)  # A block has no fewer rows than there are entries.
-    result = piece.total(of_block, max(width, 1), np.zeros((len(sets), size + 1, size)))
+    result = piece.total(
+        of_block, max(BLOCK_VALUES // (4 * size), size), np.zeros((len(sets), size + 1, size))
+    )
     factors = np.append(layout.inverse_scales, 1.0)[columns]
     result[:, :-1] *= factors * factors[:, None]
     result[:, -1] *= factors**2

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from riata._runtime.arrays import Floats
+from riata._runtime.arrays import Floats, Indices
 from riata._solvers.newton.goal import Goal, Point, Verdict
 
 
@@ -19,6 +19,7 @@ class Refresh(NamedTuple):
     point: Point
     damping: float = 0.0
     own: bool = False
+    explicit: bool = False  # Whether to take the Hessian itself, even if products look cheaper.
 
 
 @dataclass(eq=False)
@@ -48,6 +49,11 @@ class Steering(ABC):
     def guess(self, goal: Goal, point: Point, beta: Floats, gradient: Floats) -> Floats:
         """Return a start, given where the path through `point` is heading, and the gradient."""
 
-    def least_curvature(self, goal: Goal, beta: Floats) -> float | None:
-        """Return roughly the least eigenvalue on the entries that are free at `beta`, if known."""
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether some active entries are known to be near-copies."""
+        return False
+
+    def matrix(self, places: Indices) -> Floats | None:
+        """Return the Hessian of some entries over the rows' mean curvature, if it is explicit."""
         return None

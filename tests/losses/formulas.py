@@ -135,7 +135,10 @@ class Cox:
 
     @cached_property
     def denominators(self):
-        """The rows' weights in each, and the weight of the events that it stands for."""
+        """The rows' weights in each, and the weight of the events that it stands for.
+
+        Each is divided by its tied events' part, which makes the least possible loss 0.
+        """
         weights, members, counts = self.weights, [], []
         are_repeats = (weights % 1 == 0).all()
         for row in np.flatnonzero(self.happened):
@@ -144,7 +147,9 @@ class Cox:
             if row == tied.argmax():
                 d = int(weights[tied].sum() if are_repeats else tied.sum())
                 d = d if self.ties == "efron" else 1
-                members += [weights * (at_risk - tied * step / d) for step in range(d)]
+                for step in range(d):
+                    left = weights * (at_risk - tied * step / d)
+                    members.append(left / left[tied].sum())
                 counts += [weights[tied].sum(dtype=np.longdouble) / d] * d
         return np.array(members), np.array(counts) / weights.sum(dtype=np.longdouble)
 

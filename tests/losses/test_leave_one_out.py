@@ -16,7 +16,7 @@ from riata._selection.search import search
 from riata._selection.trial import Candidate
 from riata.losses import Huber
 from tests.losses.formulas import formula_of
-from tests.losses.samples import EVERY_ROW_LOSS, offsets, sample
+from tests.losses.samples import EVERY_ROW_LOSS, LONG, offsets, sample
 
 ALPHAS = np.array([0.05, 0.005])
 
@@ -48,7 +48,9 @@ def deviances(X, y, loss, l1_ratio, weights, offset, alphas=ALPHAS):
 
 
 @EVERY_ROW_LOSS
-@pytest.mark.parametrize(("l1_ratio", "is_weighted"), [(0, True), (1, False)])
+@pytest.mark.parametrize(
+    ("l1_ratio", "is_weighted"), [(1, False), pytest.param(0, True, marks=LONG)]
+)
 def test_the_step_finds_nearly_all_the_optimism_that_refits_do(name, l1_ratio, is_weighted):
     X, y, options = sample(name, 90, 3)
     weights = 0.5 + np.arange(90) % 3 * is_weighted

@@ -1,7 +1,7 @@
 """Random awkward problems for every loss, each checked against the optimality conditions.
 
 RIATA_CASES sets how many are drawn, and RIATA_SEED the first seed. The default is a quick slice.
-RIATA_SEED alone reruns that one case.
+RIATA_SEED alone reruns that one case. RIATA_CASES also turns on this folder's other long tests.
 """
 
 import os

@@ -1,5 +1,7 @@
 """Default paths on public data converge with no warning, and meet the optimality conditions."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,7 +22,7 @@ def assert_lasso_path_is_optimal(X, y, loss, standardize=False, offset=None, **g
     assert not path.coefs[0].any()
     formula, means = formula_of(loss, y, np.ones(len(y))), np.asarray(X.mean(axis=0)).ravel()
     units = X.std(axis=0) if standardize else 1
-    for row in range(0, 100, 1 if len(y) < 100 else 33):
+    for row in range(0, 100, 1 if "RIATA_CASES" in os.environ else 33):
         coefs, alpha = np.atleast_2d(path.coefs[row]), path.alphas[row]
         eta = X @ coefs.T + path.intercepts[row] + (0 if offset is None else offset[:, None])
         residuals = formula.at(eta).residuals

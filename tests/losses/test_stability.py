@@ -41,6 +41,7 @@ def test_a_half_with_no_cases_picks_nothing(name):
     assert 0 < result.probabilities.max() <= 0.5
 
 
+@LONG
 def test_nothing_is_selected_from_constants():
     X, y, _ = sample("logistic", 20)
     assert not riata.stability_selection(0 * X, y, loss="logistic").probabilities.any()

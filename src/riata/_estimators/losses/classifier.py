@@ -55,7 +55,10 @@ class Classifier(ClassifierMixin, LossEstimator):  # type: ignore[misc]
         """Return each row's likeliest class. If X is on Dask, so is the result, uncomputed."""
         linear = self.decision_function(X)
         places = (linear > 0).astype(np.intp) if linear.ndim == 1 else linear.argmax(axis=1)
-        return np.take(np.asarray(self.classes_), places, axis=0)
+        classes = np.asarray(self.classes_)
+        if collection_of(places).is_here:
+            return classes[places]
+        return places.map_blocks(partial(np.take, classes), meta=classes[:0])
 
     def predict_proba(self, X: Any) -> Any:
         """Return the probabilities, as rows x classes in the order of `classes_`."""

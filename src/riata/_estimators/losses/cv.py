@@ -1,8 +1,8 @@
 """What the cross-validated estimators of every loss share: a search along one or more paths."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -23,6 +23,7 @@ from riata._estimators.scorer import GivenScorer, labelled_or
 from riata._estimators.splitting import Splits, is_loo, listed_splits, splits_of
 from riata._executors import collection_of
 from riata._path import Fits, Settings, alpha_grid, warn_unconverged
+from riata._response.metrics import DEVIANCE
 from riata._runtime.arrays import Floats
 from riata._runtime.errors import warn
 from riata._selection.folds import Folds, folds_of
@@ -33,6 +34,8 @@ from riata._selection.losses.path import problem_of
 from riata._selection.partition import RowSplit, Runs
 from riata._selection.search import Choice, Scorer, best_of, search
 from riata._selection.trial import Candidate, Trial
+
+AnyFolds = Folds | SingleRows | LossFolds | ByNewtonStep
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,18 @@ class _ForScorer(NamedTuple):
     routed: dict[str, Any]
 
 
+class _BySummedLeverage(ByLeverage):
+    """Its trials' errors are one column of means, as those of the other losses are."""
+
+    def trials(self, candidates: Sequence[Candidate], keep: bool) -> Iterator[Trial]:
+        for trial in super().trials(candidates, keep):
+            means, spreads = np.array([trial.curve.mean, trial.curve.standard_error])
+            yield replace(trial, errors=means[:, None], standard_errors=spreads)
+
+
 class LossCV(CrossValidated, LossEstimator):
+    _shows_fold_fits = False
+
     scoring: Any
     eps = 1e-3
     l1_ratio_: Any
@@ -134,7 +148,7 @@ class LossCV(CrossValidated, LossEstimator):
         alphas: ArrayLike,
         shown: _ForScorer,
     ) -> Found:
-        folds: Folds | SingleRows | LossFolds | ByNewtonStep
+        folds: AnyFolds
         if sample.loss == SQUARED:
             folds = self._squared_folds(sample, splits)
             grid = partial(alpha_grid, folds.whole)
@@ -142,13 +156,7 @@ class LossCV(CrossValidated, LossEstimator):
             folds = self._loss_folds(sample, splits, settings[0], alphas)
             grid, sample = partial(folds.whole.alpha_grid), sample._replace(loss=folds.whole.loss)
         candidates = [Candidate(each, grid(each.penalty, alphas, self.eps)) for each in settings]
-        scorer, losses = self._scorer(sample, folds, pairs, shown), []
-
-        def recorded(trials: Sequence[Trial]) -> Floats:
-            losses.append(scorer(trials))
-            return losses[-1]
-
-        choices = list(search(folds, candidates, recorded))
+        choices, losses = self._tried(sample, folds, candidates, pairs, shown)
         # Scores such as accuracy often tie, and then the strongest penalty wins.
         best = best_of(sorted(choices, key=lambda choice: -choice.curve.alpha_min))
         scores = scale_of(self._scoring).origin - stacked_losses(losses, len(candidates[0].alphas))
@@ -156,11 +164,32 @@ class LossCV(CrossValidated, LossEstimator):
         assert path is not None
         return Found(sample, [choice.trial for choice in choices], scores, best, path)
 
+    def _tried(
+        self,
+        sample: Sample,
+        folds: AnyFolds,
+        candidates: list[Candidate],
+        pairs: list[RowSplit],
+        shown: _ForScorer,
+    ) -> tuple[list[Choice], list[Floats]]:
+        """Return each candidate's choice, and its losses on each fold."""
+        if self._scoring == "deviance":  # The trials' own errors, for which no fit need be kept.
+            keep = self._shows_fold_fits and not is_loo(self.cv)
+            choices = list(search(folds, candidates, DEVIANCE, keep_fits=keep))
+            return choices, [choice.trial.errors for choice in choices]
+        scorer, losses = self._scorer(sample, folds, pairs, shown), []
+
+        def recorded(trials: Sequence[Trial]) -> Floats:
+            losses.append(scorer(trials))
+            return losses[-1]
+
+        return list(search(folds, candidates, recorded)), losses
+
     def _squared_folds(self, sample: Sample, splits: Splits | None) -> Folds | SingleRows:
         if splits is not None:
             return folds_of(sample.data, splits, self.fit_intercept)
         rows = sample.data.require_rows("cv='loo' needs rows in memory. Give cv a number of folds.")
-        return ByLeverage(design_of(rows, self.fit_intercept))
+        return _BySummedLeverage(design_of(rows, self.fit_intercept))
 
     def _loss_folds(
         self, sample: Sample, splits: Splits | None, settings: Settings, alphas: ArrayLike
@@ -170,7 +199,7 @@ class LossCV(CrossValidated, LossEstimator):
         return loss_folds(sample, splits, self.fit_intercept, settings, alphas)
 
     def _scorer(
-        self, sample: Sample, folds: Any, pairs: list[RowSplit], shown: _ForScorer
+        self, sample: Sample, folds: AnyFolds, pairs: list[RowSplit], shown: _ForScorer
     ) -> Scorer:
         scoring, rows = self._scoring, sample.for_scoring.rows
         if is_own(scoring):

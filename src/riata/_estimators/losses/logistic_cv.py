@@ -47,7 +47,8 @@ class LogisticRegressionCV(LossCV, Classifier):
 
     _flags = (*LossCV._flags, "refit")
     _options = (*LossCV._options, *Classifier._options)
-    _scores_by_scoring, _alpha_label = True, "alpha = 1 / C"
+    _scores_by_scoring = _shows_fold_fits = True
+    _alpha_label = "alpha = 1 / C"
 
     scores_: Any
     coefs_paths_: Any

@@ -13,10 +13,11 @@ from riata._estimators.losses.auc import auc
 from riata._objective.losses import Cox, Loss
 from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, slices
 from riata._runtime.threads import parallel_map
+from riata._selection.folds import Folds
 from riata._selection.losses.folds import FoldsInTurn, LossFolds
 from riata._selection.losses.held_out import all_linear_values, misclassified
 from riata._selection.partition import RowSplit
-from riata._selection.trial import Trial
+from riata._selection.trial import Holdout, Trial
 
 
 class Scale(NamedTuple):
@@ -79,17 +80,15 @@ def _check_suits(name: str, sample: Sample) -> None:
 
 @dataclass(frozen=True, eq=False)
 class OwnScorer:
-    """A `Scorer` for one of the `OWN_SCORINGS`."""
+    """A `Scorer` for one of the `OWN_SCORINGS`, other than the deviance."""
 
     name: str
     sample: Sample
-    folds: Any
+    folds: Folds | Holdout
     splits: Sequence[RowSplit]  # Needed only by those that are not `BY_SUMS`.
 
     def __call__(self, trials: Sequence[Trial]) -> Floats:
         (trial,) = trials
-        if self.name == "deviance":
-            return trial.errors
         if self.name == "neg_log_loss":
             return trial.errors / 2
         if trial.linear is not None:

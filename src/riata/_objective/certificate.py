@@ -63,6 +63,8 @@ def duality_gap(
             if g > wanted:
                 g = g - slack if g - slack > wanted else wanted
                 g = g if g > 0 else 0.0
+            elif value > 0:
+                g = g + slack if g + slack < wanted else wanted
             if g > l1 and reach > 0:
                 if l2 == 0 and reach == np.inf and l1 / g < finite_scale:
                     finite_scale = l1 / g

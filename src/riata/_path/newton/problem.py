@@ -170,7 +170,7 @@ class LossProblem:
         return top._replace(alpha=0.0, point=point) if is_better else top
 
     def _shared_columns(self, penalty: Penalty, unpenalised: bool) -> Mask:
-        """Return the columns, and then the intercept, on which all classes can shift for nothing."""
+        """Mark the columns, and then the intercept, on which all classes can shift for nothing."""
         p = len(self.walker.centres)
         if self.loss._n_outputs == 1:
             return np.zeros(p + 1, dtype=bool)

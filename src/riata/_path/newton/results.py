@@ -76,5 +76,5 @@ def _likely_cause(loss: Loss, settings: Settings, failures: set[Ending]) -> str:
     if Ending.OUT_OF_STEPS in failures and settings.max_iter is not None:
         return out_of_iterations(settings.max_iter)
     if not loss._is_convex or not loss._separation:
-        return f"The {loss._name} loss has too little curvature there. A larger alpha may help."
+        return "The loss has too little curvature there. A larger alpha may help."
     return NEAR_COPIES

@@ -202,8 +202,8 @@ class Together(Walker):
         for runner in asking:
             if not insisting or id(runner.lane) in insisting:
                 assert runner.lane.hessian is not None
-                beta = _refresh_of(runner).point.beta
-                runner.answer(HessianSteering(runner.lane.hessian, runner.newton.goal, beta))
+                point = _refresh_of(runner).point
+                runner.answer(HessianSteering(runner.lane.hessian, runner.newton.goal, point))
 
     def _price(self, n_running: int) -> float:
         """Return the cost of a Hessian, in steps of one of the fits that are running."""
@@ -237,7 +237,7 @@ def _set_out(lane: Lane, count: int) -> list[Runner]:
     for place, alpha in enumerate(course.alphas[first : first + count].tolist(), first):
         goal, steering, guess = course.goal(alpha), None, None
         if lane.hessian is not None:
-            steering = HessianSteering(lane.hessian, goal, last.beta)
+            steering = HessianSteering(lane.hessian, goal, last)
             guess = steering.guess(goal, last, *heading(passed, alpha))
         lane.fits.append(Newton(goal, last, steering))
         runners.append(Runner(lane, place, lane.fits[-1].run(guess)))

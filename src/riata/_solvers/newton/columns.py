@@ -90,4 +90,4 @@ class OnColumns:
             self._budget = self._budget or Budget(affordable)
             return ConjugateSteering(entries, curvature, point, self._budget)
         age = Age(point, price=hessian / step)
-        return HessianSteering(Hessian(entries.gram(curvature), age), goal, point.beta)
+        return HessianSteering(Hessian(entries.gram(curvature), age), goal, point)

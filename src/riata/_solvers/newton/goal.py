@@ -13,7 +13,7 @@ from riata._runtime.arrays import Floats
 from riata._runtime.compiled import kernel
 
 # A gradient is a sum over rows of residuals, which are themselves rounded.
-GRADIENT_ROUNDING = 4 * ROUNDING
+GRADIENT_ROUNDING = ROUNDING
 VALUE_ROUNDING = 20 * ROUNDING
 # A step must gain this share of what its slope promises.
 SUFFICIENT_FALL = 1e-4
@@ -57,6 +57,7 @@ def _conditions(
     tolerances: Floats,
     sums: tuple[float, float, float, float],
     size: float,
+    precision: float,
     dual: Floats,
 ) -> tuple[float, float, float, float]:
     """Return the largest violation, the largest over its tolerance, the gap, and the rounding.
@@ -67,7 +68,7 @@ def _conditions(
     value, curvature, residual, pearson = sums
     for j in range(len(beta)):
         size += abs(beta[j])
-    rounding = GRADIENT_ROUNDING * (residual + curvature * size)
+    rounding = precision * (residual + curvature * size)
     worst = excess = unpenalised = 0.0
     for j in range(len(beta)):
         l1, l2, b = alpha * terms.l1[j], alpha * terms.l2[j], beta[j]
@@ -118,10 +119,10 @@ class Goal:
     def _dual(self) -> Floats:
         return np.empty(len(self.tolerances))
 
-    def verdict(self, point: Point) -> Verdict:
+    def verdict(self, point: Point, precision: float = GRADIENT_ROUNDING) -> Verdict:
         at = (self.terms, self.alpha, point.beta, point.gradient)
         violation, excess, gap, rounding = _conditions(
-            *at, self.tolerances, point.sums[:], self.size, self._dual
+            *at, self.tolerances, point.sums[:], self.size, precision, self._dual
         )
         if gap > self.wanted_gap and violation > rounding:
             excess = max(excess, min(gap / self.wanted_gap, violation / rounding))
@@ -133,10 +134,15 @@ class Goal:
             self.terms, self.alpha, old.beta, new.beta, old.gradient, new.gradient
         )
         fall, by_gradients = old.sums.value - new.sums.value, (first + last) / 2
-        rounding = VALUE_ROUNDING * (abs(old.sums.value) + old.sums.residual * (self.size + size))
-        if abs(fall - by_gradients) <= rounding:
+        if abs(fall - by_gradients) <= self._value_rounding(old.sums, size):
             fall = by_gradients
         return Move(first - rise, fall - rise)
+
+    def _value_rounding(self, sums: Sums, length: float) -> float:
+        return VALUE_ROUNDING * (abs(sums.value) + sums.residual * (self.size + length))
+
+    def value_rounding(self, point: Point) -> float:
+        return self._value_rounding(point.sums, float(np.abs(point.beta).sum()))
 
     def promised(self, point: Point, beta: Floats) -> float:
         """Return the fall on the way to `beta` if the loss were linear."""

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from riata._objective import Terms
-from riata._runtime.arrays import Floats, Indices
+from riata._runtime.arrays import EPSILON, Floats, Indices
 from riata._runtime.compiled import kernel
 from riata._runtime.threads import stop_if_cancelled
 from riata._solvers.least_squares.active_set import (
@@ -33,8 +33,9 @@ MOST_RESCALING = 10.0
 L2_DRIFT, FEW_ENTRIES = 1.2, 64
 # An earlier point is left out of the mix if it adds less than this share of a new direction.
 NEW_DIRECTION = 1e-7
-# An L2 term above this share of an entry's curvature keeps it independent of all the others.
-CLEAR_RIDGE = 1e-9
+# The pull of Levenberg and Marquardt, as a share of an entry's curvature. It falls with the
+# violation, so that it does not slow the last steps, but stays above the Hessian's rounding.
+PULL, LEAST_PULL, MOST_PULL = 1e-5, 1e-12, 1e-7
 TINY = 1e-150
 
 
@@ -140,7 +141,8 @@ def _unscale(terms: Terms, scaled: Terms, solution: Floats, units: Floats, out: 
 class HessianSteering(Steering):
     """One fit's use of a Hessian, which others may share. It keeps the active set between steps."""
 
-    def __init__(self, hessian: Hessian, goal: Goal, beta: Floats) -> None:
+    def __init__(self, hessian: Hessian, goal: Goal, point: Point) -> None:
+        beta, violation = point.beta, goal.verdict(point).violation
         self.hessian, self.age, size, terms = hessian, hessian.age, len(beta), goal.terms
         self._units = units = hessian.length / hessian.roots
         self._scaled = Terms(
@@ -149,10 +151,15 @@ class HessianSteering(Steering):
         self._ridge: Floats | None = terms.l2 / hessian.roots**2 if terms.l2.any() else None
         self._ridge_strength = 0.0
 
+        # Entries with no L1 term would all enter, so they start active. They may be dependent. A
+        # pull back to where the step starts then makes it the shortest of the equally good.
+        smooth, sums = terms.l1 == 0, self.age.origin.sums
+        self._pull = smooth * min(
+            max(PULL * violation / (sums.residual or 1.0), LEAST_PULL), MOST_PULL
+        )
+        self._scaled.l2[:] = self._pull
         signs = terms.free_signs(beta)
-        if self._ridge is not None:  # These would all enter, a few at a time.
-            unbounded = (terms.lower < 0) & (terms.upper > 0) & (beta == 0)
-            signs[unbounded & (terms.l1 == 0) & (goal.alpha * self._ridge > CLEAR_RIDGE)] = 1.0
+        signs[smooth & (beta == 0) & (terms.lower < 0) & (terms.upper > 0)] = 1.0
         active, order = np.flatnonzero(signs), np.zeros(size, dtype=np.intp)
         order[: len(active)] = active
         self._standing = Standing(len(active), stale=True, rounds=0, idle_rounds=0)
@@ -198,7 +205,7 @@ class HessianSteering(Steering):
         known = self._ridge_strength
         drift = L2_DRIFT if self._standing.n_active > FEW_ENTRIES else 1.0
         if not known / drift <= strength <= known * drift:
-            np.multiply(ridge, strength, out=self._scaled.l2)
+            self._scaled.l2[:] = strength * ridge + self._pull
             self._ridge_strength, self._standing = strength, self._standing._replace(stale=True)
 
     @property
@@ -206,7 +213,13 @@ class HessianSteering(Steering):
         if self._standing.stale:
             return False
         pivots = self._state.factor.diagonal()[: self._standing.n_active]
-        return bool(pivots.min(initial=1.0) ** 2 < DOUBTFUL_PIVOT)
+        return bool(
+            pivots.min(initial=1.0) ** 2 < max(DOUBTFUL_PIVOT, 10 * self._pull.max(initial=0.0))
+        )
+
+    @property
+    def understatement(self) -> float:
+        return max(float(self._pull.max(initial=0.0)) / EPSILON, 1.0) if self.is_doubtful else 1.0
 
     def matrix(self, places: Indices) -> Floats:
         roots = self.hessian.roots[places] / math.sqrt(max(self.age.origin.sums.curvature, TINY))

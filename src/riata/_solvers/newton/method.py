@@ -16,8 +16,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from riata._runtime.arrays import EPSILON, Floats
-from riata._solvers.newton.goal import Goal, Move, Point, Verdict
-from riata._solvers.newton.separation import NEGLIGIBLE, WATCHED, dwindles, has_vanished, is_suspect
+from riata._solvers.newton.goal import GRADIENT_ROUNDING, Goal, Move, Point, Verdict
+from riata._solvers.newton.separation import NEGLIGIBLE, WATCHED, dwindles, escape, is_suspect
 from riata._solvers.newton.steering import Refresh, Steering
 
 Request: TypeAlias = Floats | Refresh
@@ -30,11 +30,15 @@ FRESH_DIGITS = 1.5
 # factor at each new curvature, and ends below a limit.
 FIRST_DAMPING, DAMPING_FACTOR, LEAST_DAMPING = 1e-3, 10.0, 1e-9
 MOST_SHORTENINGS = 60
+# While the gains are watched, an escape is looked for this often, and not only at the end.
+STEPS_BETWEEN_PROBES = 12
 # What is left to gain is half of what Newton's step promises on a parabola, and all of it on e^-t.
 # This many times that also allows for an old curvature.
 TAIL = 10.0
 # A fit that has stalled is solved if it is within this factor of the gradient's estimated rounding.
 ROUGH_ROUNDING = 30.0
+# The true rounding is seldom more than that estimate over this.
+USUAL_ROUNDING = 4.0
 # If this many steps on new curvatures neither halve the violation nor gain more than this share of
 # the null objective, rounding has the last word.
 MOST_IDLE_STEPS, IDLE_GAIN = 6, 1e-13
@@ -81,25 +85,26 @@ class Newton:
             history = () if is_watched or is_met else self._history
             beta = steering.step(goal, self.point, self._verdict, history)
 
+            unproven, ending = 0.0, None
             if goal.has_free_columns:
                 # Their distance from the optimum is measured by what Newton's step promises.
                 promised = abs(goal.promised(self.point, beta))
+                unproven = TAIL * promised * steering.understatement
                 if goal.may_diverge and self._falls_for_ever(promised, is_watched):
                     return self._outcome(Ending.SEPARATED)
-                is_done = is_met and TAIL * promised <= goal.wanted_gap
-                if is_done or self._idle >= MOST_IDLE_STEPS:
-                    if goal.may_diverge and (yield from self._has_lost_curvature(steering)):
-                        return self._outcome(Ending.SEPARATED)
-                    return self._outcome(
-                        Ending.SOLVED if is_done else Ending.STALLED, TAIL * promised
-                    )
-            if self._idle >= MOST_IDLE_STEPS:
-                return self._outcome(Ending.STALLED)
-            if self._n_steps >= goal.most_steps:
-                unproven = TAIL * promised if goal.has_free_columns else 0.0
-                return self._outcome(
-                    Ending.OUT_OF_STEPS, math.inf if goal.may_diverge else unproven
-                )
+            if is_met and unproven <= goal.wanted_gap:
+                ending = Ending.SOLVED
+            elif self._idle >= MOST_IDLE_STEPS:
+                ending = Ending.STALLED
+            elif self._n_steps >= goal.most_steps:
+                ending, unproven = Ending.OUT_OF_STEPS, math.inf if goal.may_diverge else unproven
+            is_due = (
+                ending or len(self._promises) % STEPS_BETWEEN_PROBES == STEPS_BETWEEN_PROBES - 1
+            )
+            if goal.may_diverge and is_due and (yield from self._has_escaped(steering)):
+                ending = Ending.SEPARATED
+            if ending:
+                return self._outcome(ending, unproven)
             yield from self._advance(steering, beta)
 
     def _steering(self, must_be_own: bool) -> Generator[Request, Any, Steering]:
@@ -167,9 +172,9 @@ class Newton:
         if is_watched or promised <= WATCHED * null:
             self._promises.append(promised)
         is_zero = not self.goal.can_reach_zero and self.point.sums.value < NEGLIGIBLE * null
-        return is_zero or dwindles(self._promises, null)
+        return is_zero or dwindles(self._promises, self.point.sums.value)
 
-    def _has_lost_curvature(self, steering: Steering) -> Generator[Request, Any, bool]:
+    def _has_escaped(self, steering: Steering) -> Generator[Request, Any, bool]:
         terms, point = self.goal.terms, self.point
         free = np.flatnonzero((point.beta > terms.lower) & (point.beta < terms.upper))
         if (hessian := steering.matrix(free)) is None:
@@ -179,14 +184,24 @@ class Newton:
             return False
         origin = Point(np.zeros(len(point.beta)), point.gradient, self.goal.null)
         at_null = (yield Refresh(origin, own=True, explicit=True)).matrix(free)
-        return has_vanished(hessian, at_null)
+        step = escape(hessian, at_null, point.beta[free])
+        if step is None:
+            return False
+        farther = point.beta.copy()
+        farther[free] += step
+        probe: Point = yield np.clip(farther, terms.lower, terms.upper)
+        return probe.sums.value <= point.sums.value + self.goal.value_rounding(point)
 
     def _outcome(self, ending: Ending, unproven: float = 0.0) -> Outcome:
         verdict, steering = self._verdict, self.steering
-        if ending is Ending.STALLED and verdict.violation <= ROUGH_ROUNDING * verdict.rounding:
-            ending = Ending.SOLVED
+        if ending is Ending.STALLED:
+            verdict = self.goal.verdict(self.point, ROUGH_ROUNDING * GRADIENT_ROUNDING)
+            ending = Ending.SOLVED if verdict.excess <= 1 else ending
         if steering is not None and steering.is_doubtful:
             # The gap forgives a gradient that is only rounding. Along near-copies that adds up.
-            unproven += verdict.rounding * float(np.abs(self.point.beta).sum())
+            forgiven = min(
+                max(verdict.violation, verdict.rounding / USUAL_ROUNDING), verdict.rounding
+            )
+            unproven += forgiven * float(np.abs(self.point.beta).sum())
         gap = math.inf if ending is Ending.SEPARATED else verdict.gap + unproven
         return Outcome(self.point, gap, self._n_steps, ending, steering)

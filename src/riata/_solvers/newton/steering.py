@@ -54,6 +54,11 @@ class Steering(ABC):
         """Whether some active entries are known to be near-copies."""
         return False
 
+    @property
+    def understatement(self) -> float:
+        """The factor by which a step's promise may then fall short of Newton's own."""
+        return 1.0
+
     def matrix(self, places: Indices) -> Floats | None:
         """Return the Hessian of some entries over the rows' mean curvature, if it is explicit."""
         return None

@@ -19,7 +19,7 @@ from benchmarks.results import Record, Row, Unmeasured, load_records, save_recor
 from benchmarks.session import Session, scratch_folder
 
 GROUP_OF = {job: group for group, jobs in GROUPS.items() for job in jobs}
-DEFAULT_GROUPS = ["targets", "resources", "descent"]
+DEFAULT_GROUPS = [group for group in GROUPS if group not in ("sweep", "scale")]
 SCALE_ROWS, TINY_SCALE_ROWS = 20_000_000, 20_000
 
 

@@ -18,6 +18,8 @@ INSTALLED_PEERS = {
     "adelie": (".venv-adelie", ["adelie", "numpy<2"]),
     "celer": (".venv-peers", ["celer"]),
     "skglm": (".venv-peers", ["skglm"]),
+    "glum": (".venv-peers", ["glum"]),
+    "scikit-survival": (".venv-peers", ["scikit-survival"]),
     "himalaya": (".venv-peers", ["himalaya"]),
     "dask-ml": (".venv-peers", ["dask-ml", "pyarrow"]),
 }

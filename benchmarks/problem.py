@@ -4,17 +4,23 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
 ANSWER_FILE = "answer.bin"
+LOSS_FILE = "loss.txt"
 SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Arrays and a penalty. With `l1_ratio` 0 the alphas are `Ridge`'s, against the sum."""
+    """Arrays and a penalty. With `l1_ratio` 0 the alphas are `Ridge`'s, against the sum.
+
+    Classes are numbered from 0. For the Cox loss, whose ties are Breslow's, y is rows of
+    (time, event). Only squared loss takes weights, and only the Poisson loss an offset.
+    """
 
     X: np.ndarray | sparse.csc_matrix
     y: np.ndarray
@@ -22,6 +28,13 @@ class Problem:
     l1_ratio: float = 1.0
     weights: np.ndarray | None = None
     folds: np.ndarray | None = None  # the fold of each row, from 0
+    loss: Literal["squared", "logistic", "poisson", "multinomial", "cox"] = "squared"
+    offset: np.ndarray | None = None
+
+    @property
+    def outputs(self) -> int:
+        """How many vectors of coefficients one fit has."""
+        return int(self.y.max()) + 1 if self.loss == "multinomial" else 1
 
     @property
     def is_sparse(self) -> bool:
@@ -38,6 +51,7 @@ class Problem:
 
     def save(self, folder: Path) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        (folder / LOSS_FILE).write_text(arrays.pop("loss") + "\n")
         if self.is_sparse:
             X = arrays.pop("X")
             arrays |= {part: getattr(X, part) for part in SPARSE_PARTS}
@@ -52,24 +66,45 @@ class Problem:
         if "X" not in arrays:
             *parts, shape = (arrays.pop(part) for part in SPARSE_PARTS)
             arrays["X"] = sparse.csc_matrix(tuple(parts), shape=tuple(shape))
-        return cls(l1_ratio=float(arrays.pop("l1_ratio")), **arrays)
+        loss = (folder / LOSS_FILE).read_text().strip()
+        return cls(l1_ratio=float(arrays.pop("l1_ratio")), loss=loss, **arrays)
 
 
 @dataclass(frozen=True)
 class Answer:
-    """One fit per row: one for each alpha of a path, or one for each target."""
+    """One fit per row: one for each alpha of a path, or one for each target.
+
+    A multinomial answer has the classes on a second axis of its intercepts and coefficients.
+    """
 
     alphas: np.ndarray | float
     intercepts: np.ndarray | float
     coefs: np.ndarray | sparse.spmatrix
 
+    @classmethod
+    def of_path(cls, alphas: np.ndarray, intercepts: np.ndarray, coefs) -> Answer:
+        """Let the last fit stand for the remaining alphas, if the path ended early."""
+        if len(intercepts) == len(alphas):
+            return cls(alphas, intercepts, coefs)
+        fits = np.minimum(np.arange(len(alphas)), len(intercepts) - 1)
+        return cls(alphas, intercepts[fits], coefs[fits])
+
     def save(self, folder: Path) -> None:
+        """Write a row of alpha, intercept and coefficients for each fit and class."""
         coefs = self.coefs.toarray() if sparse.issparse(self.coefs) else np.atleast_2d(self.coefs)
-        table = np.empty((len(coefs), coefs.shape[1] + 2))
-        table[:, 0], table[:, 1], table[:, 2:] = self.alphas, self.intercepts, coefs
+        coefs = coefs.reshape(len(coefs), -1, coefs.shape[-1])
+        fits, outputs, columns = coefs.shape
+        table = np.empty((fits, outputs, columns + 2))
+        table[..., 0] = np.reshape(self.alphas, (-1, 1))
+        table[..., 1] = np.reshape(self.intercepts, (-1, outputs))
+        table[..., 2:] = coefs
         table.tofile(folder / ANSWER_FILE)
 
     @classmethod
-    def load(cls, folder: Path, columns: int) -> Answer:
-        table = np.fromfile(folder / ANSWER_FILE).reshape(-1, columns + 2)
-        return cls(table[:, 0].copy(), table[:, 1].copy(), table[:, 2:])
+    def load(cls, folder: Path, problem: Problem) -> Answer:
+        shape = (-1, problem.outputs, problem.X.shape[1] + 2)
+        table = np.fromfile(folder / ANSWER_FILE).reshape(shape)
+        alphas = table[:, 0, 0].copy()
+        if problem.outputs == 1:
+            table = table[:, 0]
+        return cls(alphas, table[..., 1].copy(), table[..., 2:])

@@ -155,7 +155,10 @@ class Race:
         if attempt.tolerance is None or attempt.contestant.fixed:
             return attempt
         looser = self._attempt(attempt.contestant, attempt.tolerance * 3, LONGEST_RUN)
-        return looser if self._is_accurate(looser) else attempt
+        if not self._is_accurate(looser):
+            return attempt
+        # A long run is not repeated, so a slow spell here must not undo the earlier time.
+        return replace(looser, seconds=min(looser.seconds, attempt.seconds))
 
     def _take_turns(self, attempts: list[Attempt]) -> list[Attempt]:
         """Repeat each in turn, so that a slow spell of the machine falls on all alike."""
@@ -184,7 +187,7 @@ class Race:
         seconds = self._measure(contestant, tolerance, "answer", deadline)
         if seconds is None:
             return Attempt(contestant, tolerance, deadline, None)
-        score = self.judge.score(Answer.load(self._folder, self.problem.X.shape[1]))
+        score = self.judge.score(Answer.load(self._folder, self.problem))
         return Attempt(contestant, tolerance, seconds, score)
 
     def _measure(self, contestant, tolerance, mode, deadline) -> float | None:

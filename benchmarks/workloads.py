@@ -1,24 +1,29 @@
-"""The generated workloads, the real matrices, and the problems posed on them."""
+"""The generated workloads, and the problems posed on them and on real data."""
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
-from scipy import signal, sparse
+from scipy import signal, sparse, special
 
+from benchmarks.losses import LOSSES
 from benchmarks.problem import Problem
-from benchmarks.results import Skipped
+from benchmarks.real_data import DataSet
 
 SIGNAL_TO_NOISE = 3.0
+# The standard deviation of the true linear predictor, for each loss that has no added noise.
+SIGNAL_DEVIATION = {"logistic": 2.0, "poisson": 0.7, "cox": 1.0}
+LOGISTIC_INTERCEPT = -1.0
+# Against a baseline hazard of 1, this censors about a third of the rows.
+CENSORING_RATE = 0.45
 PATH_LENGTH = 100
 FOLDS = 10
 FLOAT_BYTES = 8
 # Correlating this many rows at a time needs no second copy of a matrix of gigabytes.
 CHUNK_ROWS = 10_000
+NO_ALPHAS = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,7 @@ class Workload:
     order: str = "C"
     weighted: bool = False
     seed: int = 0
+    loss: str = "squared"
 
     def shrunk(self) -> Workload:
         """Return a workload of the same character that any solver finishes at once."""
@@ -59,6 +65,15 @@ WIDE = Workload(500, 20_000, rho=0.5, k=40, eps=1e-2)
 SPARSE = Workload(20_000, 50_000, rho=0.0, k=300, eps=5e-2, density=0.002)
 MANY_TARGETS = Workload(3_000, 1_000, rho=0.5, k=50, eps=1e-3, targets=500)
 DENSE = {"small": SMALL, "tall": TALL, "correlated": CORRELATED, "wide": WIDE}
+LOGISTIC = {
+    "small": replace(SMALL, loss="logistic"),
+    "tall": replace(TALL, loss="logistic"),
+    "correlated": replace(CORRELATED, loss="logistic", eps=1e-3),
+    "wide": replace(WIDE, loss="logistic"),
+    "sparse": replace(SPARSE, loss="logistic"),
+}
+POISSON_TALL = replace(TALL, loss="poisson")
+COX_WIDE = replace(WIDE, loss="cox")
 
 
 def correlated_columns(rng: np.random.Generator, rows: int, columns: int, rho: float) -> np.ndarray:
@@ -70,6 +85,21 @@ def correlated_columns(rng: np.random.Generator, rows: int, columns: int, rho: f
         chunk = X[start : start + CHUNK_ROWS]
         chunk[:] = signal.lfilter([innovation], [1, -rho], chunk, axis=1)
     return X
+
+
+def outcomes(rng: np.random.Generator, eta: np.ndarray, loss: str) -> np.ndarray:
+    """Draw y from the loss's own model. `eta` is the signal, rows x targets, at any scale."""
+    if loss == "squared":
+        noise = rng.standard_normal(eta.shape) * eta.std(axis=0) / np.sqrt(SIGNAL_TO_NOISE)
+        return (eta + noise).squeeze()
+    eta = eta[:, 0] * SIGNAL_DEVIATION[loss] / eta.std()
+    if loss == "logistic":
+        return rng.binomial(1, special.expit(eta + LOGISTIC_INTERCEPT)).astype(float)
+    if loss == "poisson":
+        return rng.poisson(np.exp(eta)).astype(float)
+    deaths = rng.exponential(np.exp(-eta))
+    departures = rng.exponential(1 / CENSORING_RATE, len(eta))
+    return np.column_stack([np.minimum(deaths, departures), deaths <= departures])
 
 
 @lru_cache(maxsize=1)
@@ -85,10 +115,10 @@ def path_problem(workload: Workload) -> Problem:
     truth = np.zeros((workload.columns, workload.targets))
     for coefs in truth.T:
         coefs[rng.choice(workload.columns, workload.k, replace=False)] = rng.normal(size=workload.k)
-    y = X @ truth
-    y += rng.standard_normal(y.shape) * y.std(axis=0) / np.sqrt(SIGNAL_TO_NOISE)
+    y = outcomes(rng, X @ truth, workload.loss)
     weights = rng.uniform(0.2, 2.0, workload.rows) if workload.weighted else None
-    return _with_grid(X, y.squeeze(), workload.eps, workload.l1_ratio, weights)
+    problem = Problem(X, y, NO_ALPHAS, workload.l1_ratio, weights, loss=workload.loss)
+    return _with_grid(problem, workload.eps)
 
 
 def lasso_problem(workload: Workload) -> Problem:
@@ -110,7 +140,7 @@ def one_hot_problem(rows: int, seed: int) -> Problem:
 
 
 def ridge_problem(workload: Workload, count: int = 1) -> Problem:
-    """Pose ridge at scikit-learn's default alpha, or at `count` alphas to choose among."""
+    """Pose ridge at scikit-learn's default alpha or C, or at `count` alphas to choose among."""
     alphas = np.geomspace(1e-2, 1e6, count) if count > 1 else np.ones(1)
     return replace(path_problem(workload), alphas=alphas, l1_ratio=0.0)
 
@@ -121,29 +151,19 @@ def folded_problem(workload: Workload) -> Problem:
     return replace(path_problem(workload), folds=folds.astype(np.int32))
 
 
-def data_file(name: str) -> Path:
-    """Return a file in the folder of public data sets."""
-    path = Path(os.environ.get("RIATA_DATA", ""), name).resolve()
-    if not path.is_file():
-        raise Skipped(f"RIATA_DATA does not name a folder that holds {name}")
-    return path
+def real_problem(data: DataSet, eps: float, loss: str = "squared") -> Problem:
+    return _with_grid(Problem(data.X, data.y, NO_ALPHAS, loss=loss, offset=data.offset), eps)
 
 
-def real_problem(file_name: str, eps: float) -> Problem:
-    path = data_file(f"matrices/{file_name}")
-    if path.suffix == ".npz":
-        arrays = np.load(path)
-        return _with_grid(np.ascontiguousarray(arrays["X"], float), arrays["y"].astype(float), eps)
-    from sklearn.datasets import load_svmlight_file
-
-    X, y = load_svmlight_file(path)
-    X = X.tocsc()
-    parts = X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)
-    return _with_grid(sparse.csc_matrix(parts, shape=X.shape), y, eps)
-
-
-def _with_grid(X, y, eps, l1_ratio=1.0, weights=None) -> Problem:
+def _with_grid(problem: Problem, eps: float) -> Problem:
+    """Start the alphas at the largest slope of the loss at the null fit."""
+    y, weights = problem.y, problem.weights
     shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
-    gradient = ((y - shares @ y).T * shares) @ X
-    alphas = np.abs(gradient).max() / l1_ratio * np.geomspace(1, eps, PATH_LENGTH)
-    return Problem(X, y, alphas, l1_ratio, weights)
+    if problem.loss == "squared":
+        residuals = (y - shares @ y).T
+    else:
+        loss = LOSSES[problem.loss](y)
+        offset = np.zeros(len(y)) if problem.offset is None else problem.offset
+        (residuals,) = loss.residuals(loss.null_eta(offset))
+    largest = np.abs((residuals * shares) @ problem.X).max() / problem.l1_ratio
+    return replace(problem, alphas=largest * np.geomspace(1, eps, PATH_LENGTH))

@@ -22,18 +22,37 @@ def _options(problem, tol):
     }
 
 
+def _naive_options(problem, tol):
+    """Its two tolerances have the same default, and are tightened together."""
+    return _options(problem, tol) | {"irls_tol": tol, "offsets": problem.offset}
+
+
+def _family(problem):
+    if problem.loss == "cox":
+        times, events = np.ascontiguousarray(problem.y.T)
+        starts = np.full_like(times, times.min() - 1)
+        return adelie.glm.cox(starts, times, events, tie_method="breslow")
+    families = {
+        "squared": adelie.glm.gaussian,
+        "logistic": adelie.glm.binomial,
+        "poisson": adelie.glm.poisson,
+    }
+    weights = None if problem.weights is None else problem.weights / problem.weights.sum()
+    return families[problem.loss](problem.y, weights=weights)
+
+
 def _inputs(problem):
     if problem.is_sparse:
         X = adelie.matrix.sparse(problem.X, n_threads=THREADS)
     else:
         X = np.asfortranarray(problem.X, dtype=float)
-    weights = None if problem.weights is None else problem.weights / problem.weights.sum()
-    return X, adelie.glm.gaussian(problem.y, weights=weights)
+    return X, _family(problem)
 
 
 def path(problem, tol):
-    state = adelie.grpnet(*_inputs(problem), lmda_path=problem.alphas, **_options(problem, tol))
-    return Answer(problem.alphas, state.intercepts, state.betas)
+    options = _naive_options(problem, tol) | {"intercept": problem.loss != "cox"}
+    state = adelie.grpnet(*_inputs(problem), lmda_path=problem.alphas, **options)
+    return Answer.of_path(problem.alphas, state.intercepts, state.betas)
 
 
 def covariance_path(problem, tol):
@@ -47,7 +66,7 @@ def covariance_path(problem, tol):
 def lasso_cv(problem, tol):
     """It takes no grid and no folds: it rebuilds the same grid, and draws folds of equal size."""
     X, glm = _inputs(problem)
-    options = _options(problem, tol)
+    options = _naive_options(problem, tol)
     curve = adelie.cv_grpnet(
         X,
         glm,

@@ -14,10 +14,18 @@ def gram(problem, _):
     problem.X.T @ problem.X
 
 
+def _loss(problem):
+    if problem.loss == "cox":
+        return import_module("riata.losses").Cox(ties="breslow")
+    return problem.loss
+
+
 def path(problem, _):
     fits = riata.fit_path(
         problem.X,
         problem.y,
+        loss=_loss(problem),
+        offset=problem.offset,
         l1_ratio=problem.l1_ratio,
         alphas=problem.alphas,
         sample_weight=problem.weights,
@@ -33,8 +41,15 @@ def ridge(problem, _, **options):
     return fitted(riata.Ridge(problem.alphas[0], **options), problem)
 
 
+def logistic(problem, _):
+    return fitted(riata.LogisticRegression(C=1 / problem.alphas[0]), problem)
+
+
 def lasso_cv(problem, _):
-    return fitted(riata.LassoCV(alphas=problem.alphas, cv=problem.splits()), problem)
+    search = {"alphas": problem.alphas, "cv": problem.splits()}
+    if problem.loss == "squared":
+        return fitted(riata.LassoCV(**search), problem)
+    return fitted(riata.GLMCV(_loss(problem), l1_ratio=1.0, **search), problem)
 
 
 def lasso_loo(problem, _):

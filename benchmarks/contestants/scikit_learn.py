@@ -1,4 +1,4 @@
-"""scikit-learn: coordinate descent, LARS, ridge and stochastic descent."""
+"""scikit-learn: coordinate descent, LARS, ridge, logistic regression and stochastic descent."""
 
 from functools import partial
 
@@ -14,6 +14,9 @@ MAX_ITER = 1_000_000
 EPOCHS = 10
 # Stable for rows of a few hundred unit-variance columns.
 LEARNING_RATE = 1e-4
+# liblinear penalises the intercept, as the coefficient of a constant column. A larger column means
+# less bias but slower steps. These powers of ten put the bias below the accuracy asked for.
+L1_INTERCEPT_SCALING, L2_INTERCEPT_SCALING = 1e4, 1e2
 
 
 def fitted(estimator, problem):
@@ -70,7 +73,57 @@ def ridge(problem, _):
 lasso_gram = partial(lasso, precompute=True)
 
 
+def _logistic_path(problem, tol, **options):
+    estimator = linear_model.LogisticRegression(
+        l1_ratio=problem.l1_ratio, tol=tol, max_iter=MAX_ITER, random_state=0, **options
+    )
+    X = problem.X.tocsr() if problem.is_sparse else problem.X
+    intercepts, coefs = [], []
+    for alpha in problem.alphas:
+        estimator.set_params(C=1 / (alpha * len(problem.y))).fit(X, problem.y)
+        intercepts.append(estimator.intercept_.copy())
+        coefs.append(estimator.coef_.copy())
+    return Answer(problem.alphas, np.array(intercepts), np.array(coefs))
+
+
+saga_path = partial(_logistic_path, solver="saga", warm_start=True)
+liblinear_path = partial(_logistic_path, solver="liblinear", intercept_scaling=L1_INTERCEPT_SCALING)
+
+
+def _logistic(problem, tol, **options):
+    estimator = linear_model.LogisticRegression(
+        C=1 / problem.alphas[0], tol=tol, max_iter=MAX_ITER, random_state=0, **options
+    )
+    return fitted(estimator, problem)
+
+
+lbfgs, newton_cg, newton_cholesky, sag, saga = (
+    partial(_logistic, solver=name)
+    for name in ("lbfgs", "newton-cg", "newton-cholesky", "sag", "saga")
+)
+liblinear = partial(_logistic, solver="liblinear", intercept_scaling=L2_INTERCEPT_SCALING)
+liblinear_dual = partial(liblinear, dual=True)
+
+
+def _logistic_cv(problem, tol):
+    rows = len(problem.y)
+    estimator = linear_model.LogisticRegressionCV(
+        Cs=1 / (problem.alphas * rows),
+        l1_ratios=[problem.l1_ratio],
+        cv=problem.splits(),
+        scoring="neg_log_loss",
+        solver="saga",
+        tol=tol,
+        max_iter=MAX_ITER,
+        n_jobs=-1,
+        random_state=0,
+    ).fit(problem.X, problem.y)
+    return Answer(1 / (estimator.C_ * rows), estimator.intercept_, estimator.coef_)
+
+
 def lasso_cv(problem, tol):
+    if problem.loss == "logistic":
+        return _logistic_cv(problem, tol)
     estimator = linear_model.LassoCV(
         alphas=problem.alphas, cv=problem.splits(), tol=tol, max_iter=MAX_ITER, n_jobs=-1
     )

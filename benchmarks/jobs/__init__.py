@@ -1,10 +1,15 @@
 """Every job by group. A job takes the session and yields rows of the report."""
 
-from benchmarks.jobs import commands, descent, resources, scale, sweep, targets
+from benchmarks.jobs import commands, descent, losses, resources, scale, sweep, targets
 
 GROUPS = {
     "targets": targets.JOBS | commands.JOBS,
+    "logistic": losses.LOGISTIC_JOBS,
+    "poisson": losses.POISSON_JOBS,
+    "multinomial": losses.MULTINOMIAL_JOBS,
+    "cox": losses.COX_JOBS,
     "resources": resources.JOBS,
+    "loss-resources": resources.LOSS_JOBS,
     "descent": descent.JOBS,
     "sweep": sweep.JOBS,
     "scale": scale.JOBS,

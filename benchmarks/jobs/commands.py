@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from benchmarks.processes import RIATA, program, run_best_of, run_once
+from benchmarks.real_data import data_file
 from benchmarks.results import Entry, Row
 from benchmarks.session import Session, scratch_folder
-from benchmarks.workloads import data_file
 
 MEMORY_LIMIT = Entry("limit", amount=2000.0)
 LEVELS_DEADLINE = 180.0

@@ -13,7 +13,20 @@ from benchmarks.problem import Problem
 from benchmarks.race import LONGEST_RUN, time_riata
 from benchmarks.results import MEGABYTE, Entry, Failed, Row, Skipped
 from benchmarks.session import Session, staged
-from benchmarks.workloads import CORRELATED, DENSE, FLOAT_BYTES, FOLDS, SPARSE, TALL, WIDE
+from benchmarks.workloads import (
+    CORRELATED,
+    DENSE,
+    FLOAT_BYTES,
+    FOLDS,
+    LOGISTIC,
+    SPARSE,
+    TALL,
+    WIDE,
+    Workload,
+)
+
+# Ten times as many rows make the tall shape. More rows would change the wide one's active set.
+COX_TALL_TENTH = replace(TALL, rows=TALL.rows // 10, loss="cox")
 
 
 def added_memory(session: Session, problem: Problem, function: str) -> Entry:
@@ -30,8 +43,16 @@ def added_memory(session: Session, problem: Problem, function: str) -> Entry:
 
 def allowance(problem: Problem, fits: int, folds: int) -> Entry:
     """Return a quarter of X, the result, and (folds + 4) squares of side min(rows, columns)."""
-    numbers = fits * problem.X.shape[1] + (folds + 4) * min(problem.X.shape) ** 2
-    return Entry("allowance", amount=(problem.X.nbytes / 4 + FLOAT_BYTES * numbers) / MEGABYTE)
+    X = problem.X
+    parts = (X.data, X.indices, X.indptr) if problem.is_sparse else (X,)
+    size = sum(part.nbytes for part in parts)
+    numbers = fits * X.shape[1] + (folds + 4) * min(X.shape) ** 2
+    return Entry("allowance", amount=(size / 4 + FLOAT_BYTES * numbers) / MEGABYTE)
+
+
+def made_dense(problem: Problem) -> Entry:
+    rows, columns = problem.X.shape
+    return Entry("X made dense", amount=FLOAT_BYTES * rows * columns / MEGABYTE)
 
 
 def dense_memory(shape: str, session: Session) -> Iterator[Row]:
@@ -52,10 +73,19 @@ def dense_memory(shape: str, session: Session) -> Iterator[Row]:
 
 def sparse_memory(session: Session) -> Iterator[Row]:
     problem = workloads.path_problem(session.sized(SPARSE))
-    rows, columns = problem.X.shape
-    dense = Entry("X made dense", amount=FLOAT_BYTES * rows * columns / MEGABYTE)
     added = added_memory(session, problem, "path")
-    yield Row("memory added by sparse path", added, (dense,), "cost", unit="MB")
+    yield Row("memory added by sparse path", added, (made_dense(problem),), "cost", unit="MB")
+
+
+def logistic_memory(shape: str, function: str, session: Session) -> Iterator[Row]:
+    """Hold a sparse fit to the less of its allowance and the size of X made dense."""
+    problem = workloads.folded_problem(session.sized(LOGISTIC[shape]))
+    name, folds = ("path", 0) if function == "path" else ("cross-validation", FOLDS)
+    bounds = [allowance(problem, workloads.PATH_LENGTH, folds)]
+    if problem.is_sparse:
+        bounds.append(made_dense(problem))
+    added = added_memory(session, problem, function)
+    yield Row(f"memory added by logistic {name}, {shape}", added, tuple(bounds), "cost", 1, "MB")
 
 
 def threads(session: Session) -> Iterator[Row]:
@@ -73,14 +103,16 @@ def threads(session: Session) -> Iterator[Row]:
         yield Row(f"{name} on {os.cpu_count()} threads", every, (one,))
 
 
-def tenfold(shape: str, side: str, target: float | None, session: Session) -> Iterator[Row]:
-    workload = session.sized(DENSE[shape])
+def tenfold(
+    label: str, workload: Workload, side: str, target: float | None, session: Session
+) -> Iterator[Row]:
+    workload = session.sized(workload)
     larger = replace(workload, **{side: 10 * getattr(workload, side)})
     base, riata = (
         time_riata(session, workloads.path_problem(w), "path") for w in (workload, larger)
     )
     base = replace(base, name=f"{getattr(workload, side):,} {side}")
-    yield Row(f"{shape} path, ten times the {side}", riata, (base,), "cost", target)
+    yield Row(f"{label}, ten times the {side}", riata, (base,), "cost", target)
 
 
 def one_hot_seeds(session: Session) -> Iterator[Row]:
@@ -100,6 +132,15 @@ JOBS = {
     "sparse-memory": sparse_memory,
     "threads": threads,
     "one-hot-seeds": one_hot_seeds,
-    "tenfold-rows": partial(tenfold, "tall", "rows", 12),
-    "tenfold-columns": partial(tenfold, "wide", "columns", None),
+    "tenfold-rows": partial(tenfold, "tall path", TALL, "rows", 12),
+    "tenfold-columns": partial(tenfold, "wide path", WIDE, "columns", None),
+}
+LOSS_JOBS = {
+    "logistic-tall-memory": partial(logistic_memory, "tall", "path"),
+    "logistic-tall-cv-memory": partial(logistic_memory, "tall", "lasso_cv"),
+    "logistic-correlated-memory": partial(logistic_memory, "correlated", "path"),
+    "logistic-wide-memory": partial(logistic_memory, "wide", "path"),
+    "logistic-sparse-memory": partial(logistic_memory, "sparse", "path"),
+    "logistic-tenfold-rows": partial(tenfold, "logistic path, tall", LOGISTIC["tall"], "rows", 12),
+    "cox-tenfold-rows": partial(tenfold, "Cox path", COX_TALL_TENTH, "rows", 12),
 }

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from statistics import geometric_mean
 
-from benchmarks import peers, workloads
+from benchmarks import peers, real_data, workloads
 from benchmarks.race import Contestant, Race, Rules, time_riata
 from benchmarks.results import Entry, Row
 from benchmarks.session import Session
@@ -21,7 +21,7 @@ REAL_MATRICES = {
     "Reuters": ("reuters.trn.bz2", 1e-2),
 }
 # These libraries' cross-validation is a loop over their paths, at the same tolerance.
-CV_LIBRARIES = ("scikit-learn", "glmnet", "adelie")
+CV_LIBRARIES = ("scikit-learn", "glmnet", "adelie", "glum")
 # A peer this much slower than the best at one path is not asked for eleven, unless scikit-learn.
 CV_CONTENDER = 2.0
 # In variations on a named workload, scikit-learn gets no longer than the other peers.
@@ -101,7 +101,7 @@ def real_paths(session: Session) -> Iterator[Row]:
     rows = []
     for name, (file_name, eps) in REAL_MATRICES.items():
         eps = 0.5 if session.tiny else eps
-        problem = workloads.real_problem(file_name, eps)
+        problem = workloads.real_problem(real_data.matrix(file_name), eps)
         race = Race(session, problem, EQUAL_PATIENCE)
         rows.append(Row(f"{name} path, eps {eps:g}", *race.run("path", peers.path_peers(problem))))
         yield rows[-1]

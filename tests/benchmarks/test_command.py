@@ -38,6 +38,15 @@ def test_tiny_run_writes_results_and_a_second_run_replaces_only_its_job(tmp_path
     assert second == {job: first[job] for job in JOBS if job != "wide-ridge-cv"}
 
 
+@pytest.mark.parametrize("group", ["logistic", "poisson", "multinomial", "cox", "loss-resources"])
+def test_riata_runs_every_job_on_the_other_losses(group, tmp_path):
+    assert main([group, "--tiny", "--riata-only", "--out", str(tmp_path)]) == 0
+
+    entries = [row.riata for record in load_records(tmp_path).values() for row in record.rows]
+    assert all(entry.status in ("measured", "skipped") for entry in entries)
+    assert all(entry.gap < 1e-5 for entry in entries if entry.gap is not None)
+
+
 def test_a_worker_serves_again_after_a_run_is_stopped(tmp_path):
     session = Session(("scikit-learn",), True, 0, tmp_path)
     endless = workloads.path_problem(workloads.Workload(200, 400, rho=0.999, k=50, eps=1e-6))

@@ -55,6 +55,16 @@ def test_a_slower_peer_gets_a_true_lower_bound(pace):
     assert row.least() == fast
 
 
+def test_a_slow_spell_at_the_half_step_does_not_count_against_the_peer():
+    class Interrupted(Scripted):
+        def measure(self, function, folder, tolerance, mode, deadline):
+            seconds = super().measure(function, folder, tolerance, mode, deadline)
+            return 3 * seconds if tolerance == pytest.approx(3e-7) else seconds
+
+    (peer,) = race({"peer": Interrupted(2.0, 0.2)}).others
+    assert peer.amount == pytest.approx(7 * 2.0)
+
+
 def test_a_faster_peer_wins_though_it_is_tried_last():
     row = race({"slow": Scripted(0.5, 0.9), "fast": Scripted(0.2, 0.9)})
     assert row.least().name == "fast"

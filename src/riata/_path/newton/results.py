@@ -69,9 +69,9 @@ def fits_of(
 def _likely_cause(loss: Loss, settings: Settings, failures: set[Ending]) -> str:
     if Ending.SEPARATED in failures:
         return (
-            f"There is no finite optimum, because of separation: the unpenalised columns "
-            f"{loss._separation}, so their coefficients would grow for ever. Penalise them, or "
-            "drop the columns that do it."
+            f"No finite optimum can be found, because of separation: the unpenalised columns "
+            f"{loss._separation}, or all but do, so their coefficients keep growing. Penalise "
+            "them, or drop the columns that do it."
         )
     if Ending.OUT_OF_STEPS in failures and settings.max_iter is not None:
         return out_of_iterations(settings.max_iter)

@@ -20,9 +20,9 @@ from riata._runtime.arrays import Floats, Indices
 from riata._runtime.memory import FLOAT_BYTES, memory_limit, over_the_limit
 from riata._solvers.newton.goal import Point
 from riata._solvers.newton.hessian import Hessian, HessianSteering
-from riata._solvers.newton.method import Newton, Outcome, Request
+from riata._solvers.newton.method import Newton, Outcome
 from riata._solvers.newton.passes import Layout, Passes, Pieces
-from riata._solvers.newton.steering import Age, Refresh
+from riata._solvers.newton.steering import Age, Refresh, Request
 from riata._solvers.solutions import Solutions
 
 # In memory, about this many models set out in a round. More would start farther from their optima,

@@ -150,3 +150,8 @@ class Goal:
             self.terms, self.alpha, point.beta, beta, point.gradient, point.gradient
         )
         return first - rise
+
+    def slope(self, point: Point, step: Floats) -> float:
+        """Return how fast the objective falls along a step, at a point part of the way along it."""
+        pull = self.terms.l1 * np.sign(point.beta) + self.terms.l2 * point.beta
+        return float((point.gradient - self.alpha * pull) @ step)

@@ -11,27 +11,23 @@ coefficients and is sent the `Point` there, or yields a `Refresh` and is sent `S
 import math
 from collections.abc import Generator
 from enum import Enum, auto
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from riata._runtime.arrays import EPSILON, Floats
 from riata._solvers.newton.goal import GRADIENT_ROUNDING, Goal, Move, Point, Verdict
-from riata._solvers.newton.separation import NEGLIGIBLE, WATCHED, dwindles, escape, is_suspect
-from riata._solvers.newton.steering import Refresh, Steering
-
-Request: TypeAlias = Floats | Refresh
+from riata._solvers.newton.separation import Watch
+from riata._solvers.newton.steering import Refresh, Request, Steering
 
 # The earlier points that correct an old curvature.
 MEMORY = 5
 # A new curvature gains about this many digits in a step. The shortfall is waste.
 FRESH_DIGITS = 1.5
-# After a step that was too long, curvature is damped by at least this. Damping rises or falls by a
-# factor at each new curvature, and ends below a limit.
-FIRST_DAMPING, DAMPING_FACTOR, LEAST_DAMPING = 1e-3, 10.0, 1e-9
+# After a step that was too long, curvature is damped by this, or by less near the optimum.
+# Damping then rises or falls by a factor at each new curvature, and ends below a limit.
+FIRST_DAMPING, DAMPING_FACTOR, LEAST_DAMPING = 1e-3, 10.0, 1e-14
 MOST_SHORTENINGS = 60
-# While the gains are watched, an escape is looked for this often, and not only at the end.
-STEPS_BETWEEN_PROBES = 12
 # What is left to gain is half of what Newton's step promises on a parabola, and all of it on e^-t.
 # This many times that also allows for an old curvature.
 TAIL = 10.0
@@ -76,36 +72,35 @@ class Newton:
             if goal.move(self.point, trial).gained > 0:
                 self.point = trial
         self._verdict = goal.verdict(self.point)
+        watch = Watch(goal) if goal.may_diverge else None
         while True:
             is_met = self._verdict.excess <= 1
             if is_met and not goal.has_free_columns:
                 return self._outcome(Ending.SOLVED)
-            is_watched = goal.may_diverge and (is_met or bool(self._promises))
+            is_watched = watch is not None and (is_met or watch.is_on)
             steering = yield from self._steering(is_watched)
             history = () if is_watched or is_met else self._history
             beta = steering.step(goal, self.point, self._verdict, history)
 
-            unproven, ending = 0.0, None
-            if goal.has_free_columns:
-                # Their distance from the optimum is measured by what Newton's step promises.
-                promised = abs(goal.promised(self.point, beta))
-                unproven = TAIL * promised * steering.understatement
-                if goal.may_diverge and self._falls_for_ever(promised, is_watched):
-                    return self._outcome(Ending.SEPARATED)
-            if is_met and unproven <= goal.wanted_gap:
-                ending = Ending.SOLVED
-            elif self._idle >= MOST_IDLE_STEPS:
-                ending = Ending.STALLED
-            elif self._n_steps >= goal.most_steps:
-                ending, unproven = Ending.OUT_OF_STEPS, math.inf if goal.may_diverge else unproven
-            is_due = (
-                ending or len(self._promises) % STEPS_BETWEEN_PROBES == STEPS_BETWEEN_PROBES - 1
-            )
-            if goal.may_diverge and is_due and (yield from self._has_escaped(steering)):
-                ending = Ending.SEPARATED
+            # The duality gap leaves out the free columns. Newton's step says what they could gain.
+            promised = abs(goal.promised(self.point, beta)) if goal.has_free_columns else 0.0
+            unproven = promised and TAIL * promised * steering.understatement
+            ending = self._ending(is_met and unproven <= goal.wanted_gap)
+            if watch is not None:
+                if (yield from watch.sees_separation(self.point, steering, promised, bool(ending))):
+                    ending = Ending.SEPARATED
+                if ending in (Ending.SEPARATED, Ending.OUT_OF_STEPS):
+                    unproven = math.inf
             if ending:
                 return self._outcome(ending, unproven)
             yield from self._advance(steering, beta)
+
+    def _ending(self, is_solved: bool) -> Ending | None:
+        if is_solved:
+            return Ending.SOLVED
+        if self._idle >= MOST_IDLE_STEPS:
+            return Ending.STALLED
+        return Ending.OUT_OF_STEPS if self._n_steps >= self.goal.most_steps else None
 
     def _steering(self, must_be_own: bool) -> Generator[Request, Any, Steering]:
         """Return the steering for the next step, which is new if the old has worn out or failed."""
@@ -132,10 +127,13 @@ class Newton:
         if move.is_enough:
             self._failures = 0
             if is_fresh:
-                self._damping = self._damping / DAMPING_FACTOR * (self._damping > LEAST_DAMPING)
+                self._damping = (
+                    self._damping / DAMPING_FACTOR if self._damping > LEAST_DAMPING else 0.0
+                )
         elif is_fresh:
             trial, move = yield from self._shortened(trial, move)
-            self._damping = min(max(self._damping * DAMPING_FACTOR, FIRST_DAMPING), 1.0)
+            least = min(FIRST_DAMPING, before.violation / (point.sums.residual or 1.0))
+            self._damping = min(max(self._damping * DAMPING_FACTOR, least), 1.0)
             self._failures = 2
         else:
             self._failures += 1
@@ -156,41 +154,29 @@ class Newton:
             self._idle += 1
 
     def _shortened(self, trial: Point, move: Move) -> Generator[Request, Any, tuple[Point, Move]]:
-        """Cut a step back, to the minimum of the parabola through what is known of it."""
-        goal, point = self.goal, self.point
-        for _ in range(MOST_SHORTENINGS):
-            if move.is_enough or not move.promised > EPSILON * abs(point.sums.value):
-                break
-            share = move.promised / (2 * (move.promised - move.gained))
-            share = min(share, 0.5) if share > 0.1 else 0.1
-            trial = yield point.beta + share * (trial.beta - point.beta)
+        """Cut a step back to where it gains enough, and has at most half of its first slope left.
+
+        The first tries are at the minimum of a parabola. A loss with corners then needs bisection,
+        or the step would stop short of the corner that the next curvature must know of.
+        """
+        goal, point, step = self.goal, self.point, trial.beta - self.point.beta
+        first_slope, short, long, best = move.promised, 0.0, 1.0, (trial, move)
+        for _ in range(MOST_SHORTENINGS if first_slope > 0 else 0):
+            share = (short + long) / 2
+            if not short:
+                cut = move.promised / (2 * (move.promised - move.gained))
+                share = long * (min(cut, 0.5) if cut > 0.1 else 0.1)
+            trial = yield point.beta + share * step
             move = goal.move(point, trial)
-        return trial, move
-
-    def _falls_for_ever(self, promised: float, is_watched: bool) -> bool:
-        null = self.goal.null.value
-        if is_watched or promised <= WATCHED * null:
-            self._promises.append(promised)
-        is_zero = not self.goal.can_reach_zero and self.point.sums.value < NEGLIGIBLE * null
-        return is_zero or dwindles(self._promises, self.point.sums.value)
-
-    def _has_escaped(self, steering: Steering) -> Generator[Request, Any, bool]:
-        terms, point = self.goal.terms, self.point
-        free = np.flatnonzero((point.beta > terms.lower) & (point.beta < terms.upper))
-        if (hessian := steering.matrix(free)) is None:
-            steering = yield Refresh(point, own=True, explicit=True)
-            hessian = steering.matrix(free)
-        if hessian is None or not len(free) or not is_suspect(hessian):
-            return False
-        origin = Point(np.zeros(len(point.beta)), point.gradient, self.goal.null)
-        at_null = (yield Refresh(origin, own=True, explicit=True)).matrix(free)
-        step = escape(hessian, at_null, point.beta[free])
-        if step is None:
-            return False
-        farther = point.beta.copy()
-        farther[free] += step
-        probe: Point = yield np.clip(farther, terms.lower, terms.upper)
-        return probe.sums.value <= point.sums.value + self.goal.value_rounding(point)
+            if not move.promised > 0:  # The step is lost in rounding.
+                break
+            if not move.is_enough:
+                long = share
+                continue
+            short, best = share, (trial, move)
+            if goal.slope(trial, step) <= first_slope / 2:
+                break
+        return best
 
     def _outcome(self, ending: Ending, unproven: float = 0.0) -> Outcome:
         verdict, steering = self._verdict, self.steering
@@ -203,5 +189,10 @@ class Newton:
                 max(verdict.violation, verdict.rounding / USUAL_ROUNDING), verdict.rounding
             )
             unproven += forgiven * float(np.abs(self.point.beta).sum())
-        gap = math.inf if ending is Ending.SEPARATED else verdict.gap + unproven
+        gap = verdict.gap + unproven
+        if gap > self.goal.wanted_gap and unproven < math.inf:  # No objective is below 0.
+            penalty = self.goal.terms.value(self.goal.alpha, self.point.beta)
+            gap = min(
+                gap, abs(self.point.sums.value) + penalty + self.goal.value_rounding(self.point)
+            )
         return Outcome(self.point, gap, self._n_steps, ending, steering)

@@ -5,47 +5,102 @@ loss all but reaches a 0 that no finite fit can; Newton's steps keep their lengt
 dwindle; or the curvature has gone in some directions, and twice as far along them is no worse.
 """
 
-from collections.abc import Sequence
+from collections.abc import Generator
+from typing import Any
 
 import numpy as np
 from scipy import linalg
 
 from riata._runtime.arrays import Floats
 from riata._runtime.decompositions import eigh
+from riata._solvers.newton.goal import Goal, Point
+from riata._solvers.newton.steering import Refresh, Request, Steering
 
-# A step that promises less than the first share of the null objective is watched. The second share
-# of a loss counts as nothing.
-WATCHED, NEGLIGIBLE = 1e-7, 1e-11
+# Shares of the null objective: of a step's gain from which steps are watched, and of a loss that
+# has all but reached 0.
+WATCHED, ALL_BUT_ZERO = 1e-7, 1e-8
 # Each Newton step on e^-t adds 1 to t, and promises 1 / e of what the last did. Towards a finite
-# optimum that ratio goes to 0.
-ENDLESS_RATIOS, ENDLESS_STEPS = (0.1, 0.8), 3
-# Curvature below the first share of the mean has gone. A pivot below the second suggests that.
-VANISHED, SUSPECT = 1e-5, 1e-4
+# optimum that ratio goes to 0. A few such steps decide, once they gain a negligible share.
+ENDLESS_RATIOS, ENDLESS_STEPS, NEGLIGIBLE = (0.1, 0.8), 3, 1e-11
+# Shares of the mean curvature: of a pivot that is worth a closer look, of a direction that has lost
+# its curvature, and of one that is flat to rounding.
+SUSPECT, LOST, FLAT = 1e-4, 1e-5, 1e-13
 # An escape moves the linear values by at least this, as a root mean square.
 SHORTEST_ESCAPE = 1e-3
 # Directions in which the columns have less spread than this are copies, and are not looked at.
 COPIES = 1e-9
+STEPS_BETWEEN_PROBES = 12
 
 
-def dwindles(promises: Sequence[float], loss: float) -> bool:
-    """Tell whether the gains that the latest steps promised are those of an endless fall."""
-    latest = np.array(promises[-ENDLESS_STEPS - 1 :])
-    if len(latest) <= ENDLESS_STEPS or not 0 < latest[-1] <= NEGLIGIBLE * loss:
+class Watch:
+    """Follows the steps of one fit that has no penalty."""
+
+    def __init__(self, goal: Goal) -> None:
+        self._goal = goal
+        self._promises: list[float] = []
+
+    @property
+    def is_on(self) -> bool:
+        """Whether each step must now be Newton's own, on a new curvature."""
+        return bool(self._promises)
+
+    def sees_separation(
+        self, point: Point, steering: Steering, promised: float, is_last: bool
+    ) -> Generator[Request, Any, bool]:
+        goal, null = self._goal, self._goal.null.value
+        if self.is_on or promised <= WATCHED * null:
+            self._promises.append(promised)
+        dwindles = self._dwindles(point.sums.value)
+        if not goal.can_reach_zero:
+            is_zero = point.beta.any() and point.sums.value < ALL_BUT_ZERO * null
+            if is_zero or dwindles:
+                return True
+        # A mean that starts far above a small count comes down like e^-t too, and then stops.
+        if is_last or dwindles or (len(self._promises) + 1) % STEPS_BETWEEN_PROBES == 0:
+            has_escaped = yield from self._has_escaped(point, steering)
+            return dwindles if has_escaped is None else has_escaped
         return False
-    low, high = ENDLESS_RATIOS
-    return bool(((latest[1:] > low * latest[:-1]) & (latest[1:] < high * latest[:-1])).all())
+
+    def _dwindles(self, loss: float) -> bool:
+        latest = np.array(self._promises[-ENDLESS_STEPS - 1 :])
+        if len(latest) <= ENDLESS_STEPS or not 0 < latest[-1] <= NEGLIGIBLE * loss:
+            return False
+        low, high = ENDLESS_RATIOS
+        return bool(((latest[1:] > low * latest[:-1]) & (latest[1:] < high * latest[:-1])).all())
+
+    def _has_escaped(
+        self, point: Point, steering: Steering
+    ) -> Generator[Request, Any, bool | None]:
+        """Return None if there are too many entries for a Hessian."""
+        goal, terms = self._goal, self._goal.terms
+        free = np.flatnonzero((point.beta > terms.lower) & (point.beta < terms.upper))
+        if (hessian := steering.matrix(free)) is None:
+            hessian = (yield Refresh(point, own=True, explicit=True)).matrix(free)
+        if hessian is None:
+            return None
+        if not len(free) or not _is_suspect(hessian):
+            return False
+        origin = Point(np.zeros(len(point.beta)), point.gradient, goal.null)
+        at_null = (yield Refresh(origin, own=True, explicit=True)).matrix(free)
+        step, least = _lost_part(hessian, at_null, point.beta[free])
+        if step is None or least < FLAT:
+            return step is not None
+        farther = point.beta.copy()
+        farther[free] += step
+        probe: Point = yield np.clip(farther, terms.lower, terms.upper)
+        return probe.sums.value <= point.sums.value + goal.value_rounding(point)
 
 
-def is_suspect(hessian: Floats) -> bool:
-    """Each Hessian here is of the unpenalised entries, over the rows' mean curvature."""
+def _is_suspect(hessian: Floats) -> bool:
     return bool(linalg.lapack.dpstrf(hessian, SUSPECT)[2] < len(hessian) or hessian.max() < SUSPECT)
 
 
-def escape(hessian: Floats, at_null: Floats, beta: Floats) -> Floats | None:
-    """Return the part of `beta` in directions that have lost the curvature of the null fit."""
+def _lost_part(hessian: Floats, at_null: Floats, beta: Floats) -> tuple[Floats | None, float]:
+    """Return any part of `beta` that lies where curvature is lost, and the least share left."""
     sizes, axes = eigh(at_null)
     roots, axes = np.sqrt(sizes[sizes > COPIES]), axes[:, sizes > COPIES]
     shares, turns = eigh((axes / roots).T @ hessian @ (axes / roots))
-    lost = turns[:, shares < VANISHED]
+    lost = turns[:, shares < LOST]
     whitened = lost @ (lost.T @ (roots * (beta @ axes)))
-    return axes @ (whitened / roots) if np.linalg.norm(whitened) > SHORTEST_ESCAPE else None
+    part = axes @ (whitened / roots) if np.linalg.norm(whitened) > SHORTEST_ESCAPE else None
+    return part, float(shares.min(initial=1.0))

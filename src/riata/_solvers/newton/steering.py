@@ -7,7 +7,7 @@ curvature costs steps and never accuracy.
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from riata._runtime.arrays import Floats, Indices
 from riata._solvers.newton.goal import Goal, Point, Verdict
@@ -20,6 +20,10 @@ class Refresh(NamedTuple):
     damping: float = 0.0
     own: bool = False
     explicit: bool = False  # Whether to take the Hessian itself, even if products look cheaper.
+
+
+# Coefficients are a request for the `Point` there.
+Request: TypeAlias = Floats | Refresh
 
 
 @dataclass(eq=False)

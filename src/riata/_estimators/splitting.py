@@ -19,11 +19,17 @@ Splits = Runs | Iterable[tuple[Any, Any]]
 
 
 def splits_of(
-    cv: Any, data: Arrays, y: Any, metadata: dict[str, Any], kinds: Floats | None = None
+    cv: Any,
+    data: Arrays,
+    y: Any,
+    metadata: dict[str, Any],
+    kinds: Floats | None = None,
+    seed: int | None = None,
 ) -> Splits:
     """Return the splits that `cv` makes when its `split` is told `metadata`.
 
     A count of folds shares out each of the rows' `kinds` evenly. A splitter gets them for y.
+    With a `seed`, a count of folds takes the rows in a random order.
     """
     splitter, n = _splitter(cv, "groups" in metadata, kinds is not None), data.shape[0]
     if data.rows:
@@ -34,9 +40,9 @@ def splits_of(
                 f"Cannot make n_splits={splitter.n_splits} folds from n_samples={n}: cv asks for "
                 "more folds than there are rows. Use fewer folds, or fit at a given alpha."
             )
-        if kinds is not None and _is_count(cv):
-            return _stratified(kinds, splitter.n_splits)
-        return Runs(n, splitter.n_splits)
+        if not _is_count(cv) or (kinds is None and seed is None):
+            return Runs(n, splitter.n_splits)
+        return _stratified(np.zeros(n) if kinds is None else kinds, splitter.n_splits, seed)
     if type(splitter) is LeaveOneOut and n > 1:
         return Runs(n, n)
     if data.rows:
@@ -56,15 +62,21 @@ def listed_splits(splits: Splits, n_rows: int) -> tuple[Splits, list[RowSplit]]:
     return splits, checked_splits(splits, n_rows)
 
 
-def _stratified(kinds: Floats, count: int) -> Iterator[tuple[Indices, Indices]]:
-    """Yield the folds of an unshuffled `StratifiedKFold`, however rare a kind may be.
+def _stratified(kinds: Floats, count: int, seed: int | None) -> Iterator[tuple[Indices, Indices]]:
+    """Yield the folds of a `StratifiedKFold`, however rare a kind may be.
 
     The kinds are dealt out in the order of their first rows, which fixes how many of each a fold
-    gets. Each kind's rows then fill those places in runs.
+    gets. Each kind's rows then fill those places, in runs unless there is a seed.
     """
     _, firsts, which = np.unique(kinds, return_index=True, return_inverse=True)
     keys, folds = firsts[which], np.empty(len(kinds), dtype=np.intp)
-    order = np.argsort(keys, kind="stable")
+    # The legacy generator's stream is frozen, so the folds are the same in every NumPy.
+    rows = (
+        np.arange(len(kinds))
+        if seed is None
+        else np.random.RandomState(seed).permutation(len(kinds))
+    )
+    order = rows[np.argsort(keys[rows], kind="stable")]
     folds[order] = np.sort(keys[order] * count + np.arange(len(kinds)) % count) % count
     for fold in range(count):
         yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)

@@ -99,7 +99,11 @@ def test_class_weights_multiply_the_rows_weights():
     "options",
     [
         NEWTON,
-        NEWTON | {"Cs": [1, 0.01, 0.1], "scoring": "neg_log_loss", "class_weight": "balanced"},
+        NEWTON | {"Cs": [1, 0.01, 0.1], "scoring": "neg_log_loss"},
+        pytest.param(
+            NEWTON | {"Cs": 3, "scoring": "neg_log_loss", "class_weight": "balanced"},
+            marks=pytest.mark.skipif("alpha" in ARGUMENTS, reason="1.10 weighs scores by class"),
+        ),
         NEWTON | {"alphas": [1, 100, 10], "scoring": "neg_log_loss", "refit": False},
         NEWTON | {"Cs": 4, "scoring": "balanced_accuracy", "fit_intercept": False, "cv": 3},
         NEWTON | {"Cs": 4, "scoring": "neg_log_loss", "refit": False},

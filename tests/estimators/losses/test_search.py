@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn import metrics
-from sklearn.model_selection import LeaveOneOut, StratifiedGroupKFold, StratifiedKFold
+from sklearn.model_selection import KFold, LeaveOneOut, StratifiedGroupKFold, StratifiedKFold
 
 from riata import GLM, GLMCV, CoxRegressorCV, ElasticNetCV, LogisticRegressionCV
 from tests.estimators.losses.outcomes import (
@@ -112,7 +113,7 @@ def test_loo_of_three_classes_scores_as_scikit_learns_scorer_does(scoring):
     assert_allclose(own, given)
 
 
-@pytest.mark.parametrize("cv", [4, "loo", LeaveOneOut()], ids=str)
+@pytest.mark.parametrize("cv", [KFold(4), "loo", LeaveOneOut()], ids=str)
 def test_squared_loss_chooses_as_elastic_net_cv_does(cv):
     options = {"l1_ratio": [0.3, 1.0], "alphas": 8, "cv": cv, "rule": "1se"}
     ours = GLMCV(**options).fit(X[:40], NUMBERS[:40], offset=OFFSET[:40])
@@ -139,23 +140,47 @@ def test_rows_with_no_exposure_are_hidden_from_a_scorer():
     assert_allclose(own.scores_, given.scores_)
 
 
+@pytest.mark.parametrize("groups", [None, GROUPS], ids=["rows", "groups"])
+def test_the_classifiers_count_of_folds_is_scikit_learns_stratified_split(groups):
+    splitter = (StratifiedKFold if groups is None else StratifiedGroupKFold)(7)
+    model = LogisticRegressionCV(Cs=2, scoring="deviance", use_legacy_attributes=False)
+    counted, listed, given = (
+        model.set_params(cv=cv).fit(X, THREE_LABELS, groups=groups).scores_
+        for cv in (7, list(splitter.split(X, THREE_LABELS, groups)), splitter)
+    )
+    assert_array_equal(counted, listed)
+    assert_array_equal(counted, given)
+
+
+def held_out_rows(model, y, **given):
+    seen = []
+
+    def scoring(_model, rows, _y):
+        seen.append(rows.index.tolist())
+        return 0.0
+
+    model.set_params(alphas=[0.1], scoring=scoring).fit(pd.DataFrame(X), y, **given)
+    return seen
+
+
 @pytest.mark.parametrize(
     ("model", "y", "kinds"),
     [
-        (LogisticRegressionCV(Cs=2, scoring="deviance"), THREE_LABELS, THREE_LABELS),
-        (GLMCV("logistic", alphas=2), BINARY, BINARY),
-        (CoxRegressorCV(alphas=2), SURVIVAL, SURVIVAL[:, 1]),
+        (GLMCV("poisson"), COUNTS, np.ones(len(X))),
+        (GLMCV("logistic"), BINARY, BINARY),
+        (CoxRegressorCV(), SURVIVAL, SURVIVAL[:, 1]),
     ],
-    ids=["classes", "glm", "events"],
+    ids=["counts", "classes", "events"],
 )
-@pytest.mark.parametrize("groups", [None, GROUPS], ids=["rows", "groups"])
-def test_a_count_of_folds_is_stratified(model, y, kinds, groups):
-    splitter = (StratifiedKFold if groups is None else StratifiedGroupKFold)(7)
-    counted, listed, given = (
-        model.set_params(cv=cv).fit(X, y, groups=groups)._curves[0].mean
-        for cv in (7, list(splitter.split(X, kinds, groups)), splitter)
-    )
-    assert counted == listed == given
+def test_any_other_count_of_folds_is_shuffled_evenly_and_repeatably(model, y, kinds):
+    tests = held_out_rows(model, y)
+    assert_array_equal(np.sort(np.concatenate(tests)), np.arange(len(X)))
+    assert np.ptp([kinds[test].sum() for test in tests]) <= 1
+    assert min(map(np.ptp, tests)) > len(X) / 2
+    assert tests == held_out_rows(model.set_params(random_state=0), y)
+    assert tests != held_out_rows(model.set_params(random_state=1), y)
+    whole_groups = held_out_rows(model, y, groups=GROUPS)
+    assert sum(len(set(GROUPS[test])) for test in whole_groups) == len(set(GROUPS))
 
 
 @pytest.mark.parametrize("scoring", ["deviance", "roc_auc"])
@@ -207,6 +232,15 @@ def test_a_callable_gets_frames_and_a_model_that_refits_to_itself():
     assert (columns, kind) == (list("abcd"), pd.Series)
     coefs = model.coef_
     assert_allclose(model.fit(X[train], THREE_LABELS[train]).coef_, coefs, atol=1e-6)
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc", "average_precision"])
+def test_a_sparse_X_scores_as_a_dense_one_does(scoring):
+    dense, thin = (
+        GLMCV("logistic", alphas=ALPHAS, scoring=scoring).fit(rows, BINARY).scores_
+        for rows in (X, sparse.csr_array(X))
+    )
+    assert_allclose(thin, dense)
 
 
 def test_one_delta_serves_a_huber_search():

@@ -110,7 +110,7 @@ class LossEstimator(Estimator, ABC):
     def _keep(self, fits: Fits, sample: Sample) -> None:
         """Become the fit of this sample. `fits` has a row for each of its problems."""
         self._set_attributes(fits, flat_y=True)
-        self._response = Response.of(sample, sample.loss)
+        self._response, self._held_out = Response.of(sample, sample.loss), {}
 
     @property
     def _coefs(self) -> Floats:

@@ -153,17 +153,17 @@ class Classifier(ClassifierMixin, LossEstimator):  # type: ignore[misc]
         super()._keep(fits, sample)
         assert sample.classes is not None
         self.classes_ = sample.classes
-        table = self._by_class(fits).reshape(-1, fits.n_columns + 1)
+        table = coefs_by_class(fits).reshape(-1, fits.n_columns + 1)
         self.coef_, self.intercept_ = table[:, :-1].copy(), table[:, -1].copy()
         self.n_iter_ = np.maximum(fits.n_iter, 1).astype(np.int32)
 
-    @staticmethod
-    def _by_class(fits: Fits) -> Floats:
-        """Return fits x rows of `coef_` x (columns, and then the intercept)."""
-        table = np.concatenate([fits.coefs, fits.intercepts[..., None]], axis=-1)
-        if table.ndim == 2:
-            return table[:, None]
-        return (table[:, 1:] - table[:, :1]) / 2 if table.shape[1] == 2 else table
+
+def coefs_by_class(fits: Fits) -> Floats:
+    """Return fits x rows of `coef_` x (columns, and then the intercept)."""
+    table = np.concatenate([fits.coefs, fits.intercepts[..., None]], axis=-1)
+    if table.ndim == 2:
+        return table[:, None]
+    return (table[:, 1:] - table[:, :1]) / 2 if table.shape[1] == 2 else table
 
 
 def _of_log_chances(function: Callable[[Floats], Floats], linear: Floats) -> Floats:

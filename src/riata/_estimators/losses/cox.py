@@ -38,7 +38,7 @@ class _OfSurvival(LossEstimator):
         A fit that had strata needs each row's. After a stratum's last event its curves are flat.
         """
         linear = collection_of(self._linear(X)).fetched()
-        numbers = self._stratum_numbers(self._held_out.get("strata", strata), len(linear))
+        numbers = self._stratum_numbers(self._strata(strata), len(linear))
         return self._baseline.survival(linear, numbers, _checked_times(times))
 
     def score(
@@ -54,7 +54,7 @@ class _OfSurvival(LossEstimator):
         That is the share of pairs in which the row of higher hazard has its event first. With
         `strata`, only pairs within a stratum count.
         """
-        linear, strata = self._linear(X)[:, None], self._held_out.get("strata", strata)
+        linear, strata = self._linear(X)[:, None], self._strata(strata)
         rows = sample_of(linear, y, Cox(), sample_weight, strata=strata).data.rows
         assert rows is not None
         kept = rows.index()
@@ -64,6 +64,9 @@ class _OfSurvival(LossEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+    def _strata(self, given: ArrayLike | None) -> Any:
+        return self._held_out.get("strata") if given is None else given
 
     def _linear(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -166,6 +169,7 @@ class CoxRegressorCV(GridCV, _OfSurvival):
         penalty_factor: ArrayLike | None = None,
         bounds: Bounds = None,
         tol: float = DEFAULT_TOL,
+        random_state: Any = None,
     ) -> None:
         self._keep_arguments(locals())
 

@@ -23,6 +23,7 @@ from riata._estimators.scorer import GivenScorer, labelled_or
 from riata._estimators.splitting import Splits, is_loo, listed_splits, splits_of
 from riata._executors import collection_of
 from riata._path import Fits, Settings, alpha_grid, warn_unconverged
+from riata._path.descent import whole_seed
 from riata._response.metrics import DEVIANCE
 from riata._runtime.arrays import Floats
 from riata._runtime.errors import warn
@@ -87,6 +88,10 @@ class LossCV(CrossValidated, LossEstimator):
         own = self.get_params(deep=False)
         return kind(**{name: own[name] for name in kind._get_param_names() if name in own})
 
+    def _fold_seed(self) -> int | None:
+        """Return the seed that shuffles the rows for a count of folds, if they are shuffled."""
+        return None
+
     @property
     def _scoring(self) -> Any:
         return "deviance" if self.scoring is None else self.scoring
@@ -134,7 +139,7 @@ class LossCV(CrossValidated, LossEstimator):
             kinds = sample.loss._kinds(rows.y)
         elif sample.classes is not None:
             kinds = class_numbers(collection_of(y).fetched(), sample.classes)
-        splits = splits_of(self.cv, sample.data, y, to_split, kinds)
+        splits = splits_of(self.cv, sample.data, y, to_split, kinds, self._fold_seed())
         if self._scoring not in BY_SUMS:
             return listed_splits(splits, sample.data.shape[0])
         return splits if n_uses == 1 or isinstance(splits, Runs) else list(splits), []
@@ -244,6 +249,10 @@ class GridCV(LossCV):
     scores_: Floats
     deviance_path_: Floats
     best_score_: float
+
+    def _fold_seed(self) -> int:
+        """Tables are often sorted, and runs of their rows then choose far too large an alpha."""
+        return whole_seed(self.random_state)
 
     def _search_grid(self, *data: Any, **beside: Any) -> None:
         """The arguments are those of `_search`, from X on."""

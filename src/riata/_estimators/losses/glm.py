@@ -78,8 +78,9 @@ class GLMCV(GridCV, _OfAnyLoss):
     """`GLM` with alpha, and `l1_ratio` if several are given, chosen by cross-validation.
 
     - `alphas`, `eps`: as in `fit_path`.
-    - `cv`: a number of folds (5 by default, and stratified for the logistic loss), a splitter, a
-      list of splits, or "loo" to approximate leave-one-out from a single path.
+    - `cv`: a number of folds, a splitter, a list of splits, or "loo" to approximate leave-one-out
+      from a single path. A number, 5 by default, deals out the rows at random, and each class
+      evenly. `random_state` seeds that, and None acts as 0.
     - `scoring`: "deviance", or the name of a scikit-learn scorer, or a callable. The model that a
       scorer gets already knows the offsets of the held-out rows.
     - `rule`: "min" for the alpha of the best score, or "1se" for the largest within a standard
@@ -104,6 +105,7 @@ class GLMCV(GridCV, _OfAnyLoss):
         penalty_factor: ArrayLike | None = None,
         bounds: Bounds = None,
         tol: float = DEFAULT_TOL,
+        random_state: Any = None,
     ) -> None:
         self._keep_arguments(locals())
 

@@ -4,7 +4,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.utils.metadata_routing import process_routing
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,17 +16,18 @@ from riata._estimators.frame_header import SCIKIT_LEARN
 from riata._estimators.losses.base import LossEstimator
 from riata._estimators.losses.classifier import Classifier, given_or
 from riata._estimators.losses.cv import Found, LossCV
+from riata._estimators.losses.fold_tables import FoldTables
 from riata._estimators.losses.logistic import LogisticRegression
 from riata._estimators.losses.scoring import is_own
 from riata._estimators.scorer import scorer_of
 from riata._estimators.splitting import is_loo
 from riata._objective import DEFAULT_TOL, checked_alphas
-from riata._runtime.arrays import Floats, Indices
-from riata._selection.curve import least_index
+from riata._runtime.arrays import Floats
 
 # A count of Cs is spread over this many powers of ten on each side of 1.
 DEFAULT_COUNT, DECADES = 10, 4
 LEGACY_BY_DEFAULT = SCIKIT_LEARN < (1, 10)
+CHOICES = ("C_", "C_min_", "C_1se_", "alpha_", "alpha_min_", "alpha_1se_", "l1_ratio_")
 
 
 class LogisticRegressionCV(LossCV, Classifier):
@@ -100,14 +101,11 @@ class LogisticRegressionCV(LossCV, Classifier):
         is_legacy, (Cs, alphas), ratios = self._is_legacy(), self._grid(), self._l1_ratios()
         found = self._search(alphas, ratios, X, y, sample_weight, groups, params)
         self.Cs_, self.alphas_, self.l1_ratios_ = Cs, alphas, np.array(ratios, dtype=np.float64)
-        self._keep_tables(found)
+        tables = FoldTables.of(found, alphas, self.n_features_in_ + int(self.fit_intercept))
         self._keep_strengths(found)
         if not self.refit:
-            self._average_folds()
-        if is_legacy:
-            self._use_legacy_shapes()
-        elif len(found) == 1:
-            self._use_plain_shapes()
+            self._average_folds(tables)
+        self._lay_out(tables, is_legacy)
         return self
 
     def score(
@@ -173,26 +171,6 @@ class LogisticRegressionCV(LossCV, Classifier):
         ratios = [0.0] if given is None else listed_ratios(given, "l1_ratios")
         return self._ratios_under_penalty(ratios, "l1_ratios")
 
-    def _keep_tables(self, found: list[Found]) -> None:
-        """Keep each fold's results, as problems x folds x l1_ratios x Cs, and any more axes."""
-        order = np.argsort(np.argsort(-self.alphas_, kind="stable"))
-        tables = (self._fold_fits(each, order) for each in found)
-        self.coefs_paths_, self.n_iter_ = map(np.array, zip(*tables, strict=True))
-        self.scores_ = np.array([np.moveaxis(each.scores[:, order], 2, 0) for each in found])
-
-    def _fold_fits(self, found: Found, order: Indices) -> tuple[Floats, NDArray[np.int32]]:
-        """Leave-one-out has one fold, with the path of all the rows. An unused fold has NaN."""
-        shape = found.scores.shape[2], len(found.trials), len(order)
-        width = self.n_features_in_ + int(self.fit_intercept)
-        n_vectors = self._by_class(found.path.row(0)).shape[1]
-        coefs, counts = np.full((*shape, n_vectors, width), np.nan), np.zeros(shape, np.int32)
-        for place, trial in enumerate(found.trials):
-            assert trial.path is not None
-            for fold, fits in (trial.fold_paths or {0: trial.path}).items():
-                coefs[fold, place] = self._by_class(fits)[order, :, :width]
-                counts[fold, place] = np.maximum(fits.n_iter[order], 1)
-        return coefs, counts
-
     def _keep_strengths(self, found: list[Found]) -> None:
         """Keep the choices, with one value for each problem."""
 
@@ -205,15 +183,11 @@ class LogisticRegressionCV(LossCV, Classifier):
         self.C_1se_, self.alpha_1se_ = chosen("1se")
         self.l1_ratio_ = self.l1_ratios_[[each.best.place for each in found]]
 
-    def _average_folds(self) -> None:
+    def _average_folds(self, tables: FoldTables) -> None:
         """Become the mean of each fold's best fit. That is no optimum, so it has no gap."""
         means = []
-        for problem, (scores, coefs) in enumerate(
-            zip(self.scores_, self.coefs_paths_, strict=True)
-        ):
-            folds = np.flatnonzero(~np.isnan(scores).all(axis=(1, 2)))
-            best = [least_index(-scores[fold].T.ravel()) for fold in folds]
-            places, ratios = np.divmod(best, len(self.l1_ratios_))
+        for problem, coefs in enumerate(tables.coefs):
+            folds, ratios, places = tables.best_of_each_fold(problem)
             means.append(coefs[folds, ratios, places].mean(axis=0))
             self.l1_ratio_[problem] = self.l1_ratios_[ratios].mean()
             self.C_[problem] = self.Cs_[places].mean()
@@ -234,29 +208,19 @@ class LogisticRegressionCV(LossCV, Classifier):
             return False
         return not (_is_default(self.alphas) and LEGACY_BY_DEFAULT)
 
-    def _use_plain_shapes(self) -> None:
-        """Drop the axis for the problems, of which there is one."""
-        for name in CHOICES:
-            setattr(self, name, float(getattr(self, name)[0]))
-        self.scores_, self.coefs_paths_ = self.scores_[0], self.coefs_paths_[0]
-        self.n_iter_ = self.n_iter_[0]
-
-    def _use_legacy_shapes(self) -> None:
-        """Give each row of `coef_` its own choices, and tables of folds x Cs (x l1_ratios)."""
+    def _lay_out(self, tables: FoldTables, is_legacy: bool) -> None:
+        """In the legacy shapes, each row of `coef_` has its own copy of the choices and scores."""
         count = len(self.coef_)
         for name in CHOICES:
-            setattr(self, name, np.resize(getattr(self, name), count))
-        coefs = np.concatenate(np.moveaxis(self.coefs_paths_, 4, 1))
-        scores = np.resize(self.scores_, (count, *self.scores_.shape[1:]))
-        tables = [np.swapaxes(each, 2, 3) for each in (coefs, scores, self.n_iter_)]
-        if given_or(self.l1_ratios, None) is None and LEGACY_BY_DEFAULT:
-            tables = [each[:, :, :, 0] for each in tables]
-        labels = self.classes_[-count:]
-        self.coefs_paths_ = dict(zip(labels, tables[0], strict=True))
-        self.scores_, self.n_iter_ = dict(zip(labels, tables[1], strict=True)), tables[2]
-
-
-CHOICES = ("C_", "C_min_", "C_1se_", "alpha_", "alpha_min_", "alpha_1se_", "l1_ratio_")
+            values = getattr(self, name)
+            if is_legacy:
+                setattr(self, name, np.resize(values, count))
+            elif len(values) == 1:
+                setattr(self, name, float(values[0]))
+        has_ratios = given_or(self.l1_ratios, None) is not None or not LEGACY_BY_DEFAULT
+        self.scores_, self.n_iter_, self.coefs_paths_ = (
+            tables.legacy(self.classes_[-count:], has_ratios) if is_legacy else tables.plain()
+        )
 
 
 def _is_default(grid: Any) -> bool:

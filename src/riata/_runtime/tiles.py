@@ -94,6 +94,11 @@ class _Writer:
             name = f"llvm.masked.store.v{WIDTH}f64.p0"
             self._call(name, ir.VoidType(), total, pointer, _INT(8), mask)
 
+    def prefetch(self, row: Any, column: Any) -> None:
+        """Ask for a cache line. Past the end of the array this does nothing."""
+        address = self.builder.bitcast(self.builder.gep(row, [column]), cgutils.voidptr_t)
+        self._call("llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(2), _INT(1))
+
     def sums(self, down: int, across: int) -> list[list[Any]]:
         return [
             [cgutils.alloca_once_value(self.builder, _ZERO) for _ in range(across)]
@@ -130,9 +135,15 @@ def _dots(down: int) -> Any:
             A, B, out = write.arrays
             lefts, rights = write.rows(A, i, down), write.rows(B, j, DOTS_ACROSS)
             sums = write.sums(down, DOTS_ACROSS)
+            # The tiles down a column share out the rows of B that come after the next.
+            turn = builder.urem(builder.udiv(i, _INDEX(down)), _INDEX(DOTS_ACROSS // 2))
+            later = builder.add(write.plus(j, 2 * DOTS_ACROSS), builder.mul(turn, _INDEX(2)))
+            coming = write.rows(B, later, 2)
 
             def step(k: Any, mask: Any = None) -> None:
                 loaded = [write.load(row, k, mask) for row in lefts]
+                for row in coming:
+                    write.prefetch(row, k)
                 for across, row in enumerate(rights):
                     right = write.load(row, k, mask)
                     for totals, left in zip(sums, loaded, strict=True):
@@ -165,9 +176,14 @@ def _sums(down: int, vectors: int, at_edge: bool) -> Any:
             lefts, sums = write.rows(A, i, down), write.sums(down, vectors)
             columns = [write.plus(j, WIDTH * vector) for vector in range(vectors)]
             masks = [write.mask(each, write.size(B, 1)) if at_edge else None for each in columns]
+            # The tiles down a column share out the next run of B.
+            turn = builder.urem(builder.udiv(i, _INDEX(down)), _INDEX(vectors))
+            turn = builder.mul(turn, _INDEX(WIDTH))
             with cgutils.for_range_slice(builder, first, stop, _INDEX(1)) as (k, _):
                 row = write.along(B.data, B, 0, k)
                 loaded = [write.load(row, *each) for each in zip(columns, masks, strict=True)]
+                later = write.along(row, B, 0, builder.sub(stop, first))
+                write.prefetch(later, builder.add(j, turn))
                 for totals, left in zip(sums, lefts, strict=True):
                     scale = write.spread(builder.load(write.along(left, A, 1, k)))
                     for total, right in zip(totals, loaded, strict=True):

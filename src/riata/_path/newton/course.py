@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riata._objective import Terms
-from riata._objective.losses import Start, Sums
+from riata._objective.losses import Loss, Start, Sums
 from riata._runtime.arrays import Floats, Indices, Mask
 from riata._solvers.newton.goal import Goal, Point
 from riata._solvers.newton.method import Ending
@@ -39,6 +39,7 @@ class TrainingSet:
 class Course:
     """Falling alphas on one training set. Each array has a value for every entry."""
 
+    loss: Loss
     training_set: int
     terms: Terms
     alphas: Floats
@@ -52,7 +53,6 @@ class Course:
     most_steps: int
     has_free_columns: bool
     may_diverge: bool
-    can_reach_zero: bool
 
     def on(self, index: Indices) -> "Course":
         """Return the same for some entries. Its start is not cut down."""
@@ -61,6 +61,7 @@ class Course:
     def goal(self, alpha: float, is_asked: bool = True) -> Goal:
         slack = 1.0 if is_asked else WAYPOINT_SLACK
         return Goal(
+            self.loss,
             self.terms,
             alpha,
             np.minimum(self.tolerances * (alpha * slack), self.largest_tolerance * slack),
@@ -70,7 +71,6 @@ class Course:
             self.most_steps,
             self.has_free_columns,
             self.may_diverge,
-            self.can_reach_zero,
         )
 
 

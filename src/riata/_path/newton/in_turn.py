@@ -1,19 +1,22 @@
 """The walk for rows in memory: one alpha after another, on a working set of entries."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from riata._design import Rows, row_design
 from riata._design.sparse import SparseDesign
-from riata._objective.losses import Loss, Observed
+from riata._objective.losses import Loss, Observed, Sums
 from riata._path.blocks import BlockSolver, BlockWalk, PathPoint, Stretch
 from riata._path.newton.course import Course, TrainingSet, Walked, Walker, heading
+from riata._path.newton.row_space import RowSpace, suits_row_space
 from riata._path.walk import gathered, with_waypoints
-from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Indices, Mask
+from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Indices, Mask, slices
 from riata._solvers.newton.columns import OnColumns
-from riata._solvers.newton.dense import dense_entries
+from riata._solvers.newton.dense import all_linear, dense_entries
 from riata._solvers.newton.entries import Entries, all_products
 from riata._solvers.newton.goal import GRADIENT_ROUNDING, Point
 from riata._solvers.newton.method import Ending, Newton, Outcome
@@ -25,6 +28,8 @@ from riata._solvers.solutions import Solutions
 FEW_ENTRIES = 160
 # The latest points of a path, from which the next is guessed.
 POINTS_KEPT = 4
+# The smaller problem of a wide ridge is solved this much more closely, so that its answer will do.
+ROW_SPACE_MARGIN = 1e-2
 
 
 class InTurn(Walker):
@@ -53,25 +58,36 @@ class InTurn(Walker):
             return SparseEntries(self.design, self.loss._n_outputs, index)
         return dense_entries(self.design, self.loss._n_outputs, index, known)
 
-    def surface(self, index: Indices) -> OnColumns:
+    @property
+    def _fixed(self) -> Floats:
         fixed = self.sets[0].start.intercepts[:, None]
-        if self._offsets is not None:
-            fixed = np.ascontiguousarray(fixed + self._offsets.T)
-        return OnColumns(self.entries(index), self.observed, fixed)
+        return fixed if self._offsets is None else np.ascontiguousarray(fixed + self._offsets.T)
+
+    def surface(self, index: Indices) -> OnColumns:
+        return OnColumns(self.entries(index), self.observed, self._fixed)
 
     def points(self, sets: Sequence[int], betas: Sequence[Floats]) -> list[Point]:
-        (beta,) = betas
-        used = np.flatnonzero(beta)
-        point = self.surface(used).point(beta[used])
-        assert point.residuals is not None
-        gradient = all_products(self.design, point.residuals[None])[0]
-        return [point._replace(beta=beta, gradient=gradient)]
+        table = np.array(betas)
+        used = np.flatnonzero(table.any(axis=0))
+        if not len(used):
+            residuals = np.zeros((len(table), self.loss._n_outputs, self.design.n_rows))
+        elif isinstance(self.design, SparseDesign):
+            residuals = np.array([*map(self.entries(used).linear, table[:, used])])
+        else:
+            residuals = all_linear(self.design, table)
+        residuals += self._fixed
+        sums = self.observed.evaluate(residuals, np.zeros(len(table), dtype=np.intp)).tolist()
+        found = zip(table, all_products(self.design, residuals), sums, residuals, strict=True)
+        return [Point(beta, gradient, Sums(*own), last) for beta, gradient, own, last in found]
 
     def walk(self, courses: Sequence[Course]) -> list[Walked]:
         (course,) = courses
         terms, alphas, start = course.terms, course.alphas, course.start
         movable, asked = np.flatnonzero(terms.movable), np.ones(len(alphas), dtype=bool)
-        if len(movable) <= FEW_ENTRIES or not (alphas[0] and terms.l1.any()):
+        if len(movable) > FEW_ENTRIES and suits_row_space(self.design, terms, alphas[0]):
+            working = WorkingEntries(self, course, movable)
+            stretches = [Stretch(movable, working.solve_from(self._through_row_space(course)))]
+        elif len(movable) <= FEW_ENTRIES or not (alphas[0] and terms.l1.any()):
             working = WorkingEntries(self, course, movable)
             stretches = [Stretch(movable, working.solve_alone(alphas))]
         else:
@@ -90,6 +106,26 @@ class InTurn(Walker):
         endings = [working.endings[alpha] for alpha in alphas.tolist()]
         return [Walked(*gathered(stretches, asked), endings)]
 
+    def _through_row_space(self, course: Course) -> Iterator[Point]:
+        """Yield a point that is all but the optimum, for each alpha."""
+        space = RowSpace(self.design, course.terms)
+        small = InTurn(space.rows, self.loss, self.design.fit_intercept)
+        small.sets[0].start = self.sets[0].start
+        terms = space.terms(small.inverse_scales)
+        inner = replace(
+            course,
+            terms=terms,
+            start=small.points([0], [np.zeros(len(terms.l1))])[0],
+            tolerances=np.full(len(terms.l1), course.tolerances.min() * ROW_SPACE_MARGIN),
+            wanted_gap=math.inf,
+        )
+        ((entries, solutions, _),) = small.walk([inner])
+        tables = np.zeros((len(course.alphas), self.loss._n_outputs, len(small.centres) + 1))
+        tables.reshape(len(tables), -1)[:, entries] = solutions.betas
+        tables[..., :-1] *= small.inverse_scales
+        for part in slices(len(tables), MEMORY_BLOCK_VALUES // len(course.terms.l1)):
+            yield from self.points([0], list(space.widened(tables[part])))
+
 
 class WorkingEntries(BlockSolver):
     """The entries that Newton's method may use, and the latest points of its path."""
@@ -97,7 +133,12 @@ class WorkingEntries(BlockSolver):
     def __init__(self, walker: InTurn, course: Course, index: Indices) -> None:
         self._walker, self._whole, self._course = walker, course, course.on(index)
         self._surface, self._asked = walker.surface(index), set(course.alphas.tolist())
-        self._passed = [(course.top, self._cut(course.start, course.start.beta[index]))]
+        start = course.start._replace(
+            beta=course.start.beta[index], gradient=course.start.gradient[index]
+        )
+        if isinstance(walker.design, SparseDesign):  # The whole gradient is of centred columns.
+            start = self._cut(start, start.beta)
+        self._passed = [(course.top, start)]
         self._block: list[tuple[float, Point]] = []
         self._steering: Steering | None = None
         self.endings: dict[float, Ending] = {}
@@ -136,6 +177,15 @@ class WorkingEntries(BlockSolver):
     def solve_alone(self, alphas: Floats) -> Solutions:
         """Solve the alphas with no check on other entries."""
         return Solutions.joined([_solution(self._solve_at(alpha)) for alpha in alphas.tolist()])
+
+    def solve_from(self, starts: Iterable[Point]) -> Solutions:
+        """Do the same for all the course's alphas, each from its own start."""
+        solutions = []
+        for alpha, start in zip(self._course.alphas.tolist(), starts, strict=True):
+            own = start._replace(beta=start.beta[self.index], gradient=start.gradient[self.index])
+            self._passed, self._steering = [(alpha, own)], None
+            solutions.append(_solution(self._solve_at(alpha)))
+        return Solutions.joined(solutions)
 
     def solve(self, alphas: Floats) -> tuple[Solutions, Floats]:
         design, solutions, gradients = self._walker.design, [], []

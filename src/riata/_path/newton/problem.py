@@ -283,6 +283,7 @@ class LossProblem:
         has_free_columns = self._has_free_columns(terms)
         largest = float(np.abs(start.gradient).max(where=terms.movable, initial=0.0))
         return Course(
+            loss=self.loss,
             training_set=place,
             terms=terms,
             alphas=alphas,
@@ -296,7 +297,6 @@ class LossProblem:
             most_steps=settings.max_iter or MOST_STEPS,
             has_free_columns=has_free_columns,
             may_diverge=has_free_columns and alphas[0] == 0 and bool(self.loss._separation),
-            can_reach_zero=self.loss._can_reach_zero,
         )
 
     def _strengths(self, terms: Terms, penalty: Penalty) -> Floats:

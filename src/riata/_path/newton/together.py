@@ -30,6 +30,8 @@ from riata._solvers.solutions import Solutions
 MODELS_PER_ROUND, FEWEST_ROUNDS, DISTANT_ROUNDS = 5, 20, 8
 # Costs for each row, in multiplications: of reading a value of X, and of the loss on one output.
 READ, DISTANT_READ, LOSS = 20.0, 400.0, 100.0
+# A Hessian for one fit is taken from this many rows for each entry, and later ones from more.
+SAMPLED_ROWS, LATER_SAMPLES = 60, 4
 # The Hessian, a copy on the way for each thread, and one fit's factor.
 SQUARES_HELD = 6
 # The fits under way keep their factors within this share of X, or of the memory limit.
@@ -194,9 +196,12 @@ class Together(Walker):
             sources = [asking[-1]]
         requests = [_refresh_of(each) for each in sources]
         if sources:
-            grams = passes.grams([each.lane.course.training_set for each in sources], requests)
+            share = 1.0 if insisting else self._sampled_share(lanes)
+            grams = passes.grams(
+                [each.lane.course.training_set for each in sources], requests, share
+            )
             for source, request, gram in zip(sources, requests, grams, strict=True):
-                hessian = Hessian(gram, Age(request.point, self._price(n_running)))
+                hessian = Hessian(gram, Age(request.point, self._price(n_running, share)))
                 for lane in [source.lane] if insisting else lanes:
                     lane.hessian = hessian
         for runner in asking:
@@ -205,12 +210,20 @@ class Together(Walker):
                 point = _refresh_of(runner).point
                 runner.answer(HessianSteering(runner.lane.hessian, runner.newton.goal, point))
 
-    def _price(self, n_running: int) -> float:
+    def _sampled_share(self, lanes: list[Lane]) -> float:
+        """A Hessian is worth more rows if it serves more fits, or they are nearer their ends."""
+        n_fits = sum(len(lane.course.alphas) for lane in lanes)
+        rows = (
+            SAMPLED_ROWS * self._size * n_fits * (1 if lanes[0].hessian is None else LATER_SAMPLES)
+        )
+        return min(rows / self._pieces.shape[0], 1.0) if self._pieces.rows else 1.0
+
+    def _price(self, n_running: int, share: float) -> float:
         """Return the cost of a Hessian, in steps of one of the fits that are running."""
         p, outputs = self._pieces.shape[1], self.loss._n_outputs
         read = p * (DISTANT_READ if self._pieces.rows is None else READ)
         step = read / n_running + 2 * self._size + LOSS * outputs
-        return (read + READ * self._size + self._size**2 / 2) / step
+        return share * (read + READ * self._size + self._size**2) / step
 
     def _walked(self, lane: Lane) -> Walked:
         outcomes = [lane.outcomes[place] for place in range(len(lane.fits))]

@@ -17,7 +17,7 @@ from riata._solvers.newton.steering import Age, Refresh, Steering
 # Hessian; and the loss on one row.
 PRODUCT_OVERHEAD, STEP_OVERHEAD, HESSIAN_OVERHEAD, ROW = 1e5, 3e5, 1e6, 15.0
 # With an explicit Hessian, the steps at one alpha, and the Hessians on a path and from afar.
-USUAL_STEPS, WARM_HESSIANS, COLD_HESSIANS = 5, 0.4, 3.0
+USUAL_STEPS, WARM_HESSIANS, COLD_HESSIANS = 5, 0.4, 1.5
 # Conjugate gradients are not tried unless they can afford this many products at an alpha.
 FEWEST_PRODUCTS = 30
 # From afar they take this many times as many.

@@ -5,14 +5,16 @@ import numpy as np
 from riata._design import RowDesign
 from riata._design.thin_products import product
 from riata._objective.losses import Curvature
-from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Indices, slices
+from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Indices, divided, slices
 from riata._runtime.memory import FLOAT_BYTES, memory_limit
-from riata._runtime.threads import parallel_map
+from riata._runtime.threads import parallel_map, thread_count
 from riata._solvers.newton.entries import MULTIPLICATION, Entries, all_products
 from riata._solvers.newton.gram import gram_of
 
 # Columns are copied while they take less than this share of X, plus so many squares of its side.
 COPIED_SHARE, COPIED_SQUARES = 0.25, 2
+# A product of this many values is worth a second thread.
+THREADED_VALUES = 600_000
 
 
 def dense_entries(
@@ -39,6 +41,8 @@ class DenseEntries(Entries):
             self._stored, self._places = np.unique(self.columns, return_inverse=True)
         stored, p = self._stored, design.n_columns
         self._values: Floats = np.empty((len(stored), design.n_rows))
+        count = thread_count() if self._values.size > THREADED_VALUES else 1
+        self._runs = divided(len(stored), count) or [slice(0)]
         missing = stored < p
         self._values[~missing] = 1.0
         if known is not None:
@@ -63,14 +67,21 @@ class DenseEntries(Entries):
 
     def linear(self, beta: Floats) -> Floats:
         if self.n_outputs == 1:
-            return beta[None] @ self._values
+            total, *others = parallel_map(
+                lambda run: beta[None, run] @ self._values[run], self._runs
+            )
+            return sum(others, total)
         table = np.zeros((self.n_outputs, len(self._stored)))
         table[self.outputs, self._places] = beta
         return product(table, self._values)
 
     def products(self, residuals: Floats) -> Floats:
         if self.n_outputs == 1:
-            return np.asarray(self._values @ residuals[0])
+            out = np.empty(len(self._values))
+            parallel_map(
+                lambda run: np.matmul(self._values[run], residuals[0], out[run]), self._runs
+            )
+            return out
         return np.asarray(product(residuals, self._values.T)[self.outputs, self._places])
 
     def squares(self, weights: Floats) -> Floats:
@@ -111,10 +122,9 @@ class UncopiedEntries(Entries):
         )
 
     def linear(self, beta: Floats) -> Floats:
-        table = np.zeros((self.n_outputs, self.design.n_columns + 1))
-        table.flat[self.index] = beta
-        linear = self.design.fitted(table[:, :-1]) / self.design.roots + table[:, -1:]
-        return np.ascontiguousarray(linear)
+        whole = np.zeros((1, self.n_outputs * (self.design.n_columns + 1)))
+        whole[0, self.index] = beta
+        return np.asarray(all_linear(self.design, whole)[0])
 
     def products(self, residuals: Floats) -> Floats:
         return np.asarray(all_products(self.design, residuals[None])[0, self.index])
@@ -124,3 +134,10 @@ class UncopiedEntries(Entries):
 
     def gram(self, curvature: Curvature) -> Floats:
         return DenseEntries(self.design, self.n_outputs, self.index).gram(curvature)
+
+
+def all_linear(design: RowDesign, betas: Floats) -> Floats:
+    """Return Z beta (models x outputs x rows) for each row of `betas`, which has every entry."""
+    table = betas.reshape(-1, design.n_columns + 1)
+    linear = design.fitted(table[:, :-1]) / design.roots + table[:, -1:]
+    return np.ascontiguousarray(linear).reshape(len(betas), -1, design.n_rows)

@@ -8,7 +8,7 @@ import numpy as np
 
 from riata._objective import Terms, duality_gap
 from riata._objective.certificate import ROUNDING
-from riata._objective.losses import Sums
+from riata._objective.losses import Loss, Sums
 from riata._runtime.arrays import Floats
 from riata._runtime.compiled import kernel
 
@@ -104,6 +104,7 @@ def _along(
 
 @dataclass(frozen=True, eq=False)
 class Goal:
+    loss: Loss
     terms: Terms
     alpha: float
     tolerances: Floats  # On each entry's optimality condition.
@@ -113,7 +114,6 @@ class Goal:
     most_steps: int
     has_free_columns: bool = False  # Unpenalised ones, which the duality gap does not cover.
     may_diverge: bool = False  # Whether it is still to be shown that they have a finite optimum.
-    can_reach_zero: bool = True  # Whether the loss can, with finite coefficients.
 
     @cached_property
     def _dual(self) -> Floats:

@@ -157,6 +157,8 @@ class HessianSteering(Steering):
         self._pull = smooth * min(
             max(PULL * violation / (sums.residual or 1.0), LEAST_PULL), MOST_PULL
         )
+        if not smooth.all():  # A pull would hold up the lasso's swaps among dependent entries.
+            self._pull = smooth * LEAST_PULL
         self._scaled.l2[:] = self._pull
         signs = terms.free_signs(beta)
         signs[smooth & (beta == 0) & (terms.lower < 0) & (terms.upper > 0)] = 1.0

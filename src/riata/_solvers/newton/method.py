@@ -13,8 +13,6 @@ from collections.abc import Generator
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from riata._runtime.arrays import EPSILON, Floats
 from riata._solvers.newton.goal import GRADIENT_ROUNDING, Goal, Move, Point, Verdict
 from riata._solvers.newton.separation import Watch
@@ -60,9 +58,8 @@ class Newton:
         self.goal, self.point, self.steering = goal, point, steering
         self._verdict: Verdict
         self._history: list[Point] = []
-        self._damping = self._wasted = 0.0
+        self._damping = self._wasted = self._best_idle_gain = 0.0
         self._failures = self._idle = self._n_steps = 0
-        self._promises: list[float] = []
 
     def run(self, guess: Floats | None = None) -> Generator[Request, Any, Outcome]:
         """Go from the point, or from `guess` if that is better, to the optimum."""
@@ -149,9 +146,11 @@ class Newton:
             steering.age.wasted += waste
             self._wasted += waste
         if move.gained > IDLE_GAIN * goal.null.value:
-            self._idle = 0
-        elif is_fresh and share_left > 0.5:
-            self._idle += 1
+            self._idle, self._best_idle_gain = 0, 0.0
+        elif is_fresh:
+            # As damping wears off along a flat face, gains grow though the violation stays.
+            self._idle += share_left > 0.5 and not move.gained > 2 * self._best_idle_gain
+            self._best_idle_gain = max(self._best_idle_gain, move.gained)
 
     def _shortened(self, trial: Point, move: Move) -> Generator[Request, Any, tuple[Point, Move]]:
         """Cut a step back to where it gains enough, and has at most half of its first slope left.
@@ -183,12 +182,13 @@ class Newton:
         if ending is Ending.STALLED:
             verdict = self.goal.verdict(self.point, ROUGH_ROUNDING * GRADIENT_ROUNDING)
             ending = Ending.SOLVED if verdict.excess <= 1 else ending
-        if steering is not None and steering.is_doubtful:
-            # The gap forgives a gradient that is only rounding. Along near-copies that adds up.
+        # The gap forgives a gradient that is only rounding. Along near-copies, where coefficients
+        # grow large, that adds up. In the units of y they can be large for no such reason.
+        if self.goal.loss._eta_scale or (steering is not None and steering.is_doubtful):
             forgiven = min(
                 max(verdict.violation, verdict.rounding / USUAL_ROUNDING), verdict.rounding
             )
-            unproven += forgiven * float(np.abs(self.point.beta).sum())
+            unproven += forgiven * math.sqrt(self.point.beta @ self.point.beta)
         gap = verdict.gap + unproven
         if gap > self.goal.wanted_gap and unproven < math.inf:  # No objective is below 0.
             penalty = self.goal.terms.value(self.goal.alpha, self.point.beta)

@@ -4,6 +4,7 @@ On a block of rows that stays in cache, two matrix products give the linear valu
 of all the models. The blocks' results add up, across threads and across workers alike.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
@@ -72,11 +73,11 @@ class Passes:
             for beta, row in zip(betas, table, strict=True)
         ]
 
-    def grams(self, sets: Sequence[int], requests: Sequence[Refresh]) -> Floats:
-        """Return `gram_of` all the entries, for each request."""
+    def grams(self, sets: Sequence[int], requests: Sequence[Refresh], share: float) -> Floats:
+        """Return `gram_of` all the entries for each request, judged from a share of the rows."""
         betas = np.array([request.point.beta for request in requests])
         dampings = [request.damping for request in requests]
-        job = partial(_grams, self.layout, np.array(sets, dtype=np.intp), betas, dampings)
+        job = partial(_grams, self.layout, np.array(sets, dtype=np.intp), betas, dampings, share)
         return self._pieces.merge(job, self._labels)
 
 
@@ -169,6 +170,7 @@ def _grams(
     sets: Indices,
     betas: Floats,
     dampings: Sequence[float],
+    share: float,
     rows: Rows,
     labels: Indices | None = None,
 ) -> Floats:
@@ -176,21 +178,24 @@ def _grams(
     slopes, intercepts = piece.coefficients(sets, betas)
     outputs, columns = np.divmod(np.arange(size), p + 1)
 
-    def of_block(part: slice) -> Floats:
+    def of_block(whole: slice) -> Floats:
+        part = slice(whole.start, whole.start + math.ceil(share * (whole.stop - whole.start)))
         block, observed = piece.block(part), piece.observed(part)
         linear = piece.linear(block, part, slopes, intercepts)
-        centred = np.ones((len(block), p + 1))
+        centred = np.empty((len(block), p + 1))
+        centred[:, p] = 1.0
         np.subtract(block, piece.remaining, out=centred[:, :p])
         vectors = centred.T if size == p + 1 else centred.T[columns]
-        return np.array(
-            [
-                gram_of(observed.curvature(etas, own, damping), vectors, outputs)
-                for etas, own, damping in zip(linear, sets, dampings, strict=True)
-            ]
-        )
+        grams = [
+            gram_of(observed.curvature(etas, own, damping), vectors, outputs)
+            for etas, own, damping in zip(linear, sets, dampings, strict=True)
+        ]
+        return np.multiply(grams, (whole.stop - whole.start) / len(block))
 
     result = piece.total(
-        of_block, max(BLOCK_VALUES // (4 * size), size), np.zeros((len(sets), size + 1, size))
+        of_block,
+        max(int(BLOCK_VALUES / (8 * size * share)), size),
+        np.zeros((len(sets), size + 1, size)),
     )
     factors = np.append(layout.inverse_scales, 1.0)[columns]
     result[:, :-1] *= factors * factors[:, None]

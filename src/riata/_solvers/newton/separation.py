@@ -20,7 +20,7 @@ from riata._solvers.newton.steering import Refresh, Request, Steering
 # has all but reached 0.
 WATCHED, ALL_BUT_ZERO = 1e-7, 1e-8
 # Each Newton step on e^-t adds 1 to t, and promises 1 / e of what the last did. Towards a finite
-# optimum that ratio goes to 0. A few such steps decide, once they gain a negligible share.
+# optimum that ratio goes to 0. A few such steps count, once they gain a negligible share.
 ENDLESS_RATIOS, ENDLESS_STEPS, NEGLIGIBLE = (0.1, 0.8), 3, 1e-11
 # Shares of the mean curvature: of a pivot that is worth a closer look, of a direction that has lost
 # its curvature, and of one that is flat to rounding.
@@ -51,11 +51,10 @@ class Watch:
         if self.is_on or promised <= WATCHED * null:
             self._promises.append(promised)
         dwindles = self._dwindles(point.sums.value)
-        if not goal.can_reach_zero:
-            is_zero = point.beta.any() and point.sums.value < ALL_BUT_ZERO * null
-            if is_zero or dwindles:
-                return True
-        # A mean that starts far above a small count comes down like e^-t too, and then stops.
+        is_zero = point.sums.value < ALL_BUT_ZERO * null and point.beta.any()
+        if is_zero and not goal.loss._can_reach_zero:
+            return True
+        # Gains also dwindle for a while among near-copies, or as a mean falls to a small count.
         if is_last or dwindles or (len(self._promises) + 1) % STEPS_BETWEEN_PROBES == 0:
             has_escaped = yield from self._has_escaped(point, steering)
             return dwindles if has_escaped is None else has_escaped

@@ -53,6 +53,11 @@ def test_one_class_is_refused(model):
         model.fit(X, np.ones(len(X)))
 
 
+def test_a_column_for_each_class_is_refused_with_the_way_out():
+    with pytest.raises(ValueError, match=r"y\.argmax\(axis=1\)"):
+        LogisticRegression().fit(X, np.eye(2)[BINARY])
+
+
 def test_separation_with_no_penalty_is_named():
     with pytest.warns(ConvergenceWarning, match="separation"):
         model = LogisticRegression(C=np.inf).fit(LINE, [0, 0, 1, 1])

@@ -126,6 +126,11 @@ class Classifier(ClassifierMixin, LossEstimator):  # type: ignore[misc]
         return super()._checked(X, y, reset=reset, fewest_rows=fewest_rows)
 
     def _sample(self, X: Any, y: Any, sample_weight: ArrayLike | None, **beside: Any) -> Sample:
+        if y.ndim == 2 and y.shape[1] != 1:
+            raise ValueError(
+                f"y must have one label for each row, but it has {y.shape[1]} columns. If they are "
+                "a column for each class, give y.argmax(axis=1)."
+            )
         y, by_class = self._one_target(y), self.class_weight
         sample = sample_of(X, y, Multinomial(), sample_weight, class_weight=by_class)
         if sample.loss._n_outputs == 2 and self.multi_class != "multinomial":

@@ -11,7 +11,7 @@ from scipy import sparse
 
 import riata
 from tests.losses.routes import ROUTES, taking
-from tests.losses.samples import EVERY_LOSS, SHAPES, SHORT, assert_same, offsets, sample
+from tests.losses.samples import EVERY_LOSS, LONG, SHAPES, SHORT, assert_same, offsets, sample
 
 LAYOUTS = {
     "csr": lambda X: sparse.csr_matrix(X * (X > 0)),
@@ -31,7 +31,8 @@ LAYOUTS = {
 
 @EVERY_LOSS
 @pytest.mark.parametrize(
-    ("shape", "route"), [((90, 6), "usual"), ((90, 6), "passes"), ((40, 170), "usual")]
+    ("shape", "route"),
+    [((90, 6), "passes"), ((40, 170), "usual"), pytest.param((90, 6), "usual", marks=LONG)],
 )
 def test_any_format_gives_the_float64_answer(name, shape, route):
     X, y, options = sample(name, *shape)

@@ -10,7 +10,7 @@ from sklearn.datasets import load_svmlight_file
 
 import riata
 from tests.losses.formulas import formula_of
-from tests.losses.samples import LONG, in_long_runs
+from tests.losses.samples import in_long_runs
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -54,7 +54,6 @@ def test_a_multinomial_path_on_dry_beans_is_optimal(data_dir, standardize):
     assert_lasso_path_is_optimal(table.to_numpy(), y, "multinomial", standardize)
 
 
-@LONG
 def test_a_multinomial_path_on_20_newsgroups_is_optimal(data_dir):
     file = data_dir / "matrices/20newsgroups.npz"
     assert_lasso_path_is_optimal(sparse.load_npz(file), np.load(file)["y"], "multinomial", eps=0.05)

@@ -10,9 +10,8 @@ from tests.losses.samples import LONG, in_long_runs, sample
     "name",
     [
         "logistic",
-        "multinomial",
         "efron",
-        *in_long_runs("poisson", "gamma", "tweedie", "huber", "breslow"),
+        *in_long_runs("multinomial", "poisson", "gamma", "tweedie", "huber", "breslow"),
     ],
 )
 def test_the_true_columns_are_selected(name):

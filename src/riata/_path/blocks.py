@@ -13,14 +13,13 @@ import numpy as np
 from riata._design import Design
 from riata._objective import Terms, duality_gap, rounding_error
 from riata._path.methods import Methods
-from riata._path.screening import exchange, likeliest, raise_to_excess, room_for
+from riata._path.screening import LEAST_SQUARES_ROOM, Room, exchange, likeliest, raise_to_excess
 from riata._path.settings import Settings
 from riata._runtime.arrays import Floats, Indices, Mask
 from riata._solvers.solutions import Solutions
 from riata._solvers.working_set import WorkingSet
 
-# One working set seldom serves more alphas than this, or a wider range of them.
-LONGEST_BLOCK = 16
+# One working set seldom serves a wider range of alphas than this.
 WIDEST_BLOCK = 2.0
 # Gradients are carried on for at most this many times the distance that their slope is taken over.
 FARTHEST_GUESS = 2.0
@@ -133,16 +132,21 @@ Solver = TypeVar("Solver", bound=BlockSolver)
 
 class BlockWalk(Generic[Solver]):
     def __init__(
-        self, terms: Terms, start: PathPoint, needed: Mask, solver_on: Callable[[Indices], Solver]
+        self,
+        terms: Terms,
+        start: PathPoint,
+        needed: Mask,
+        solver_on: Callable[[Indices], Solver],
+        room: Room,
     ) -> None:
         """Start with the `needed` columns and the likeliest others."""
-        self._terms = terms
+        self._terms, self._room = terms, room
         # How far each column's gradient is past its threshold, at worst over the alphas in view.
         self._excess = np.where(terms.movable, np.finfo(np.float32).min, -np.inf).astype(np.float64)
         self._allowed = np.full(len(needed), np.inf)
         raise_to_excess(start.gradient, terms, start.alpha, self._allowed, self._excess)
         self._excess[needed] = np.inf
-        self.solver = solver_on(likeliest(self._excess, room_for(needed)))
+        self.solver = solver_on(likeliest(self._excess, room.around(needed)))
         self._last = start.alpha, start.gradient
 
     def solve(self, alphas: Floats, asked: Mask, most_columns: float) -> list[Stretch]:
@@ -150,9 +154,9 @@ class BlockWalk(Generic[Solver]):
 
         An alpha that was not `asked` for is only a step on the way, and need not pass its check.
         """
-        solver = self.solver
+        solver, longest = self.solver, self._room.longest_block
         stretches: list[Stretch] = []
-        done, passes, length = 0, 0, LONGEST_BLOCK
+        done, passes, length = 0, 0, longest
         while True:
             block = _block(alphas[done:], length)
             solutions, gradients = solver.solve(block)
@@ -169,17 +173,17 @@ class BlockWalk(Generic[Solver]):
                 done, passes = done + accepted, 0
             if accepted < len(block) - 1:
                 solver.restart(solutions, accepted)
-            if done == len(alphas) or room_for(solver.needed) > most_columns:
+            if done == len(alphas) or self._room.around(solver.needed) > most_columns:
                 return stretches
 
             # Blocks shorten quickly after a miss, and lengthen slowly.
-            length = max(length * 3 // 4, 1) if broken.any() else min(length + 2, LONGEST_BLOCK)
+            length = max(length * 3 // 4, 1) if broken.any() else min(length + 2, longest)
             stuck = passes > 1
             if not stuck:
                 self._foresee(block, gradients, _block(alphas[done:], length)[-1])
             # If no column may leave, the set surely grows, so the walk ends.
             staying = np.ones(len(solver.index), dtype=bool) if stuck else solver.needed
-            entering, leaving = exchange(solver.index, staying, self._excess)
+            entering, leaving = exchange(solver.index, staying, self._excess, self._room)
             if len(entering):
                 solver.admit(entering, leaving)
 
@@ -214,5 +218,5 @@ def fewest_blocks(alphas: Floats) -> int:
     """Return how many blocks the alphas make if none has to be repeated."""
     count = 0
     while len(alphas):
-        alphas, count = alphas[len(_block(alphas, LONGEST_BLOCK)) :], count + 1
+        alphas, count = alphas[len(_block(alphas, LEAST_SQUARES_ROOM.longest_block)) :], count + 1
     return count

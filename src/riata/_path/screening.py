@@ -1,5 +1,7 @@
 """Which columns belong in the working set, and whether one left out should have entered."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from riata._objective import Terms
@@ -7,9 +9,21 @@ from riata._runtime.arrays import Floats, Indices, Mask
 from riata._runtime.compiled import kernel
 from riata._solvers.least_squares.active_set import ENTRY_MARGIN
 
-# The working set holds the active columns, and the likeliest others: this share and this many.
-SPARE_SHARE = 0.5
-SPARE_COLUMNS = 100
+
+class Room(NamedTuple):
+    """A working set holds the active columns and the likeliest others: this share and this many."""
+
+    spare_share: float
+    spare_columns: int
+    longest_block: int  # It seldom serves more alphas than this.
+
+    def around(self, active: Mask) -> int:
+        return int(active.sum() * (1 + self.spare_share)) + self.spare_columns
+
+
+LEAST_SQUARES_ROOM = Room(0.5, 100, 16)
+# Newton's method reads the whole working set at every step, so it keeps that tighter.
+NEWTON_ROOM = Room(0.12, 20, 10)
 # Where a surge of entries is foreseen, as when the path reaches the noise, it holds this many times
 # the columns expected, up to a multiple of the usual room.
 EXPECTED_MARGIN = 1.1
@@ -46,14 +60,10 @@ def likeliest(excess: Floats, count: int) -> Indices:
     return np.flatnonzero(chosen)
 
 
-def room_for(active: Mask) -> int:
-    return int(active.sum() * (1 + SPARE_SHARE)) + SPARE_COLUMNS
-
-
-def exchange(index: Indices, staying: Mask, excess: Floats) -> tuple[Indices, Indices]:
+def exchange(index: Indices, staying: Mask, excess: Floats, usual: Room) -> tuple[Indices, Indices]:
     """Return the likeliest columns to bring into a working set, and the places they may take."""
     excess[index[staying]] = np.inf
-    least = room_for(staying)
+    least = usual.around(staying)
     room = int(np.clip(EXPECTED_MARGIN * np.count_nonzero(excess > 0), least, SURGE * least))
     wanted = np.zeros(len(excess), dtype=bool)
     wanted[likeliest(excess, room)] = True

@@ -13,6 +13,7 @@ from riata._design import Design, MomentDesign, as_moments, suits_moments
 from riata._objective import Terms, rounding_error
 from riata._path.blocks import BlockWalk, LeastSquaresBlocks, PathPoint, Stretch, fewest_blocks
 from riata._path.methods import Methods
+from riata._path.screening import LEAST_SQUARES_ROOM
 from riata._path.settings import Settings
 from riata._runtime.arrays import Floats, Mask
 from riata._runtime.threads import parallel_map, serial_blas, thread_count
@@ -94,7 +95,7 @@ def walk(
         if not (isinstance(design, MomentDesign) or (condensable and _is_long(start, stops))):
             most = CROWDED * design.n_columns if condensable else np.inf
             solver_on = partial(LeastSquaresBlocks, design, terms, target, settings, beta)
-            blocks = BlockWalk(terms, start, beta != 0, solver_on)
+            blocks = BlockWalk(terms, start, beta != 0, solver_on, LEAST_SQUARES_ROOM)
             stretches, beta = blocks.solve(stops, asked, most), blocks.solver.widened()
         done = sum(len(stretch.solutions.gaps) for stretch in stretches)
         if done < len(stops):

@@ -13,6 +13,7 @@ from riata._objective.losses import Loss, Observed, Sums
 from riata._path.blocks import BlockSolver, BlockWalk, PathPoint, Stretch
 from riata._path.newton.course import Course, TrainingSet, Walked, Walker, heading
 from riata._path.newton.row_space import RowSpace, suits_row_space
+from riata._path.screening import NEWTON_ROOM
 from riata._path.walk import gathered, with_waypoints
 from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Indices, Mask, slices
 from riata._solvers.newton.columns import OnColumns
@@ -100,6 +101,7 @@ class InTurn(Walker):
                 PathPoint(course.top or float(alphas[0]), start.beta, start.gradient),
                 needed,
                 lambda index: WorkingEntries(self, course, index),
+                NEWTON_ROOM,
             )
             stretches = blocks.solve(stops, asked, np.inf)
             working = blocks.solver

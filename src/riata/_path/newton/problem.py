@@ -38,7 +38,7 @@ ROWS_PER_COLUMN, FEWEST_VALUES = 8, 1 << 21
 MOST_ENTRIES, MOST_MAPPED_ENTRIES = 600, 3_000
 
 
-def suits_passes(pieces: Pieces, loss: Loss) -> bool:
+def suits_passes(pieces: Pieces, loss: Loss, n_sets: int = 1) -> bool:
     rows, (n, p) = pieces.rows, pieces.shape
     if rows is None:
         return True
@@ -46,7 +46,7 @@ def suits_passes(pieces: Pieces, loss: Loss) -> bool:
         return False
     is_mapped = isinstance(rows.X.base, np.memmap)
     is_narrow = loss._n_outputs * p <= (MOST_MAPPED_ENTRIES if is_mapped else MOST_ENTRIES)
-    return is_narrow and n >= ROWS_PER_COLUMN * p and n * p >= FEWEST_VALUES
+    return is_narrow and n >= ROWS_PER_COLUMN * p and n * p * n_sets >= FEWEST_VALUES
 
 
 class Top(NamedTuple):

@@ -233,7 +233,7 @@ def loss_folds(
     else:
         n = data.shape[0]
         pairs = splits.row_splits() if isinstance(splits, Runs) else checked_splits(splits, n)
-        if suits_passes(data, sample.loss) and len(pairs) <= MOST_PARTS:
+        if len(pairs) <= MOST_PARTS and suits_passes(data, sample.loss, len(pairs)):
             partition = partition_by_tests(pairs, n)
     folds: LossFolds
     if partition is None:

@@ -89,5 +89,5 @@ class OnColumns:
         ):
             self._budget = self._budget or Budget(affordable)
             return ConjugateSteering(entries, curvature, point, self._budget)
-        age = Age(point, price=hessian / step)
+        age = Age(point, price=round(hessian / step))
         return HessianSteering(Hessian(entries.gram(curvature), age), goal, point)

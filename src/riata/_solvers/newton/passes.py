@@ -190,7 +190,7 @@ def _grams(
             gram_of(observed.curvature(etas, own, damping), vectors, outputs)
             for etas, own, damping in zip(linear, sets, dampings, strict=True)
         ]
-        return np.multiply(grams, (whole.stop - whole.start) / len(block))
+        return np.asarray(np.multiply(grams, (whole.stop - whole.start) / len(block)))
 
     result = piece.total(
         of_block,

@@ -51,8 +51,13 @@ class Curvature:
         """Return the curvature of a run of the rows, for a loss that sums over them."""
         return Curvature(self.diagonal[:, part])
 
-    def coupled(self, vectors: Matrix, outputs: Indices) -> Matrix | None:
-        """Return B v for each row v of `vectors`, which is a change in one of the `outputs`."""
+    @property
+    def within_rows(self) -> Floats | None:
+        """If B has a row for each row of X, which joins that row's outputs: its values."""
+        return None
+
+    def between_rows(self, vectors: Matrix) -> Floats | None:
+        """If B joins different rows of X: B v, for each row v of `vectors`."""
         return None
 
 

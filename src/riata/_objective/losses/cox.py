@@ -132,10 +132,11 @@ class RiskCurvature(Curvature):
         _share_back(self.graph, self.parts, self._means(change)[0] * self.graph.end_weights, held)
         return np.asarray(self.diagonal * change - held[: change.shape[1]])
 
-    def coupled(self, vectors: Matrix, outputs: Indices) -> Matrix:
-        result = np.empty((len(outputs), len(self.graph.ends)))
+    def between_rows(self, vectors: Matrix) -> Floats:
+        vectors = vectors.tocsr() if sparse.issparse(vectors) else vectors
+        result = np.empty((vectors.shape[0], len(self.graph.ends)))
         step = max(CACHE_BLOCK_VALUES // self.n_nodes, FEWEST_COLUMNS_PER_SWEEP)
-        for part in slices(len(outputs), step):
+        for part in slices(len(result), step):
             block = vectors[part]
             result[part] = self._means(block.toarray() if sparse.issparse(block) else block)
         result *= np.sqrt(self.graph.end_weights)

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from riata._objective.losses.base import ABSENT_MEAN, N_SUMS, Curvature, Loss, Observed, Start
 from riata._objective.losses.logistic import ONE_CLASS, SEPARATED_CLASSES
-from riata._runtime.arrays import Floats, Indices, Matrix
+from riata._runtime.arrays import Floats, Indices
 from riata._runtime.compiled import kernel
 from riata._runtime.elementary import exp, log1p
 
@@ -85,15 +84,6 @@ def _softmax(linear: Floats, axis: int) -> Floats:
     return weights
 
 
-def scaled_rows(vectors: Matrix, factors: Floats, outputs: Indices) -> Matrix:
-    """Return each row of a dense or CSR matrix times the row of `factors` for its output."""
-    if not sparse.issparse(vectors):
-        return vectors * (factors if len(factors) == 1 else factors[outputs])
-    owners = np.repeat(outputs, np.diff(vectors.indptr))
-    values = vectors.data * factors[owners, vectors.indices]
-    return sparse.csr_array((values, vectors.indices, vectors.indptr), vectors.shape)
-
-
 @dataclass(frozen=True, eq=False)
 class SoftmaxCurvature(Curvature):
     """Within a row it is share (diag(p) - p p'), and between rows 0."""
@@ -110,8 +100,9 @@ class SoftmaxCurvature(Curvature):
         diagonal, probabilities = self.diagonal[:, part].copy(), self.probabilities[:, part].copy()
         return SoftmaxCurvature(diagonal, probabilities, self.shares[part])
 
-    def coupled(self, vectors: Matrix, outputs: Indices) -> Matrix:
-        return scaled_rows(vectors, self.probabilities * np.sqrt(self.shares), outputs)
+    @property
+    def within_rows(self) -> Floats:
+        return np.asarray(self.probabilities * np.sqrt(self.shares))
 
 
 class ObservedClasses(Observed):

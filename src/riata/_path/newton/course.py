@@ -19,6 +19,8 @@ from riata._solvers.solutions import Solutions
 WAYPOINT_SLACK = 1e4
 # A path is carried on for at most this many times the distance that its slope is taken over.
 FARTHEST_GUESS = 2.0
+# The latest points of a path, from which the next is guessed.
+POINTS_KEPT = 4
 # The polynomial goes through more points than this only where no entry has come or gone.
 POINTS_ACROSS_CORNERS = 3
 

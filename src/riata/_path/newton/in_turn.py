@@ -11,7 +11,7 @@ from riata._design import Rows, row_design
 from riata._design.sparse import SparseDesign
 from riata._objective.losses import Loss, Observed, Sums
 from riata._path.blocks import BlockSolver, BlockWalk, PathPoint, Stretch
-from riata._path.newton.course import Course, TrainingSet, Walked, Walker, heading
+from riata._path.newton.course import POINTS_KEPT, Course, TrainingSet, Walked, Walker, heading
 from riata._path.newton.row_space import RowSpace, suits_row_space
 from riata._path.screening import NEWTON_ROOM
 from riata._path.walk import gathered, with_waypoints
@@ -27,8 +27,6 @@ from riata._solvers.solutions import Solutions
 
 # Up to this many entries, all are in the working set.
 FEW_ENTRIES = 160
-# The latest points of a path, from which the next is guessed.
-POINTS_KEPT = 4
 # The smaller problem of a wide ridge is solved this much more closely, so that its answer will do.
 ROW_SPACE_MARGIN = 1e-2
 

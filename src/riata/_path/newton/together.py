@@ -15,7 +15,7 @@ import numpy as np
 from riata._design import Rows, row_design
 from riata._design.base import spread_of
 from riata._objective.losses import Loss
-from riata._path.newton.course import Course, TrainingSet, Walked, Walker, heading
+from riata._path.newton.course import POINTS_KEPT, Course, TrainingSet, Walked, Walker, heading
 from riata._runtime.arrays import Floats, Indices
 from riata._runtime.memory import FLOAT_BYTES, memory_limit, over_the_limit
 from riata._solvers.newton.goal import Point
@@ -244,7 +244,9 @@ def _refresh_of(runner: Runner) -> Refresh:
 def _set_out(lane: Lane, count: int) -> list[Runner]:
     """Start the lane's next alphas, from where the latest ones have got to."""
     course, first, runners = lane.course, len(lane.fits), []
-    behind = [lane.fits[place] for place in (first - 1 - count, first - 1) if place >= 0]
+    behind = [
+        lane.fits[place] for place in range(first - 1, -1, -max(count, 1))[:POINTS_KEPT][::-1]
+    ]
     passed = [(fit.goal.alpha, fit.point) for fit in behind] or [(course.top, course.start)]
     last = passed[-1][1]
     for place, alpha in enumerate(course.alphas[first : first + count].tolist(), first):

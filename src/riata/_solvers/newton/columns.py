@@ -13,8 +13,8 @@ from riata._solvers.newton.hessian import Hessian, HessianSteering
 from riata._solvers.newton.method import Newton, Outcome
 from riata._solvers.newton.steering import Age, Refresh, Steering
 
-# Costs, in reads of one value from a dense matrix: Python's part in a product, a step and a new
-# Hessian; and the loss on one row.
+# Costs, in reads of one value from a dense matrix: Python's part in a product, the least that a
+# step and a new Hessian cost, and the loss on one row.
 PRODUCT_OVERHEAD, STEP_OVERHEAD, HESSIAN_OVERHEAD, ROW = 1e5, 3e5, 1e6, 15.0
 # With an explicit Hessian, the steps at one alpha, and the Hessians on a path and from afar.
 USUAL_STEPS, WARM_HESSIANS, COLD_HESSIANS = 5, 0.4, 1.5
@@ -73,10 +73,9 @@ class OnColumns:
         size, rows = len(point.beta), curvature.diagonal.size
         active = int(np.count_nonzero((point.beta != 0) | (goal.terms.l1 == 0)))
         product = PRODUCT_OVERHEAD + 2 * entries.product_cost + 3 * rows
-        step = STEP_OVERHEAD + 2 * entries.product_cost + ROW * rows + active * (3 * size + active)
-        hessian = (
-            HESSIAN_OVERHEAD + entries.gram_cost + 8 * size**2 + MULTIPLICATION * active**3 / 2
-        )
+        step = 2 * entries.product_cost + ROW * rows + active * (3 * size + active)
+        hessian = entries.gram_cost + 2 * ROW * rows + 8 * size**2 + MULTIPLICATION * active**3 / 2
+        step, hessian = max(step, STEP_OVERHEAD), max(hessian, HESSIAN_OVERHEAD)
         if SQUARES_HELD * FLOAT_BYTES * size**2 > memory_limit() or hessian == np.inf:
             return ConjugateSteering(entries, curvature, point, Budget(MOST_PRODUCTS))
 
@@ -89,5 +88,5 @@ class OnColumns:
         ):
             self._budget = self._budget or Budget(affordable)
             return ConjugateSteering(entries, curvature, point, self._budget)
-        age = Age(point, price=round(hessian / step))
+        age = Age(point, price=max(hessian / step, HESSIAN_OVERHEAD / STEP_OVERHEAD))
         return HessianSteering(Hessian(entries.gram(curvature), age), goal, point)

@@ -42,7 +42,8 @@ class DenseEntries(Entries):
         stored, p = self._stored, design.n_columns
         self._values: Floats = np.empty((len(stored), design.n_rows))
         count = thread_count() if self._values.size > THREADED_VALUES else 1
-        self._runs = divided(len(stored), count) or [slice(0)]
+        self._runs = divided(len(stored), count)
+        self._is_plain = n_outputs == 1 and len(self._runs) < 2
         missing = stored < p
         self._values[~missing] = 1.0
         if known is not None:
@@ -66,6 +67,8 @@ class DenseEntries(Entries):
         return MULTIPLICATION * self.design.n_rows * len(self.index) ** 2 / 2
 
     def linear(self, beta: Floats) -> Floats:
+        if self._is_plain:
+            return np.asarray(beta[None].dot(self._values))
         if self.n_outputs == 1:
             total, *others = parallel_map(
                 lambda run: beta[None, run] @ self._values[run], self._runs
@@ -76,6 +79,8 @@ class DenseEntries(Entries):
         return product(table, self._values)
 
     def products(self, residuals: Floats) -> Floats:
+        if self._is_plain:
+            return np.asarray(self._values.dot(residuals[0]))
         if self.n_outputs == 1:
             out = np.empty(len(self._values))
             parallel_map(

@@ -17,6 +17,8 @@ GRADIENT_ROUNDING = ROUNDING
 VALUE_ROUNDING = 20 * ROUNDING
 # A step must gain this share of what its slope promises.
 SUFFICIENT_FALL = 1e-4
+# The gap is not worked out until the conditions are within this factor of their tolerances.
+NEAR_ENOUGH = 1e3
 
 
 class Point(NamedTuple):
@@ -58,6 +60,7 @@ def _conditions(
     sums: tuple[float, float, float, float],
     size: float,
     precision: float,
+    gap_from: float,
     dual: Floats,
 ) -> tuple[float, float, float, float]:
     """Return the largest violation, the largest over its tolerance, the gap, and the rounding.
@@ -82,6 +85,8 @@ def _conditions(
         is_free = l1 + l2 == 0 and violation > 0
         dual[j] = 0.0 if is_free else gradient[j]
         unpenalised += violation * violation if is_free and violation > rounding else 0.0
+    if excess > gap_from:
+        return worst, excess, np.inf, rounding
     gap = duality_gap(terms, alpha, beta, dual, 2 * pearson, rounding, value)
     return worst, excess, gap + (unpenalised / curvature if unpenalised else 0.0), rounding
 
@@ -119,12 +124,15 @@ class Goal:
     def _dual(self) -> Floats:
         return np.empty(len(self.tolerances))
 
-    def verdict(self, point: Point, precision: float = GRADIENT_ROUNDING) -> Verdict:
+    def verdict(
+        self, point: Point, precision: float = GRADIENT_ROUNDING, gap_from: float = NEAR_ENOUGH
+    ) -> Verdict:
+        """The gap is left infinite while the excess is above `gap_from`."""
         at = (self.terms, self.alpha, point.beta, point.gradient)
         violation, excess, gap, rounding = _conditions(
-            *at, self.tolerances, point.sums[:], self.size, precision, self._dual
+            *at, self.tolerances, point.sums[:], self.size, precision, gap_from, self._dual
         )
-        if gap > self.wanted_gap and violation > rounding:
+        if self.wanted_gap < gap < np.inf and violation > rounding:
             excess = max(excess, min(gap / self.wanted_gap, violation / rounding))
         return Verdict(violation, excess, gap, rounding)
 

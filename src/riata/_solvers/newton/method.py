@@ -180,8 +180,10 @@ class Newton:
     def _outcome(self, ending: Ending, unproven: float = 0.0) -> Outcome:
         verdict, steering = self._verdict, self.steering
         if ending is Ending.STALLED:
-            verdict = self.goal.verdict(self.point, ROUGH_ROUNDING * GRADIENT_ROUNDING)
+            verdict = self.goal.verdict(self.point, ROUGH_ROUNDING * GRADIENT_ROUNDING, math.inf)
             ending = Ending.SOLVED if verdict.excess <= 1 else ending
+        elif ending is Ending.OUT_OF_STEPS:
+            verdict = self.goal.verdict(self.point, gap_from=math.inf)
         # The gap forgives a gradient that is only rounding. Along near-copies, where coefficients
         # grow large, that adds up. In the units of y they can be large for no such reason.
         if self.goal.loss._eta_scale or (steering is not None and steering.is_doubtful):

@@ -7,10 +7,10 @@ from scipy import sparse
 
 from riata._design.sparse import SparseDesign
 from riata._objective.losses import Curvature
-from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Compressed, Floats, Indices, Matrix, divided
+from riata._runtime.arrays import Compressed, Floats, Indices, Matrix, divided
 from riata._runtime.compiled import kernel
 from riata._runtime.threads import parallel_map, thread_count
-from riata._solvers.newton.entries import MULTIPLICATION, SPARSE_ENTRY, Entries
+from riata._solvers.newton.entries import SPARSE_ENTRY, Entries
 from riata._solvers.newton.gram import gram_of
 
 # For each entry: the place of its column, its output, and one over its column's scale.
@@ -21,9 +21,7 @@ IN_PLACE_SHARE = 0.5
 # If this share of the outputs use each column, a product takes them all at once.
 SHARED_COLUMNS = 0.4
 # A product of this many values is worth a second thread.
-THREADED_VALUES = 200_000
-# The cost of SciPy's own work in a Hessian, in reads of one value.
-SPARSE_OVERHEAD = 2e6
+THREADED_VALUES = 1_000_000
 
 
 @kernel
@@ -108,18 +106,9 @@ class SparseEntries(Entries):
         return SPARSE_ENTRY * self._n_values
 
     @property
-    def _gram_costs(self) -> tuple[float, float]:
-        """From sparse columns, and from a dense copy of them if that is small.
-
-        In the first each row multiplies all pairs of its entries. Rows differ, which doubles that.
-        """
-        n, count = self.design.n_rows, len(self.index)
-        dense = MULTIPLICATION * n * count**2 / 2 if n * count <= MEMORY_BLOCK_VALUES else np.inf
-        return 2 * SPARSE_ENTRY * self._n_values**2 / n + SPARSE_OVERHEAD, dense
-
-    @property
     def gram_cost(self) -> float:
-        return min(self._gram_costs)
+        """Each row multiplies each pair of its entries. Rows differ, which doubles that."""
+        return SPARSE_ENTRY * self._n_values * (self._n_values / self.design.n_rows + 4)
 
     def linear(self, beta: Floats) -> Floats:
         if self._by_tables:
@@ -157,10 +146,15 @@ class SparseEntries(Entries):
     @cached_property
     def _vectors(self) -> Matrix:
         """Each entry's column, as a row."""
-        ones = sparse.csc_array(np.ones((self.design.n_rows, 1)))
-        vectors = sparse.hstack([self._matrix, ones], format="csc")[:, self._places].T
+        (values, rows, starts), n = self._X, self.design.n_rows
+        with_ones = (
+            np.append(values, np.ones(n)),
+            np.append(rows, np.arange(n)),
+            np.append(starts, len(rows) + n),
+        )
+        vectors = sparse.csr_array(with_ones, (len(starts), n))[self._places]
         vectors.data *= np.repeat(self._layout[2], self._lengths)
-        return vectors if self.gram_cost == self._gram_costs[0] else vectors.toarray()
+        return vectors.tocsc()
 
     def gram(self, curvature: Curvature) -> Floats:
         return gram_of(curvature, self._vectors, self.outputs)

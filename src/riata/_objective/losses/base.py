@@ -6,8 +6,9 @@ is 0 at a perfect fit, and never less.
 """
 
 from abc import ABC, abstractmethod
+from copy import copy
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -63,6 +64,14 @@ class Curvature:
 
 class Observed(ABC):
     """A loss on given rows, which have one or more sets of weights."""
+
+    _scratch: Floats
+
+    def twin(self) -> Self:
+        """Return the same with its own scratch space, for another thread."""
+        twin = copy(self)
+        twin._scratch = np.empty_like(self._scratch)
+        return twin
 
     @abstractmethod
     def evaluate(self, linear: Floats, sets: Indices) -> Floats:

@@ -80,11 +80,11 @@ class ObservedRows(Observed):
     def __init__(self, loss: RowLoss, y: Floats, shares: Floats) -> None:
         self._loop, self._constant, self._shares = loss._loop, loss._constant, shares
         self._described, self._has_pearson_bound = loss._described(y), loss._has_pearson_bound
-        self._last = np.empty((2, len(y)))
+        self._scratch = np.empty((2, len(y)))
 
     def evaluate(self, linear: Floats, sets: Indices) -> Floats:
         sums = np.empty((len(linear), N_SUMS))
-        self._loop(linear, self._described, self._constant, self._shares, sets, self._last, sums)
+        self._loop(linear, self._described, self._constant, self._shares, sets, self._scratch, sums)
         if not self._has_pearson_bound:
             sums[:, -1] = np.inf
         return sums
@@ -97,7 +97,7 @@ class ObservedRows(Observed):
         """
         residuals, shares = linear[None].copy(), self._shares[weights]
         self.evaluate(residuals, np.array([weights]))
-        values, curvatures = self._last
+        values, curvatures = self._scratch
         diagonal = np.multiply(shares, curvatures, out=np.zeros(len(shares)), where=shares > 0)
         if damping:
             clear = (shares > 0) & (values > CLEAR_LOSS * curvatures)
@@ -108,4 +108,4 @@ class ObservedRows(Observed):
 
     def row_losses(self, linear: Floats) -> Floats:
         self.evaluate(linear[None].copy(), np.zeros(1, dtype=np.intp))
-        return np.array(self._last[0])
+        return np.array(self._scratch[0])

@@ -80,7 +80,6 @@ def _near_anchor(
     events: Floats,
     linear: Floats,
     nodes: Floats,
-    at_ends: Floats,
 ) -> float:
     """Return how far the loss is above the anchor's, and overwrite `linear` by the residuals.
 
@@ -88,7 +87,8 @@ def _near_anchor(
     That takes two sweeps and no shifts. It gives NaN if eta is too far away for that.
     """
     sources, targets, n = graph.sources, graph.targets, len(linear)
-    means, held, rise, is_far = nodes[0], nodes[1], 0.0, False
+    means, held, at_ends = nodes[0], nodes[1], nodes[2, : len(graph.ends)]
+    rise, is_far = 0.0, False
     for i in range(n):
         change = linear[i] - anchor[i]
         is_far |= not abs(change) < NEAR_ANCHOR
@@ -160,25 +160,25 @@ class ObservedEvents(Observed):
         self._graph = graph._replace(end_weights=graph.end_weights / total)
         self._events, self._total = y[:, 2] * weights / total, total
         self._n_nodes = max(int(graph.targets.max(initial=0)) + 1, len(y))
-        self._nodes = np.empty((2, self._n_nodes))
+        self._scratch = np.empty((3, self._n_nodes))
         # The loss is least if each time's events are equally likely, and all other rows are not.
         steps = np.bincount(self._time_of_end)
         remaining = np.cumsum(steps)[self._time_of_end] - np.arange(len(graph.ends))
         self._least_logs = np.log(remaining * graph.end_weights)
-        self._at_ends, self._size = np.empty(len(graph.ends)), float(self._graph.end_weights.sum())
+        self._size = float(self._graph.end_weights.sum())
         self._anchor: Anchor | None = None
 
     def _anchored(self, linear: Floats) -> Anchor:
         graph = self._graph
         parts, logs = np.empty(len(graph.logs)), np.empty(len(graph.ends))
-        _sweep(graph, linear, self._nodes, parts, logs)
+        _sweep(graph, linear, self._scratch, parts, logs)
         value = graph.end_weights @ (logs - self._least_logs) - self._events @ linear
         self._anchor = Anchor(linear.copy(), parts, logs, float(value))
         return self._anchor
 
     def _value(self, anchor: Anchor, etas: Floats) -> float:
         given = (self._graph, anchor.linear, anchor.parts, self._events)
-        return anchor.value + _near_anchor(*given, etas, self._nodes, self._at_ends)
+        return anchor.value + _near_anchor(*given, etas, self._scratch)
 
     def evaluate(self, linear: Floats, sets: Indices) -> Floats:
         sums = np.empty((len(linear), N_SUMS))

@@ -12,7 +12,7 @@ from riata._objective import Terms
 from riata._objective.losses import Loss, Start, Sums
 from riata._runtime.arrays import Floats, Indices, Mask
 from riata._solvers.newton.goal import Goal, Point
-from riata._solvers.newton.method import Ending
+from riata._solvers.newton.method import Ending, Outcome
 from riata._solvers.solutions import Solutions
 
 # An alpha that is only a step on the way is solved this many times less closely.
@@ -120,3 +120,12 @@ def heading(passed: Sequence[tuple[float, Point]], alpha: float) -> tuple[Floats
         ]
     )
     return weights @ [each.beta for each in points], weights @ [each.gradient for each in points]
+
+
+def solutions_of(outcomes: Sequence[Outcome]) -> Solutions:
+    return Solutions(
+        np.array([each.point.beta for each in outcomes]),
+        np.array([each.gap for each in outcomes]),
+        np.array([each.n_steps for each in outcomes], dtype=np.intp),
+        "newton",
+    )

@@ -15,7 +15,15 @@ import numpy as np
 from riata._design import Rows, row_design
 from riata._design.base import spread_of
 from riata._objective.losses import Loss
-from riata._path.newton.course import POINTS_KEPT, Course, TrainingSet, Walked, Walker, heading
+from riata._path.newton.course import (
+    POINTS_KEPT,
+    Course,
+    TrainingSet,
+    Walked,
+    Walker,
+    heading,
+    solutions_of,
+)
 from riata._runtime.arrays import Floats, Indices
 from riata._runtime.memory import FLOAT_BYTES, memory_limit, over_the_limit
 from riata._solvers.newton.goal import Point
@@ -23,7 +31,6 @@ from riata._solvers.newton.hessian import Hessian, HessianSteering
 from riata._solvers.newton.method import Newton, Outcome
 from riata._solvers.newton.passes import Layout, Passes, Pieces
 from riata._solvers.newton.steering import Age, Refresh, Request
-from riata._solvers.solutions import Solutions
 
 # In memory, about this many models set out in a round. More would start farther from their optima,
 # and fewer would spend the pass on reading X. Elsewhere a pass is dearer, so there are few.
@@ -227,13 +234,9 @@ class Together(Walker):
 
     def _walked(self, lane: Lane) -> Walked:
         outcomes = [lane.outcomes[place] for place in range(len(lane.fits))]
-        solutions = Solutions(
-            np.array([each.point.beta for each in outcomes]),
-            np.array([each.gap for each in outcomes]),
-            np.array([each.n_steps for each in outcomes], dtype=np.intp),
-            "newton",
+        return Walked(
+            np.arange(self._size), solutions_of(outcomes), [each.ending for each in outcomes]
         )
-        return Walked(np.arange(self._size), solutions, [each.ending for each in outcomes])
 
 
 def _refresh_of(runner: Runner) -> Refresh:
@@ -244,9 +247,9 @@ def _refresh_of(runner: Runner) -> Refresh:
 def _set_out(lane: Lane, count: int) -> list[Runner]:
     """Start the lane's next alphas, from where the latest ones have got to."""
     course, first, runners = lane.course, len(lane.fits), []
-    behind = [
-        lane.fits[place] for place in range(first - 1, -1, -max(count, 1))[:POINTS_KEPT][::-1]
-    ]
+    # Fits that are several alphas apart have not settled enough for more than a straight line.
+    n_points = POINTS_KEPT if count == 1 else 2
+    behind = [lane.fits[place] for place in range(first - 1, -1, -max(count, 1))[:n_points][::-1]]
     passed = [(fit.goal.alpha, fit.point) for fit in behind] or [(course.top, course.start)]
     last = passed[-1][1]
     for place, alpha in enumerate(course.alphas[first : first + count].tolist(), first):

@@ -1,5 +1,7 @@
 """Newton's requests, answered one at a time from the columns of some entries."""
 
+from copy import copy
+
 import numpy as np
 
 from riata._objective.losses import Observed, Sums
@@ -41,6 +43,12 @@ class OnColumns:
         self.entries, self._observed, self._fixed = entries, observed, fixed
         self._products_needed = float(FEWEST_PRODUCTS)
         self._budget: Budget | None = None
+
+    def twin(self) -> "OnColumns":
+        """Return the same for another thread."""
+        twin = copy(self)
+        twin._observed = self._observed.twin()
+        return twin
 
     def linear(self, beta: Floats) -> Floats:
         linear = self.entries.linear(beta)

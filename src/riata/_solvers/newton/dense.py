@@ -14,11 +14,11 @@ from riata._solvers.newton.gram import gram_of
 # Columns are copied while they take less than this share of X, plus so many squares of its side.
 COPIED_SHARE, COPIED_SQUARES = 0.25, 2
 # A product of this many values is worth a second thread.
-THREADED_VALUES = 600_000
+THREADED_VALUES = 4_000_000
 
 
 def dense_entries(
-    design: RowDesign, n_outputs: int, index: Indices, known: Entries | None
+    design: RowDesign, n_outputs: int, index: Indices, known: "DenseEntries | None" = None
 ) -> Entries:
     """Return these entries, with any columns that can be had from those `known` already."""
     n, p = design.n_rows, design.n_columns
@@ -26,7 +26,7 @@ def dense_entries(
     room = max(COPIED_SHARE * n * p + COPIED_SQUARES * min(n, p) ** 2, 4 * MEMORY_BLOCK_VALUES)
     if copied > room:
         return UncopiedEntries(design, n_outputs, index)
-    return DenseEntries(design, n_outputs, index, known if type(known) is DenseEntries else None)
+    return DenseEntries(design, n_outputs, index, known)
 
 
 class DenseEntries(Entries):
@@ -61,6 +61,9 @@ class DenseEntries(Entries):
     @property
     def product_cost(self) -> float:
         return self._values.size * (1 + MULTIPLICATION * (self.n_outputs - 1))
+
+    def changed_to(self, index: Indices) -> Entries:
+        return dense_entries(self.design, self.n_outputs, index, self)
 
     @property
     def gram_cost(self) -> float:
@@ -116,6 +119,9 @@ class UncopiedEntries(Entries):
     def product_cost(self) -> float:
         size = self.design.n_rows * self.design.n_columns
         return size * (1 + MULTIPLICATION * (self.n_outputs - 1))
+
+    def changed_to(self, index: Indices) -> Entries:
+        return dense_entries(self.design, self.n_outputs, index)
 
     @property
     def gram_cost(self) -> float:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from riata._design import RowDesign
+from riata._design.sparse import SparseDesign
 from riata._objective.losses import Curvature
 from riata._runtime.arrays import Floats, Indices
 
@@ -45,6 +46,10 @@ class Entries(ABC):
     def gram(self, curvature: Curvature) -> Floats:
         """Return `gram_of` these entries."""
 
+    def changed_to(self, index: Indices) -> "Entries":
+        """Return other entries of the same X."""
+        raise NotImplementedError
+
     def some(self, places: Indices) -> "Entries":
         return self if len(places) == len(self.index) else _Some(self, places)
 
@@ -54,6 +59,8 @@ def all_products(design: RowDesign, residuals: Floats) -> Floats:
     flat = residuals.reshape(-1, design.n_rows)
     table = np.empty((len(flat), design.n_columns + 1))
     table[:, :-1], table[:, -1] = design.gradients(flat / design.roots), flat.sum(axis=1)
+    if isinstance(design, SparseDesign):  # Its gradients are of centred columns.
+        table[:, :-1] += np.outer(table[:, -1], design.offsets)
     return table.reshape(len(residuals), -1)
 
 

@@ -21,7 +21,7 @@ from riata._solvers.newton.steering import Refresh, Request, Steering
 # The earlier points that correct an old curvature.
 MEMORY = 5
 # A new curvature gains about this many digits in a step. The shortfall is waste.
-FRESH_DIGITS = 2.0
+FRESH_DIGITS = 1.6
 # After a step that was too long, curvature is damped by this, or by less near the optimum.
 # Damping then rises or falls by a factor at each new curvature, and ends below a limit.
 FIRST_DAMPING, DAMPING_FACTOR, LEAST_DAMPING = 1e-3, 10.0, 1e-14

@@ -19,7 +19,7 @@ from riata._design.dense import NEAR_ZERO
 from riata._design.thin_products import add_product, product
 from riata._objective.losses import Loss, Observed, Sums
 from riata._objective.losses.base import N_SUMS
-from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, divided, slices
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, slices
 from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
 from riata._solvers.newton.goal import Point
 from riata._solvers.newton.gram import gram_of
@@ -29,8 +29,11 @@ Result = TypeVar("Result")
 
 # A block has about this many values, counting those that are worked out from it four times. It is
 # then read a second time from the cache, and Python's part in it is small.
-BLOCK_VALUES = 16 * CACHE_BLOCK_VALUES
+BLOCK_VALUES = 8 * CACHE_BLOCK_VALUES
 FEWEST_ROWS = 256
+RUNS_PER_THREAD = 8
+# Copying a value out of a block costs as much as this many multiplications.
+GATHER = 20
 
 
 class Pieces(Protocol):
@@ -104,7 +107,9 @@ class _Piece:
                     total += of_block(slice(run.start + part.start, run.start + part.stop))
             return total
 
-        runs = divided(n, thread_count() if n > step else 1)
+        # Threads that run at different speeds finish together if there are several runs for each.
+        each = RUNS_PER_THREAD if zero.size <= CACHE_BLOCK_VALUES else 1
+        runs = slices(n, max(-(-n // (each * thread_count())), step))
         return reduce(add, parallel_map(of_run, runs)) if runs else zero
 
     def block(self, part: slice) -> Floats:
@@ -146,9 +151,13 @@ def _gradients(
     piece, p, count = _Piece(layout, rows, labels), len(layout.centres), len(sets)
     slopes, intercepts = piece.coefficients(sets, betas)
 
+    used = np.flatnonzero(slopes.any(axis=0))
+    is_few = len(used) * (GATHER + len(slopes)) < p * len(slopes)
+    needed = slopes.take(used, axis=1) if is_few else slopes
+
     def of_block(part: slice) -> Floats:
         block = piece.block(part)
-        linear = piece.linear(block, part, slopes, intercepts)
+        linear = piece.linear(block[:, used] if is_few else block, part, needed, intercepts)
         sums = piece.observed(part).evaluate(linear, sets)
         residuals = linear.reshape(len(slopes), -1)
         table = np.column_stack([product(residuals, block), residuals.sum(axis=1)])
@@ -194,7 +203,7 @@ def _grams(
 
     result = piece.total(
         of_block,
-        max(int(BLOCK_VALUES / (8 * size * share)), size),
+        max(int(BLOCK_VALUES / (4 * size * share)), size),
         np.zeros((len(sets), size + 1, size)),
     )
     factors = np.append(layout.inverse_scales, 1.0)[columns]

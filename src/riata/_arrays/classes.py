@@ -54,7 +54,8 @@ def distinct(y: Any, name: str = "y") -> Classes:
 
 def classes_of(y: Any) -> Classes:
     """Return the sorted labels of y, wherever it is."""
-    classes = distinct(np.concatenate(collection_of(y).of_blocks(distinct)))
+    found = collection_of(y).of_blocks(distinct)
+    classes: Classes = found[0] if len(found) == 1 else distinct(np.concatenate(found))
     if len(classes) > MOST_CLASSES:
         raise ValueError(f"y has {len(classes):,} classes; the limit is {MOST_CLASSES:,}.")
     if len(classes) == 1:

@@ -63,6 +63,8 @@ def path_start(design: Design, terms: Terms, target: int) -> PathPoint:
 
 def largest_alpha(terms: Terms, gradient: Floats, rounding: float) -> float:
     """Return the least alpha whose L1 term holds every penalised coefficient at zero."""
+    if not terms.l1.any():
+        return 0.0
     can_move = np.where(gradient > 0, terms.upper, terms.lower) != 0
     pulled = (terms.l1 > 0) & can_move & (np.abs(gradient) > CLEAR_PULL * rounding)
     return float((np.abs(gradient[pulled]) / terms.l1[pulled]).max(initial=0))

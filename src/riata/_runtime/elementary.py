@@ -1,7 +1,7 @@
 """Exponentials and logarithms that vectorise.
 
 A call to the C library stops a kernel's loop from using vector registers, and then these functions
-are most of the cost of a loss. Each is good to three units in the last place.
+are most of the cost of a loss. Each is good to two units in the last place.
 """
 
 import math
@@ -76,5 +76,7 @@ def _log(x: float, less_one: float) -> float:
     square, high, low = s * s, 0.0, 0.0
     for pair in ATANH_SERIES:
         high, low = high * (square * square) + pair[0], low * (square * square) + pair[1]
-    atanh = s + (high * square + low) * (square * s)
-    return float(k * LOG_2_HIGH + (2 * atanh + k * LOG_2_LOW))
+    # 2 s is above_one (1 - s). In that form the rounding of s touches only the smaller terms.
+    rest = s * (above_one - 2 * square * (high * square + low))
+    lost = (less_one - (x - 1)) / x if exponent != 0 else 0.0  # In rounding x, if that was done.
+    return float(k * LOG_2_HIGH + (above_one - (rest - (k * LOG_2_LOW + lost))))

@@ -36,6 +36,9 @@ NEW_DIRECTION = 1e-7
 # The pull of Levenberg and Marquardt, as a share of an entry's curvature. It falls with the
 # violation, so that it does not slow the last steps, but stays above the Hessian's rounding.
 PULL, LEAST_PULL, MOST_PULL = 1e-5, 1e-12, 1e-7
+# An entry that has less than this of its size left, as a column that is constant within each of
+# Cox's strata does, has only rounding for a slope. It is held where it is.
+NO_EFFECT = 1e-9
 TINY = 1e-150
 
 
@@ -154,12 +157,11 @@ class HessianSteering(Steering):
         # Entries with no L1 term would all enter, so they start active. They may be dependent. A
         # pull back to where the step starts then makes it the shortest of the equally good.
         smooth, sums = terms.l1 == 0, self.age.origin.sums
-        self._pull = smooth * min(
-            max(PULL * violation / (sums.residual or 1.0), LEAST_PULL), MOST_PULL
-        )
-        if not smooth.all():  # A pull would hold up the lasso's swaps among dependent entries.
-            self._pull = smooth * LEAST_PULL
-        self._scaled.l2[:] = self._pull
+        self._pull = LEAST_PULL  # More would hold up the lasso's swaps among dependent entries.
+        if smooth.all():
+            self._pull = min(max(PULL * violation / (sums.residual or 1.0), LEAST_PULL), MOST_PULL)
+        self._pulls = np.where(hessian.gram.diagonal() < NO_EFFECT, 1.0, smooth * self._pull)
+        self._scaled.l2[:] = self._pulls
         signs = terms.free_signs(beta)
         signs[smooth & (beta == 0) & (terms.lower < 0) & (terms.upper > 0)] = 1.0
         active, order = np.flatnonzero(signs), np.zeros(size, dtype=np.intp)
@@ -207,7 +209,7 @@ class HessianSteering(Steering):
         known = self._ridge_strength
         drift = L2_DRIFT if self._standing.n_active > FEW_ENTRIES else 1.0
         if not known / drift <= strength <= known * drift:
-            self._scaled.l2[:] = strength * ridge + self._pull
+            self._scaled.l2[:] = strength * ridge + self._pulls
             self._ridge_strength, self._standing = strength, self._standing._replace(stale=True)
 
     @property
@@ -215,13 +217,11 @@ class HessianSteering(Steering):
         if self._standing.stale:
             return False
         pivots = self._state.factor.diagonal()[: self._standing.n_active]
-        return bool(
-            pivots.min(initial=1.0) ** 2 < max(DOUBTFUL_PIVOT, 10 * self._pull.max(initial=0.0))
-        )
+        return bool(pivots.min(initial=1.0) ** 2 < max(DOUBTFUL_PIVOT, 10 * self._pull))
 
     @property
     def understatement(self) -> float:
-        return max(float(self._pull.max(initial=0.0)) / EPSILON, 1.0) if self.is_doubtful else 1.0
+        return self._pull / EPSILON if self.is_doubtful else 1.0
 
     def matrix(self, places: Indices) -> Floats:
         roots = self.hessian.roots[places] / math.sqrt(max(self.age.origin.sums.curvature, TINY))

@@ -13,6 +13,8 @@ from collections.abc import Generator
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from riata._runtime.arrays import EPSILON, Floats
 from riata._solvers.newton.goal import GRADIENT_ROUNDING, Goal, Move, Point, Verdict
 from riata._solvers.newton.separation import Watch
@@ -121,6 +123,8 @@ class Newton:
         trial: Point = yield beta
         move = goal.move(point, trial)
         self._n_steps += 1
+        if not move.is_enough and self._is_nearer(trial, move):
+            move = Move(promised=0.0, gained=math.ulp(0.0))
         if move.is_enough:
             self._failures = 0
             if is_fresh:
@@ -151,6 +155,12 @@ class Newton:
             # As damping wears off along a flat face, gains grow though the violation stays.
             self._idle += share_left > 0.5 and not move.gained > 2 * self._best_idle_gain
             self._best_idle_gain = max(self._best_idle_gain, move.gained)
+
+    def _is_nearer(self, trial: Point, move: Move) -> bool:
+        """Among dependent entries, a step's gain can be lost in rounding. Its violation is not."""
+        before, length = self._verdict, float(np.abs(trial.beta - self.point.beta).sum())
+        is_lost = abs(move.gained) <= before.rounding * length
+        return is_lost and self.goal.verdict(trial).violation < before.violation / 2
 
     def _shortened(self, trial: Point, move: Move) -> Generator[Request, Any, tuple[Point, Move]]:
         """Cut a step back to where it gains enough, and has at most half of its first slope left.

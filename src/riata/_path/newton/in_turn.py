@@ -17,14 +17,12 @@ from riata._path.newton.working_entries import WorkingEntries
 from riata._path.screening import NEWTON_ROOM
 from riata._path.walk import gathered, with_waypoints
 from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Indices, slices
-from riata._solvers.newton.columns import OnColumns
+from riata._solvers.newton.columns import FEW_ENTRIES, OnColumns
 from riata._solvers.newton.dense import all_linear, dense_entries
 from riata._solvers.newton.entries import Entries, all_products
 from riata._solvers.newton.goal import Point
 from riata._solvers.newton.sparse import SparseEntries
 
-# Up to this many entries, all are in the working set.
-FEW_ENTRIES = 160
 # The smaller problem of a wide ridge is solved this much more closely, so that its answer will do.
 ROW_SPACE_MARGIN = 1e-2
 

@@ -5,7 +5,7 @@ from copy import copy
 import numpy as np
 
 from riata._objective.losses import Observed, Sums
-from riata._runtime.arrays import Floats
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats
 from riata._runtime.memory import FLOAT_BYTES, memory_limit
 from riata._runtime.threads import stop_if_cancelled
 from riata._solvers.newton.conjugate import Budget, ConjugateSteering
@@ -32,6 +32,9 @@ RETRY_BUDGET = 2.0
 MOST_PRODUCTS = 2_000
 # The Hessian, its factor, and a copy on the way.
 SQUARES_HELD = 3
+
+# With no more entries than this, screening them or counting their costs gains nothing.
+FEW_ENTRIES = 160
 
 ONLY_SET = np.zeros(1, dtype=np.intp)
 
@@ -84,6 +87,9 @@ class OnColumns:
         step = 2 * entries.product_cost + ROW * rows + active * (3 * size + active)
         hessian = entries.gram_cost + 2 * ROW * rows + 8 * size**2 + MULTIPLICATION * active**3 / 2
         step, hessian = max(step, STEP_OVERHEAD), max(hessian, HESSIAN_OVERHEAD)
+        if size * entries.design.n_rows <= CACHE_BLOCK_VALUES and size <= FEW_ENTRIES:
+            # A small fit then takes the same steps in any format, and for weights or repeats.
+            step, hessian = STEP_OVERHEAD, HESSIAN_OVERHEAD
         if SQUARES_HELD * FLOAT_BYTES * size**2 > memory_limit() or hessian == np.inf:
             return ConjugateSteering(entries, curvature, point, Budget(MOST_PRODUCTS))
 

@@ -84,7 +84,7 @@ class Tweedie(ByRow):
 
     def rows(self, eta):
         y, power = self.y.astype(eta.dtype), eta.dtype.type(self.power)
-        rising, falling = np.exp((2 - power) * eta), y * np.exp((1 - power) * eta)
+        rising, falling = np.exp((2 - power) * eta), y * np.exp((1 - power) * eta * (y > 0))
         log_y = np.log(np.where(y > 0, y, 1))
         if power == 1:
             parts = [rising, y * (log_y - eta), -y]

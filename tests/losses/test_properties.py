@@ -51,13 +51,15 @@ def check_answers(problem, path):
         assert excess <= gap + rounding, f"gap {gap:.3g} but excess {excess:.3g} at alpha {row}"
 
 
-def is_well_posed(problem, alpha, is_faint):
+def is_well_posed(problem, fit):
     """A penalty that is lost in rounding cannot stand in for rows that fix the optimum."""
-    separation = separation_of(problem, 0 if is_faint else alpha)
+    strengths = fit.alpha * (problem.l1 + problem.l2)
+    is_faint = strengths[strengths > 0].min(initial=np.inf) < TOL * problem.without_columns(fit)
+    separation = separation_of(problem, 0 if is_faint else fit.alpha)
     return not (separation.is_possible or separation.has_near_copies)
 
 
-def check_verdicts(problem, path, message, is_faint):
+def check_verdicts(problem, path, message):
     is_named, is_possible = "separation" in message, False
     for rows in (path.alphas > 0, path.alphas == 0):
         if not rows.any():
@@ -68,7 +70,9 @@ def check_verdicts(problem, path, message, is_faint):
             assert not path.converged[rows].any(), "separated, but marked converged"
             assert is_named, f"separated, but the warning is: {message}"
         elif not (path.converged[rows].all() or is_named):
-            is_due = is_well_posed(problem, path.alphas[rows][0], is_faint)
+            is_due = is_well_posed(
+                problem, problem.fit(path, np.flatnonzero(rows & ~path.converged)[0])
+            )
             assert not is_due, f"well posed, but: {message}"
     assert is_possible or not is_named, "not separated, but the warning says so"
 
@@ -85,8 +89,7 @@ def check(seed):
     assert (path.gaps >= 0).all()
     problem = Problem(case.X, case.y, **{**case.options, "loss": path.loss})
     check_answers(problem, path)
-    is_faint = case.shares_of_top is not None and max(case.shares_of_top) < TOL
-    check_verdicts(problem, path, str(caught[0].message) if caught else "", is_faint)
+    check_verdicts(problem, path, str(caught[0].message) if caught else "")
 
 
 @pytest.mark.parametrize(

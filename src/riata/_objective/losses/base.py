@@ -43,6 +43,7 @@ class Curvature:
     """The second derivative in eta, as diag(`diagonal`) - B'B. Here B is empty."""
 
     diagonal: Floats  # (outputs, rows)
+    sums_over_rows: ClassVar[bool] = True
 
     def times(self, change: Floats) -> Floats:
         """Return how much the residuals fall for this change in eta."""

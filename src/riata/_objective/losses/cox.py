@@ -120,6 +120,7 @@ class RiskCurvature(Curvature):
     graph: Graph
     parts: Floats
     n_nodes: int
+    sums_over_rows = False
 
     def _means(self, vectors: Floats) -> Floats:
         means = np.zeros((self.n_nodes, len(vectors)))
@@ -216,7 +217,6 @@ class Cox(Loss):
     _name = "Cox"
     _has_intercept = False
     _sums_over_rows = False
-    _can_reach_zero = False
 
     def __post_init__(self) -> None:
         if self.ties not in TIES:

@@ -131,7 +131,9 @@ class LossProblem:
         sets = range(len(self.walker.sets))
         if alphas[0] == 0:
             all_terms = [self._terms(settings.penalty, each, unpenalised=True) for each in sets]
-            tops = [Top(0.0, *each, False) for each in zip(self._nulls, all_terms, strict=True)]
+            # Columns that separate at other alphas still do so.
+            separated = [top.is_separated for top in self._tops_of(settings.penalty)]
+            tops = [Top(0.0, *each) for each in zip(self._nulls, all_terms, separated, strict=True)]
         else:
             tops = self._tops_of(settings.penalty)
         if warm is not None:

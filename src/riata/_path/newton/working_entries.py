@@ -35,10 +35,11 @@ class Track:
         is_near = 0 < last_alpha <= NEAR_ALPHA * alpha
         if self.steering is not None and is_near and last_alpha > alpha:
             guess = self.steering.guess(goal, last, *heading(self.passed, alpha))
-        outcome = self.surface.solve(Newton(goal, last, self.steering), guess, is_near)
+        newton, self.steering = Newton(goal, last, self.steering), None
+        outcome = self.surface.solve(newton, guess, is_near)
         earlier = [each for each in self.passed[1 - POINTS_KEPT :] if each[0] > alpha]
         self.passed, self.steering = [*earlier, (alpha, outcome.point)], outcome.steering
-        return outcome
+        return outcome._replace(steering=None)
 
 
 class WorkingEntries(BlockSolver):
@@ -114,11 +115,14 @@ class WorkingEntries(BlockSolver):
 
     def admit(self, entering: Indices, free_places: Indices) -> None:
         old, track = self.index, self._track
-        staying = np.delete(np.arange(len(old)), free_places[: len(entering)])
-        index = np.sort(np.concatenate([old[staying], entering]))
-        places = np.searchsorted(index, old[staying])
-        track.steering, self._course = None, self._whole.on(index)
-        track.surface.entries = entries = track.surface.entries.changed_to(index)
+        leaving, track.steering = free_places[: len(entering)], None
+        track.surface.entries = entries = track.surface.entries.exchanged(leaving, entering)
+        index, staying = entries.index, np.delete(np.arange(len(old)), leaving)
+        order = np.argsort(index)
+        places, self._course = (
+            order[np.searchsorted(index[order], old[staying])],
+            self._whole.on(index),
+        )
         for place, (alpha, point) in enumerate(track.passed):
             assert point.residuals is not None
             beta = np.zeros(len(index))
@@ -130,7 +134,7 @@ class WorkingEntries(BlockSolver):
 
 
 def _slimmed(outcome: Outcome) -> Outcome:
-    return outcome._replace(point=outcome.point._replace(residuals=None), steering=None)
+    return outcome._replace(point=outcome.point._replace(residuals=None))
 
 
 def _cut(point: Point, index: Indices) -> Point:

@@ -90,7 +90,7 @@ class OnColumns:
         if size * entries.design.n_rows <= CACHE_BLOCK_VALUES and size <= FEW_ENTRIES:
             # A small fit then takes the same steps in any format, and for weights or repeats.
             step, hessian = STEP_OVERHEAD, HESSIAN_OVERHEAD
-        if SQUARES_HELD * FLOAT_BYTES * size**2 > memory_limit() or hessian == np.inf:
+        if SQUARES_HELD * FLOAT_BYTES * size**2 > memory_limit():
             return ConjugateSteering(entries, curvature, point, Budget(MOST_PRODUCTS))
 
         exact = hessian * (WARM_HESSIANS if is_warm else COLD_HESSIANS) + USUAL_STEPS * step

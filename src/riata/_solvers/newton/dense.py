@@ -1,69 +1,107 @@
 """Entries of a dense X: a copy of their columns if that is small, or else X itself."""
 
+from collections.abc import Callable
+from functools import reduce
+from operator import add
+from typing import NamedTuple
+
 import numpy as np
 
 from riata._design import RowDesign
+from riata._design.products import mirror
 from riata._design.thin_products import product
 from riata._objective.losses import Curvature
-from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Indices, divided, slices
-from riata._runtime.memory import FLOAT_BYTES, memory_limit
-from riata._runtime.threads import parallel_map, thread_count
+from riata._runtime.arrays import (
+    CACHE_BLOCK_VALUES,
+    MEMORY_BLOCK_VALUES,
+    Floats,
+    Indices,
+    divided,
+    slices,
+)
+from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
 from riata._solvers.newton.entries import MULTIPLICATION, Entries, all_products
-from riata._solvers.newton.gram import gram_of
+from riata._solvers.newton.gram import LEAST_SHARE_LEFT, gram_of
 
 # Columns are copied while they take less than this share of X, plus so many squares of its side.
-COPIED_SHARE, COPIED_SQUARES = 0.25, 2
+COPIED_SHARE, COPIED_SQUARES = 0.15, 2
 # A product of this many values is worth a second thread.
 THREADED_VALUES = 4_000_000
+# Taking columns from X reads most of it, so they are taken at least this many at a time.
+FEWEST_TAKEN = 12
+# A Hessian is summed over blocks of about this many values, or of this many rows.
+BLOCK_VALUES, FEWEST_ROWS = 2 * CACHE_BLOCK_VALUES, 512
 
 
-def dense_entries(
-    design: RowDesign, n_outputs: int, index: Indices, known: "DenseEntries | None" = None
-) -> Entries:
-    """Return these entries, with any columns that can be had from those `known` already."""
+def dense_entries(design: RowDesign, n_outputs: int, index: Indices) -> Entries:
+    is_small = len(np.unique(index % (design.n_columns + 1))) <= _most_copied(design)
+    return (DenseEntries if is_small else UncopiedEntries)(design, n_outputs, index)
+
+
+def _most_copied(design: RowDesign) -> int:
     n, p = design.n_rows, design.n_columns
-    copied = n * len(np.unique(index % (p + 1))) if n_outputs > 1 else n * len(index)
-    room = max(COPIED_SHARE * n * p + COPIED_SQUARES * min(n, p) ** 2, 4 * MEMORY_BLOCK_VALUES)
-    if copied > room:
-        return UncopiedEntries(design, n_outputs, index)
-    return DenseEntries(design, n_outputs, index, known)
+    room = max(COPIED_SHARE * n * p + COPIED_SQUARES * min(n, p) ** 2, 2 * MEMORY_BLOCK_VALUES)
+    return min(int(room / n), p) + 1
+
+
+class Copies(NamedTuple):
+    """Some columns in standard units, as the first rows of an array that may have room for more."""
+
+    columns: Indices
+    room: Floats
+
+    def with_only(self, design: RowDesign, wanted: Indices) -> "Copies":
+        """Keep the wanted columns where they are, and put new ones in the places of the others."""
+        free = np.flatnonzero(~np.isin(self.columns, wanted))
+        new = np.setdiff1d(wanted, self.columns)
+        columns = np.append(self.columns, new[len(free) :])
+        places = np.append(free, np.arange(len(self.columns), len(columns)))[: len(new)]
+        columns[places] = new
+        return Copies(columns, self.room).filled(design, places)
+
+    def filled(self, design: RowDesign, places: Indices) -> "Copies":
+        is_ones = self.columns[places] == design.n_columns
+        self.room[places[is_ones]], places = 1.0, places[~is_ones]
+        for part in slices(
+            len(places), max(MEMORY_BLOCK_VALUES // 4 // design.n_rows, FEWEST_TAKEN)
+        ):
+            self.room[places[part]] = design.take(self.columns[places[part]]).values / design.roots
+        return self
 
 
 class DenseEntries(Entries):
     """A copy of the columns. With several outputs each column is kept once."""
 
     def __init__(
-        self, design: RowDesign, n_outputs: int, index: Indices, known: "DenseEntries | None" = None
+        self, design: RowDesign, n_outputs: int, index: Indices, copies: Copies | None = None
     ) -> None:
         super().__init__(design, n_outputs, index)
-        self._stored, self._places = self.columns, np.arange(len(index))
+        if copies is None:
+            columns = self.columns if n_outputs == 1 else np.unique(self.columns)
+            room = np.empty((_most_copied(design), design.n_rows))  # Unused rows take no memory.
+            copies = Copies(columns, room).filled(design, np.arange(len(columns)))
+        self._copies, self._values = copies, copies.room[: len(copies.columns)]
+        self._places = np.arange(len(index))
         if n_outputs > 1:
-            self._stored, self._places = np.unique(self.columns, return_inverse=True)
-        stored, p = self._stored, design.n_columns
-        self._values: Floats = np.empty((len(stored), design.n_rows))
+            order = np.argsort(copies.columns)
+            self._places = order[np.searchsorted(copies.columns[order], self.columns)]
         count = thread_count() if self._values.size > THREADED_VALUES else 1
-        self._runs = divided(len(stored), count)
+        self._runs = divided(len(self._values), count)
         self._is_plain = n_outputs == 1 and len(self._runs) < 2
-        missing = stored < p
-        self._values[~missing] = 1.0
-        if known is not None:
-            old = np.full(p + 1, -1)
-            old[known._stored] = np.arange(len(known._stored))
-            had = np.flatnonzero(old[stored] >= 0)
-            for part in slices(len(had), MEMORY_BLOCK_VALUES // 8 // design.n_rows):
-                self._values[had[part]] = known._values[old[stored[had[part]]]]
-            missing[had] = False
-        if missing.any():
-            values = design.take(stored[missing]).values
-            values /= design.roots
-            self._values[missing] = values
+
+    def exchanged(self, leaving: Indices, entering: Indices) -> Entries:
+        design, index = self.design, np.sort(np.append(np.delete(self.index, leaving), entering))
+        wanted = np.unique(index % (design.n_columns + 1))
+        if len(wanted) > len(self._copies.room):
+            return UncopiedEntries(design, self.n_outputs, index)
+        copies = self._copies.with_only(design, wanted)
+        return DenseEntries(
+            design, self.n_outputs, copies.columns if self.n_outputs == 1 else index, copies
+        )
 
     @property
     def product_cost(self) -> float:
         return self._values.size * (1 + MULTIPLICATION * (self.n_outputs - 1))
-
-    def changed_to(self, index: Indices) -> Entries:
-        return dense_entries(self.design, self.n_outputs, index, self)
 
     @property
     def gram_cost(self) -> float:
@@ -77,7 +115,7 @@ class DenseEntries(Entries):
                 lambda run: beta[None, run] @ self._values[run], self._runs
             )
             return sum(others, total)
-        table = np.zeros((self.n_outputs, len(self._stored)))
+        table = np.zeros((self.n_outputs, len(self._values)))
         table[self.outputs, self._places] = beta
         return product(table, self._values)
 
@@ -93,7 +131,7 @@ class DenseEntries(Entries):
         return np.asarray(product(residuals, self._values.T)[self.outputs, self._places])
 
     def squares(self, weights: Floats) -> Floats:
-        table = np.empty((len(self._stored), self.n_outputs))
+        table = np.empty((len(self._values), self.n_outputs))
         for part in slices(len(table), MEMORY_BLOCK_VALUES // 16 // self.design.n_rows):
             table[part] = np.square(self._values[part]) @ weights.T
         return np.asarray(table[self._places, self.outputs])
@@ -101,15 +139,7 @@ class DenseEntries(Entries):
     def gram(self, curvature: Curvature) -> Floats:
         if self.n_outputs == 1:
             return gram_of(curvature, self._values, self.outputs)
-
-        def of_rows(part: slice) -> Floats:
-            return gram_of(curvature.of_rows(part), self._values[self._places, part], self.outputs)
-
-        count = len(self.index)
-        parts = slices(self.design.n_rows, max(MEMORY_BLOCK_VALUES // 8 // count, count))
-        return np.asarray(
-            sum((parallel_map if count**2 < MEMORY_BLOCK_VALUES // 8 else map)(of_rows, parts))
-        )
+        return _gram_by_rows(self, curvature, lambda part: self._values[self._places, part])
 
 
 class UncopiedEntries(Entries):
@@ -120,16 +150,10 @@ class UncopiedEntries(Entries):
         size = self.design.n_rows * self.design.n_columns
         return size * (1 + MULTIPLICATION * (self.n_outputs - 1))
 
-    def changed_to(self, index: Indices) -> Entries:
-        return dense_entries(self.design, self.n_outputs, index)
-
     @property
     def gram_cost(self) -> float:
-        n, count = self.design.n_rows, len(self.index)
         return (
-            MULTIPLICATION * n * count**2 / 2
-            if FLOAT_BYTES * n * count < memory_limit()
-            else np.inf
+            MULTIPLICATION * self.design.n_rows * len(self.index) ** 2 / 2 + 4 * self.product_cost
         )
 
     def linear(self, beta: Floats) -> Floats:
@@ -144,7 +168,48 @@ class UncopiedEntries(Entries):
         return np.asarray(weights.sum(axis=1)[self.outputs])
 
     def gram(self, curvature: Curvature) -> Floats:
-        return DenseEntries(self.design, self.n_outputs, self.index).gram(curvature)
+        design = self.design
+        if not curvature.sums_over_rows:
+            return self._gram_by_products(curvature)
+
+        def vectors(part: slice) -> Floats:
+            block = np.column_stack([design.block(part), design.roots[part]])
+            return np.asarray(block.T[self.columns] / design.roots[part])
+
+        return _gram_by_rows(self, curvature, vectors)
+
+    def _gram_by_products(self, curvature: Curvature) -> Floats:
+        """Take a few columns of the Hessian in each pass over X. Such a loss has no intercept."""
+        design, count = self.design, len(self.index)
+        result = np.empty((count + 1, count))
+        for part in slices(count, max(MEMORY_BLOCK_VALUES // design.n_rows, FEWEST_TAKEN)):
+            values = design.take(self.columns[part]).values
+            values /= design.roots
+            result[count, part] = np.einsum("ij,ij,j->i", values, values, curvature.diagonal[0])
+            for row in values:
+                row[:] = curvature.times(row[None])[0] / design.roots
+            result[part] = design.gradients(values)[:, self.columns]
+        np.maximum(result.diagonal(), LEAST_SHARE_LEFT * result[count], out=result[count])
+        mirror(result[:count])
+        return result
+
+
+def _gram_by_rows(
+    entries: Entries, curvature: Curvature, vectors: Callable[[slice], Floats]
+) -> Floats:
+    """Sum it over blocks of rows. Threads share out the blocks if it is small, or else each one."""
+    count = len(entries.index)
+    parts = slices(entries.design.n_rows, max(BLOCK_VALUES // count, FEWEST_ROWS))
+
+    def of_run(run: slice) -> Floats:
+        total = np.zeros((count + 1, count))
+        for part in parts[run]:
+            stop_if_cancelled()
+            total += gram_of(curvature.of_rows(part), vectors(part), entries.outputs)
+        return total
+
+    runs = divided(len(parts), thread_count() if count**2 < BLOCK_VALUES else 1)
+    return reduce(add, parallel_map(of_run, runs))
 
 
 def all_linear(design: RowDesign, betas: Floats) -> Floats:

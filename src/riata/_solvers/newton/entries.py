@@ -46,9 +46,13 @@ class Entries(ABC):
     def gram(self, curvature: Curvature) -> Floats:
         """Return `gram_of` these entries."""
 
-    def changed_to(self, index: Indices) -> "Entries":
-        """Return other entries of the same X."""
-        raise NotImplementedError
+    def exchanged(self, leaving: Indices, entering: Indices) -> "Entries":
+        """Return these entries without those at some places, and with at least as many others.
+
+        They may come in any order within an output. This object is used up.
+        """
+        index = np.sort(np.concatenate([np.delete(self.index, leaving), entering]))
+        return type(self)(self.design, self.n_outputs, index)
 
     def some(self, places: Indices) -> "Entries":
         return self if len(places) == len(self.index) else _Some(self, places)

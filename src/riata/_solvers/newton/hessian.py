@@ -213,15 +213,11 @@ class HessianSteering(Steering):
             self._ridge_strength, self._standing = strength, self._standing._replace(stale=True)
 
     @property
-    def is_doubtful(self) -> bool:
-        if self._standing.stale:
-            return False
-        pivots = self._state.factor.diagonal()[: self._standing.n_active]
-        return bool(pivots.min(initial=1.0) ** 2 < max(DOUBTFUL_PIVOT, 10 * self._pull))
-
-    @property
     def understatement(self) -> float:
-        return self._pull / EPSILON if self.is_doubtful else 1.0
+        """Along near-copies the pull stands in for a curvature that may be as low as rounding."""
+        pivots = self._state.factor.diagonal()[: self._standing.n_active]
+        is_doubtful = pivots.min(initial=1.0) ** 2 < max(DOUBTFUL_PIVOT, 10 * self._pull)
+        return self._pull / EPSILON if is_doubtful else 1.0
 
     def matrix(self, places: Indices) -> Floats:
         roots = self.hessian.roots[places] / math.sqrt(max(self.age.origin.sums.curvature, TINY))

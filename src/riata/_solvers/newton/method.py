@@ -86,13 +86,15 @@ class Newton:
             unproven = promised and TAIL * promised * steering.understatement
             ending = self._ending(is_met and unproven <= goal.wanted_gap)
             if watch is not None:
-                if (yield from watch.sees_separation(self.point, steering, promised, bool(ending))):
+                ends = ending is not None, ending in (Ending.STALLED, Ending.OUT_OF_STEPS)
+                if (yield from watch.sees_separation(self.point, steering, promised, *ends)):
                     ending = Ending.SEPARATED
                 if ending in (Ending.SEPARATED, Ending.OUT_OF_STEPS):
                     unproven = math.inf
             if ending:
                 return self._outcome(ending, unproven)
             yield from self._advance(steering, beta)
+            del steering  # So that it can be freed before the next is made.
 
     def _ending(self, is_solved: bool) -> Ending | None:
         if is_solved:
@@ -103,14 +105,14 @@ class Newton:
 
     def _steering(self, must_be_own: bool) -> Generator[Request, Any, Steering]:
         """Return the steering for the next step, which is new if the old has worn out or failed."""
-        steering = self.steering
-        if steering is not None:
-            age = steering.age
-            own = must_be_own or self._failures > 1 or self._wasted > 2 * age.price
+        own = must_be_own
+        if self.steering is not None:
+            age = self.steering.age
+            own = own or self._failures > 1 or self._wasted > 2 * age.price
             is_new = age.origin is self.point and not self._failures
             if is_new or not (own or age.is_worn):
-                return steering
-        own = must_be_own or (steering is not None and own)
+                return self.steering
+        self.steering = None
         new: Steering = yield Refresh(self.point, self._damping, own, explicit=self._idle > 1)
         if new.age.origin is self.point:
             self._history, self._wasted, self._failures = [], 0.0, 0
@@ -188,23 +190,21 @@ class Newton:
         return best
 
     def _outcome(self, ending: Ending, unproven: float = 0.0) -> Outcome:
-        verdict, steering = self._verdict, self.steering
+        verdict = self._verdict
         if ending is Ending.STALLED:
             verdict = self.goal.verdict(self.point, ROUGH_ROUNDING * GRADIENT_ROUNDING, math.inf)
             ending = Ending.SOLVED if verdict.excess <= 1 else ending
         elif ending is Ending.OUT_OF_STEPS:
             verdict = self.goal.verdict(self.point, gap_from=math.inf)
         # The gap forgives a gradient that is only rounding. Along near-copies, where coefficients
-        # grow large, that adds up. In the units of y they can be large for no such reason.
-        if self.goal.loss._eta_scale or (steering is not None and steering.is_doubtful):
-            forgiven = min(
-                max(verdict.violation, verdict.rounding / USUAL_ROUNDING), verdict.rounding
-            )
-            unproven += forgiven * math.sqrt(self.point.beta @ self.point.beta)
+        # grow large, that adds up.
+        forgiven = min(max(verdict.violation, verdict.rounding / USUAL_ROUNDING), verdict.rounding)
+        unproven += forgiven * math.sqrt(self.point.beta @ self.point.beta)
+        self._history = []
         gap = verdict.gap + unproven
         if gap > self.goal.wanted_gap and unproven < math.inf:  # No objective is below 0.
             penalty = self.goal.terms.value(self.goal.alpha, self.point.beta)
             gap = min(
                 gap, abs(self.point.sums.value) + penalty + self.goal.value_rounding(self.point)
             )
-        return Outcome(self.point, gap, self._n_steps, ending, steering)
+        return Outcome(self.point, gap, self._n_steps, ending, self.steering)

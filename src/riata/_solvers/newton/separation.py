@@ -5,6 +5,7 @@ loss all but reaches a 0 that no finite fit can; Newton's steps keep their lengt
 dwindle; or the curvature has gone in some directions, and twice as far along them is no worse.
 """
 
+import math
 from collections.abc import Generator
 from typing import Any
 
@@ -23,8 +24,8 @@ WATCHED, ALL_BUT_ZERO = 1e-7, 1e-8
 # optimum that ratio goes to 0. A few such steps count, once they gain a negligible share.
 ENDLESS_RATIOS, ENDLESS_STEPS, NEGLIGIBLE = (0.1, 0.8), 3, 1e-11
 # Shares of the mean curvature: of a pivot that is worth a closer look, of a direction that has lost
-# its curvature, and of one that is flat to rounding.
-SUSPECT, LOST, FLAT = 1e-4, 1e-5, 1e-13
+# its curvature, and of one that is as good as flat.
+SUSPECT, LOST, FLAT = 1e-4, 1e-5, 1e-10
 # An escape moves the linear values by at least this, as a root mean square.
 SHORTEST_ESCAPE = 1e-3
 # Directions in which the columns have less spread than this are copies, and are not looked at.
@@ -45,18 +46,19 @@ class Watch:
         return bool(self._promises)
 
     def sees_separation(
-        self, point: Point, steering: Steering, promised: float, is_last: bool
+        self, point: Point, steering: Steering, promised: float, is_last: bool, is_stuck: bool
     ) -> Generator[Request, Any, bool]:
+        """A fit that `is_stuck` needs no proof. Lost curvature is then the likeliest cause."""
         goal, null = self._goal, self._goal.null.value
         if self.is_on or promised <= WATCHED * null:
             self._promises.append(promised)
-        dwindles = self._dwindles(point.sums.value)
         is_zero = point.sums.value < ALL_BUT_ZERO * null and point.beta.any()
         if is_zero and not goal.loss._can_reach_zero:
             return True
+        dwindles = self._dwindles(math.inf if is_zero else point.sums.value)
         # Gains also dwindle for a while among near-copies, or as a mean falls to a small count.
         if is_last or dwindles or (len(self._promises) + 1) % STEPS_BETWEEN_PROBES == 0:
-            has_escaped = yield from self._has_escaped(point, steering)
+            has_escaped = yield from self._has_escaped(point, steering, LOST if is_stuck else FLAT)
             return dwindles if has_escaped is None else has_escaped
         return False
 
@@ -68,7 +70,7 @@ class Watch:
         return bool(((latest[1:] > low * latest[:-1]) & (latest[1:] < high * latest[:-1])).all())
 
     def _has_escaped(
-        self, point: Point, steering: Steering
+        self, point: Point, steering: Steering, enough: float
     ) -> Generator[Request, Any, bool | None]:
         """Return None if there are too many entries for a Hessian."""
         goal, terms = self._goal, self._goal.terms
@@ -82,7 +84,7 @@ class Watch:
         origin = Point(np.zeros(len(point.beta)), point.gradient, goal.null)
         at_null = (yield Refresh(origin, own=True, explicit=True)).matrix(free)
         step, least = _lost_part(hessian, at_null, point.beta[free])
-        if step is None or least < FLAT:
+        if step is None or least < enough:
             return step is not None
         farther = point.beta.copy()
         farther[free] += step

@@ -159,8 +159,5 @@ class SparseEntries(Entries):
     def gram(self, curvature: Curvature) -> Floats:
         return gram_of(curvature, self._vectors, self.outputs)
 
-    def changed_to(self, index: Indices) -> Entries:
-        return SparseEntries(self.design, self.n_outputs, index)
-
     def some(self, places: Indices) -> Entries:
         return SparseEntries(self.design, self.n_outputs, self.index[places], self._stored)

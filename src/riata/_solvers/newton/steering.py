@@ -54,13 +54,8 @@ class Steering(ABC):
         """Return a start, given where the path through `point` is heading, and the gradient."""
 
     @property
-    def is_doubtful(self) -> bool:
-        """Whether some active entries are known to be near-copies."""
-        return False
-
-    @property
     def understatement(self) -> float:
-        """The factor by which a step's promise may then fall short of Newton's own."""
+        """The factor by which the last step's promise may fall short of Newton's own."""
         return 1.0
 
     def matrix(self, places: Indices) -> Floats | None:

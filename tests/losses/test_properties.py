@@ -19,6 +19,8 @@ from tests.losses.separation import separation_of
 FIRST = int(os.environ.get("RIATA_SEED", "0"))
 CASES = int(os.environ.get("RIATA_CASES", "1" if "RIATA_SEED" in os.environ else "140"))
 TOL = 1e-8
+# The warning also covers columns that "all but" separate, so that some odds or rates differ by 1e8.
+ALL_BUT_SEPARATED = np.log(1e8)
 
 
 def fitted(case):
@@ -74,7 +76,9 @@ def check_verdicts(problem, path, message):
                 problem, problem.fit(path, np.flatnonzero(rows & ~path.converged)[0])
             )
             assert not is_due, f"well posed, but: {message}"
-    assert is_possible or not is_named, "not separated, but the warning says so"
+    if is_named and not is_possible:
+        spread = np.ptp(problem.eta(problem.fit(path, -1).theta))
+        assert spread > ALL_BUT_SEPARATED, "not separated, but the warning says so"
 
 
 def check(seed):

@@ -11,9 +11,6 @@ from riata._runtime.arrays import Mask
 from riata._solvers.newton.goal import VALUE_ROUNDING
 from riata._solvers.newton.method import Ending
 
-# A loss in the units of y is known to this share of the square of their spread.
-SQUARED_ROUNDING = 1e-13
-
 
 def fits_of(
     walker: Walker,
@@ -47,9 +44,6 @@ def fits_of(
     # If the intercepts alone fit perfectly, the null objective is itself rounding.
     rounding = VALUE_ROUNDING * (null.residual + VALUE_ROUNDING * null.curvature * course.size)
     rounding *= course.size
-    if not loss._eta_scale and null.residual:  # It is also as small as delta is, on an exact fit.
-        spread = null.value / null.residual
-        rounding += SQUARED_ROUNDING * spread * (spread + course.size)
     gaps, scale = solutions.gaps, max(null.value, 1e-300)
     converged = gaps <= max(settings.tol, DEFAULT_TOL) * null.value + rounding
     is_solved = np.array([ending is Ending.SOLVED for ending in endings])

@@ -35,9 +35,9 @@ TAIL = 10.0
 ROUGH_ROUNDING = 30.0
 # The true rounding is seldom more than that estimate over this.
 USUAL_ROUNDING = 4.0
-# If this many steps on new curvatures neither halve the violation nor gain more than this share of
-# the null objective, rounding has the last word.
-MOST_IDLE_STEPS, IDLE_GAIN = 6, 1e-13
+# If this many steps on new curvatures leave over this share of the violation, and gain under this
+# share of the null objective, rounding has the last word.
+MOST_IDLE_STEPS, IDLE_SHARE, IDLE_GAIN = 6, 0.9, 1e-13
 
 
 class Ending(Enum):
@@ -155,7 +155,7 @@ class Newton:
             self._idle, self._best_idle_gain = 0, 0.0
         elif is_fresh:
             # As damping wears off along a flat face, gains grow though the violation stays.
-            self._idle += share_left > 0.5 and not move.gained > 2 * self._best_idle_gain
+            self._idle += share_left > IDLE_SHARE and not move.gained > 2 * self._best_idle_gain
             self._best_idle_gain = max(self._best_idle_gain, move.gained)
 
     def _is_nearer(self, trial: Point, move: Move) -> bool:
@@ -199,7 +199,7 @@ class Newton:
         # The gap forgives a gradient that is only rounding. Along near-copies, where coefficients
         # grow large, that adds up.
         forgiven = min(max(verdict.violation, verdict.rounding / USUAL_ROUNDING), verdict.rounding)
-        unproven += forgiven * math.sqrt(self.point.beta @ self.point.beta)
+        unproven += forgiven * self.goal.excess_length(self.point.beta)
         self._history = []
         gap = verdict.gap + unproven
         if gap > self.goal.wanted_gap and unproven < math.inf:  # No objective is below 0.

@@ -26,6 +26,8 @@ ENDLESS_RATIOS, ENDLESS_STEPS, NEGLIGIBLE = (0.1, 0.8), 3, 1e-11
 # Shares of the mean curvature: of a pivot that is worth a closer look, of a direction that has lost
 # its curvature, and of one that is as good as flat.
 SUSPECT, LOST, FLAT = 1e-4, 1e-5, 1e-10
+# Counts may differ by many powers of ten. A probability as small as this is as good as 0.
+FLAT_FOR_CLASSES = 1e-7
 # An escape moves the linear values by at least this, as a root mean square.
 SHORTEST_ESCAPE = 1e-3
 # Directions in which the columns have less spread than this are copies, and are not looked at.
@@ -58,7 +60,8 @@ class Watch:
         dwindles = self._dwindles(math.inf if is_zero else point.sums.value)
         # Gains also dwindle for a while among near-copies, or as a mean falls to a small count.
         if is_last or dwindles or (len(self._promises) + 1) % STEPS_BETWEEN_PROBES == 0:
-            has_escaped = yield from self._has_escaped(point, steering, LOST if is_stuck else FLAT)
+            enough = LOST if is_stuck else FLAT_FOR_CLASSES if goal.loss._has_classes else FLAT
+            has_escaped = yield from self._has_escaped(point, steering, enough)
             return dwindles if has_escaped is None else has_escaped
         return False
 

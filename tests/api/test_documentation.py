@@ -19,3 +19,10 @@ def test_the_examples_on_the_api_page_run(tmp_path, monkeypatch, capsys):
     assert "(100,) (100, 10) (442, 100)" in capsys.readouterr().out
     whole = riata.fit_path(names["X"], names["y"], standardize=True)
     assert_allclose(names["path"].coefs, whole.coefs, 1e-8)
+
+
+def test_the_example_on_the_losses_page_prints_what_it_says(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "losses.md").read_text(encoding="utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    exec(example, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*# (.*)", example)

@@ -100,3 +100,13 @@ def test_bad_times_and_strata_are_named(change, message):
 def test_an_unknown_rule_for_ties_is_refused():
     with pytest.raises(ValueError, match="ties must be 'efron' or 'breslow'"):
         Cox("exact")
+
+
+@pytest.mark.parametrize("times", [90, 5000])
+def test_many_repeats_under_efron_are_the_rows_repeated(times):
+    rng = np.random.default_rng(0)
+    X, weights = rng.standard_normal((12, 2)), rng.integers(1, 4, 12) * times + 1
+    y = np.column_stack([rng.integers(0, 4, 12), rng.random(12) < 0.8])
+    found = riata.fit_path(X, y, loss="cox", alphas=[0], sample_weight=weights)
+    repeated = riata.fit_path(X.repeat(weights, 0), y.repeat(weights, 0), loss="cox", alphas=[0])
+    np.testing.assert_allclose(found.coefs, repeated.coefs, rtol=1e-10)

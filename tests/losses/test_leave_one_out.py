@@ -23,7 +23,7 @@ ALPHAS = np.array([0.05, 0.005])
 
 def approximated(X, y, loss, l1_ratio, weights=None, offset=None, alphas=ALPHAS):
     settings, data = Settings(Penalty(l1_ratio)), sample_of(X, y, loss_named(loss), weights, offset)
-    holdout = ByNewtonStep(problem_of(data, True, settings, alphas))
+    holdout = ByNewtonStep(problem_of(data, True, settings, alphas), data)
     (choice,) = search(holdout, [Candidate(settings, alphas)], DEVIANCE)
     return choice.losses
 

@@ -49,7 +49,10 @@ def check_answers(problem, path):
         excess = problem.objective(fit.alpha, fit.theta) - best
         gap, rounding = path.gaps[row], problem.value_rounding(fit)
         null = min(problem.without_columns(other) for other in fits.values())
-        assert max(gap, excess) <= TOL * null + rounding, f"beyond tol at alpha {row}"
+        assert excess <= TOL * null + rounding, f"beyond tol at alpha {row}"
+        # Huber's gap also has each gradient's rounding times its coefficient, whatever delta is.
+        in_gradients = fit.blur * abs(fit.theta).sum() if hasattr(problem.formula, "delta") else 0
+        assert gap <= TOL * null + rounding + in_gradients, f"gap beyond tol at alpha {row}"
         assert excess <= gap + rounding, f"gap {gap:.3g} but excess {excess:.3g} at alpha {row}"
 
 

@@ -86,3 +86,15 @@ def test_amounts_far_from_one_with_no_intercept_are_not_separation(loss, unit):
     found = riata.fit_path(X, y * unit, alphas=[0], **options)
     expected = riata.fit_path(X, y, alphas=[0], **options).coefs + np.log(unit) * np.eye(6)[5]
     np.testing.assert_allclose(found.coefs, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("loss", ["cox", "poisson"])
+def test_one_row_that_carries_little_still_separates(loss):
+    rng, n = np.random.default_rng(0), 30_000
+    X, weights = np.column_stack([rng.standard_normal(n), np.arange(n) == 0]), np.ones(n)
+    if loss == "cox":
+        y = np.column_stack([np.arange(n).clip(1), np.arange(n) > 0])
+    else:
+        y, weights[0] = rng.poisson(2, n) * (np.arange(n) > 0), 1e-5
+    with pytest.warns(ConvergenceWarning, match="separation"):
+        riata.fit_path(X, y, loss=loss, alphas=[0], sample_weight=weights)

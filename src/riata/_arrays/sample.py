@@ -74,6 +74,7 @@ def sample_of(
     labels = None
     if data.rows is not None:
         data.rows.refuse_if_empty()
+        loss = loss._for_weights(data.rows.kept_weights)
         if strata is not None:
             labels = distinct(strata := checked_strata(strata, data.shape[0]), "strata")
             numbers = class_numbers(strata, labels)

@@ -9,7 +9,7 @@ Solvers see it in standard units, where y and each column z_j are centred, weigh
     1/2 |y - Z beta|^2 + alpha sum_j (l1_j |beta_j| + l2_j/2 beta_j^2),  lower <= beta <= upper.
 
 There the null objective is 1/2, and "gradient" means Z'(y - Z beta), the downhill direction of the
-loss alone.
+loss alone. The other losses are in `losses`; they share the penalty and the gap.
 """
 
 from riata._objective.certificate import (

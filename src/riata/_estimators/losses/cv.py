@@ -200,7 +200,7 @@ class LossCV(CrossValidated, LossEstimator):
         self, sample: Sample, splits: Splits | None, settings: Settings, alphas: ArrayLike
     ) -> LossFolds | ByNewtonStep:
         if splits is None:
-            return ByNewtonStep(problem_of(sample, self.fit_intercept, settings, alphas))
+            return ByNewtonStep(problem_of(sample, self.fit_intercept, settings, alphas), sample)
         return loss_folds(sample, splits, self.fit_intercept, settings, alphas)
 
     def _scorer(

@@ -103,6 +103,11 @@ class Loss(ABC):
         return ""
 
     @property
+    def _trouble(self) -> str:
+        """Why a fit may not converge, if the loss has a likelier cause than near-copies."""
+        return ""
+
+    @property
     def _eta_scale(self) -> float:
         """The change in eta over which the loss bends, or 0 if eta is in the units of y."""
         return 1.0
@@ -126,6 +131,10 @@ class Loss(ABC):
                 f"The {self._name} loss takes one target, but y has {y.shape[1]} columns."
             )
         return y
+
+    def _for_weights(self, weights: Floats) -> "Loss":
+        """Return the loss for a whole sample in memory, if it depends on the kind of weights."""
+        return self
 
     def _kinds(self, y: Floats) -> Floats | None:
         """Return what a split of the rows should share out evenly, if anything."""

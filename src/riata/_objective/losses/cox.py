@@ -6,7 +6,7 @@ which gives their expected events. The residual is a row's events less those.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ EMPTY = -1e300
 FEWEST_COLUMNS_PER_SWEEP = 16
 # A part that has underflowed stays negligible while no eta moves farther than this.
 NEAR_ANCHOR = 100.0
+EDGES_PER_ROUNDING = 2_000
 
 
 @kernel
@@ -156,17 +157,20 @@ class Anchor(NamedTuple):
 class ObservedEvents(Observed):
     """It has one set of weights, since the graph depends on them."""
 
-    def __init__(self, y: Floats, weights: Floats, total: float, efron: bool) -> None:
-        graph, self.times, self._time_of_end = risk_graph(y, weights, efron)
+    def __init__(
+        self, y: Floats, weights: Floats, total: float, efron: bool, as_repeats: bool
+    ) -> None:
+        graph, self.times, steps = risk_graph(y, weights, efron, as_repeats)
+        self._time_of_end = steps.times
         self._graph = graph._replace(end_weights=graph.end_weights / total)
         self._events, self._total = y[:, 2] * weights / total, total
         self._n_nodes = max(int(graph.targets.max(initial=0)) + 1, len(y))
         self._scratch = np.empty((3, self._n_nodes))
         # The loss is least if each time's events are equally likely, and all other rows are not.
-        steps = np.bincount(self._time_of_end)
-        remaining = np.cumsum(steps)[self._time_of_end] - np.arange(len(graph.ends))
-        self._least_logs = np.log(remaining * graph.end_weights)
+        self._least_logs = np.log(steps.remaining * self.times.weights[steps.times])
         self._size = float(self._graph.end_weights.sum())
+        # The size of the residuals says what is rounding, and long running sums have more of that.
+        self._roundings = max(len(graph.logs) / EDGES_PER_ROUNDING, 1.0)
         self._anchor: Anchor | None = None
 
     def _anchored(self, linear: Floats) -> Anchor:
@@ -188,7 +192,7 @@ class ObservedEvents(Observed):
             value = np.nan if self._anchor is None else self._value(self._anchor, etas)
             if math.isnan(value):
                 value = self._value(self._anchored(etas), etas)
-            sums[model] = value, self._size, self._size, np.inf
+            sums[model] = value, self._size, self._size * self._roundings, np.inf
         return sums
 
     def curvature(self, linear: Floats, weights: int = 0, damping: float = 0.0) -> Curvature:
@@ -213,6 +217,8 @@ class Cox(Loss):
     """
 
     ties: str = "efron"
+    # Whether weights count as repeated rows. It is decided once, so that all folds agree.
+    _as_repeats: bool = field(default=True, init=False, repr=False, compare=False)
 
     _name = "Cox"
     _has_intercept = False
@@ -255,6 +261,11 @@ class Cox(Loss):
             start = y[:, 0]
         return np.column_stack([start, stop, event, np.zeros(len(y))])
 
+    def _for_weights(self, weights: Floats) -> "Cox":
+        loss = replace(self)
+        object.__setattr__(loss, "_as_repeats", bool((weights == np.rint(weights)).all()))
+        return loss
+
     def _kinds(self, y: Floats) -> Floats:
         return y[:, 2]
 
@@ -271,7 +282,7 @@ class Cox(Loss):
 
     def _on(self, y: Floats, weights: Floats, totals: Floats) -> ObservedEvents:
         (own,), (total,) = weights, totals
-        return ObservedEvents(y, own, float(total), self.ties == "efron")
+        return ObservedEvents(y, own, float(total), self.ties == "efron", self._as_repeats)
 
     def _mean(self, linear: Floats) -> Floats:
         return np.asarray(np.exp(np.minimum(linear, EXP_LIMIT)))

@@ -52,6 +52,10 @@ class Huber(RowLoss):
     def _eta_scale(self) -> float:
         return 0.0
 
+    @property
+    def _trouble(self) -> str:
+        return "Few residuals are within delta. A larger delta or alpha may help."
+
     def _totals(self, y: Floats, weights: Floats, offsets: Floats | None) -> Floats:
         return np.array([weights @ (y if offsets is None else y - offsets)[:, 0], weights.sum()])
 

@@ -62,7 +62,9 @@ def _evaluate(
 
 
 @kernel
-def _softmax_times(probabilities: Floats, diagonal: Floats, change: Floats, out: Floats) -> None:
+def _softmax_times(
+    probabilities: Floats, diagonal: Floats, shares: Floats, change: Floats, out: Floats
+) -> None:
     mean = out[len(out) - 1]  # The last class overwrites it only as it is read for the last time.
     for i in range(len(mean)):
         mean[i] = 0.0
@@ -71,10 +73,10 @@ def _softmax_times(probabilities: Floats, diagonal: Floats, change: Floats, out:
             mean[i] += probabilities[k, i] * change[k, i]
     for k in range(len(out) - 1):
         for i in range(len(mean)):
-            out[k, i] = diagonal[k, i] * (change[k, i] - mean[i])
+            out[k, i] = diagonal[k, i] * change[k, i] - shares[i] * probabilities[k, i] * mean[i]
     k = len(out) - 1
     for i in range(len(mean)):
-        mean[i] = diagonal[k, i] * (change[k, i] - mean[i])
+        mean[i] = diagonal[k, i] * change[k, i] - shares[i] * probabilities[k, i] * mean[i]
 
 
 def _softmax(linear: Floats, axis: int) -> Floats:
@@ -93,7 +95,7 @@ class SoftmaxCurvature(Curvature):
 
     def times(self, change: Floats) -> Floats:
         out = np.empty_like(change)
-        _softmax_times(self.probabilities, self.diagonal, change, out)
+        _softmax_times(self.probabilities, self.diagonal, self.shares, change, out)
         return out
 
     def of_rows(self, part: slice) -> Curvature:
@@ -115,11 +117,13 @@ class ObservedClasses(Observed):
         return sums
 
     def curvature(self, linear: Floats, weights: int = 0, damping: float = 0.0) -> Curvature:
-        """Damping mixes in equal probabilities, whose curvature is no less in any direction."""
+        """Damping adds to each output's curvature that share of the size of its residual."""
         probabilities, shares = _softmax(linear, axis=0), self._shares[weights]
+        diagonal = probabilities
         if damping:
-            probabilities += damping * (1 / len(linear) - probabilities)
-        return SoftmaxCurvature(probabilities * shares, probabilities, shares)
+            is_own = np.arange(len(linear))[:, None] == self._y
+            diagonal = probabilities + damping * np.abs(is_own - probabilities)
+        return SoftmaxCurvature(diagonal * shares, probabilities, shares)
 
     def row_losses(self, linear: Floats) -> Floats:
         own = linear[self._y.astype(np.intp), np.arange(len(self._y))]

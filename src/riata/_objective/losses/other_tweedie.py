@@ -13,6 +13,9 @@ from riata._objective.losses.by_row import Loop, RowLoss
 from riata._runtime.arrays import Floats, Indices
 from riata._runtime.elementary import EXP_LIMIT
 
+# A mean below this share of the usual y is up against 0, below which the loss is not defined.
+NEAR_ZERO = 1e-4
+
 
 @dataclass(frozen=True)
 class OtherTweedie(RowLoss):
@@ -36,6 +39,14 @@ class OtherTweedie(RowLoss):
     @property
     def _eta_scale(self) -> float:
         return float(self.log_link)
+
+    @property
+    def _trouble(self) -> str:
+        if self._takes_any_mean:
+            return ""
+        if self.log_link:
+            return "At this power the loss may have no minimum. Try a power from 1 to 2."
+        return "With the identity link a fitted mean may have come up against 0. Use link='log'."
 
     def _checked(self, y: Floats) -> Floats:
         rule = f"The Tweedie loss of power {self.power:g} needs y"
@@ -80,6 +91,10 @@ class OtherTweedie(RowLoss):
                 last[1] = gain * slope
                 etas[:] = np.where(weights > 0, weights * gain * (y - mean), 0.0)
                 out[:2] = np.where(weights > 0, last, 0.0) @ weights
+                if not (self.log_link or self._takes_any_mean):
+                    # The mean curvature says what is rounding. Beside a mean of 0 it is no guide.
+                    is_clear = (weights > 0) & (mean > NEAR_ZERO * np.abs(y).mean())
+                    out[1] = np.where(is_clear, last[1], 0.0) @ weights
                 out[2] = np.abs(etas).sum()
 
     def _totals(self, y: Floats, weights: Floats, offsets: Floats | None) -> Floats:

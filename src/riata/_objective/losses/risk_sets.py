@@ -20,10 +20,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from riata._objective.losses.ties import Steps, steps_of
 from riata._runtime.arrays import Floats, Indices
-
-# Whole-number weights count as repeated rows while their events add up to no more than this.
-MOST_REPEATS = 1_000_000
 
 
 class Graph(NamedTuple):
@@ -68,13 +66,18 @@ class EventTimes(NamedTuple):
         )
 
 
-def risk_graph(y: Floats, weights: Floats, efron: bool) -> tuple[Graph, EventTimes, Indices]:
-    """Return the graph, the event times, and which of those times each of its ends belongs to."""
+def risk_graph(
+    y: Floats, weights: Floats, efron: bool, as_repeats: bool
+) -> tuple[Graph, EventTimes, Steps]:
+    """Return the graph, the event times, and the step that each of its ends stands for."""
     events, n = EventTimes.of(y, weights), len(y)
     count, happened = len(events.times), np.flatnonzero(y[:, 2] * weights > 0)
     own = events.stop[happened] - 1
-    steps = _efron_steps(own, weights[happened], events) if efron else np.ones(count, dtype=np.intp)
-    is_tied = steps[own] > 1
+    n_rows = np.bincount(own, minlength=count)
+    sizes = (
+        np.ones(count) if not efron else events.weights if as_repeats else n_rows.astype(np.float64)
+    )
+    steps, is_tied = steps_of(sizes, n_rows), sizes[own] > 1
     stop = events.stop.copy()
     stop[happened[is_tied]] -= 1  # At its own time, a tied event is counted with the others.
     at_risk = (weights > 0) & (events.first < stop)
@@ -92,23 +95,14 @@ def risk_graph(y: Floats, weights: Floats, efron: bool) -> tuple[Graph, EventTim
         risk = _through_tree(edges, late, events.first[late], stop[late], log_weights[late], count)
         edges.add(chain, risk)
 
-    tied, time_of_end = np.flatnonzero(steps > 1), np.repeat(np.arange(count), steps)
-    together, ends = np.zeros(count, dtype=np.intp), risk[time_of_end]
+    tied, stepped = np.flatnonzero(sizes > 1), np.flatnonzero(sizes[steps.times] > 1)
+    together, ends = np.zeros(count, dtype=np.intp), risk[steps.times]
     together[tied] = edges.nodes(len(tied))
     edges.add(happened[is_tied], together[own[is_tied]], log_weights[happened[is_tied]])
-    stepped = np.flatnonzero(steps[time_of_end] > 1)
-    ends[stepped], time = edges.nodes(len(stepped)), time_of_end[stepped]
-    remaining = (np.cumsum(steps)[time] - stepped) / steps[time]
+    ends[stepped], time = edges.nodes(len(stepped)), steps.times[stepped]
     edges.add(risk[time], ends[stepped])
-    edges.add(together[time], ends[stepped], np.log(remaining))
-    return Graph(*edges.joined(), ends, (events.weights / steps)[time_of_end]), events, time_of_end
-
-
-def _efron_steps(own: Indices, weights: Floats, events: EventTimes) -> Indices:
-    """Return the number of events at each time: of rows, or of their repeats."""
-    if (weights == np.rint(weights)).all() and weights.sum() <= MOST_REPEATS:
-        return events.weights.astype(np.intp)
-    return np.bincount(own, minlength=len(events.times))
+    edges.add(together[time], ends[stepped], np.log(steps.remaining[stepped]))
+    return Graph(*edges.joined(), ends, events.weights[steps.times] * steps.shares), events, steps
 
 
 class _Edges:

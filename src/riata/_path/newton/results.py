@@ -11,6 +11,9 @@ from riata._runtime.arrays import Mask
 from riata._solvers.newton.goal import VALUE_ROUNDING
 from riata._solvers.newton.method import Ending
 
+# The gap of a loss in the units of y is known to this share of the square of their spread.
+SQUARED_ROUNDING = 1e-13
+
 
 def fits_of(
     walker: Walker,
@@ -44,6 +47,9 @@ def fits_of(
     # If the intercepts alone fit perfectly, the null objective is itself rounding.
     rounding = VALUE_ROUNDING * (null.residual + VALUE_ROUNDING * null.curvature * course.size)
     rounding *= course.size
+    if not loss._eta_scale and null.residual:  # On an exact fit it is as small as Huber's delta.
+        spread = null.value / null.residual
+        rounding += SQUARED_ROUNDING * spread * (spread + course.size)
     gaps, scale = solutions.gaps, max(null.value, 1e-300)
     converged = gaps <= max(settings.tol, DEFAULT_TOL) * null.value + rounding
     is_solved = np.array([ending is Ending.SOLVED for ending in endings])
@@ -76,6 +82,4 @@ def _likely_cause(loss: Loss, settings: Settings, failures: set[Ending]) -> str:
         )
     if Ending.OUT_OF_STEPS in failures and settings.max_iter is not None:
         return out_of_iterations(settings.max_iter)
-    if not loss._is_convex or not loss._separation:
-        return "The loss has too little curvature there. A larger alpha may help."
-    return NEAR_COPIES
+    return loss._trouble or NEAR_COPIES

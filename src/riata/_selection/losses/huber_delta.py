@@ -29,14 +29,14 @@ MEDIAN_SIZE = 0.6744897501960817
 # A median comes from a histogram of log sizes, since those merge. The first covers every size that
 # is allowed. The later ones are fine, around the last median.
 BINS, WHOLE_RANGE, CLOSE_RANGE = 4_000, 250.0, 2.0
-MOST_ROUNDS, SETTLED = 40, 1e-3
+MOST_ROUNDS, SETTLED = 80, 1e-3
 # If most rows fit exactly, delta stops at these shares of the spread and the size of the fit.
 LEAST_OF_SPREAD, LEAST_OF_SIZE = 1e-8, 1e-11
 # The alphas of a path scale with delta, and must stay well above rounding.
 LEAST_ON_A_PATH = 1e-5
-# If most of y is one value, the fit has no spread. It is then taken as this share of that of y
-# about its mean, which wild outliers can inflate.
-LEAST_OF_FIRST = 1e-3
+# If most of y is one value the fit has no spread, and delta falls without end. Past this share of
+# where it began, it is taken from the spread of y instead.
+COLLAPSED = 1e-45
 ROWS_PER_COLUMN = 4
 
 
@@ -53,14 +53,14 @@ def settle_delta(problem: LossProblem, settings: Settings, alphas: ArrayLike) ->
     fit = Warm(np.zeros(p), float(own.start.intercepts[0]))
     least_share = LEAST_OF_SPREAD if len(given) == 1 else LEAST_ON_A_PATH
     median, last = _median_residual(problem, fit, 1.0, WHOLE_RANGE), None
-    least_spread = LEAST_OF_FIRST * median
+    first = median
     for _ in range(MOST_ROUNDS):
         deviation = median / MEDIAN_SIZE
         problem.use(Huber(float(DEVIATIONS * deviation)))
         alpha = deviation * math.sqrt(2 * math.log(p + 1) / n) if is_wide else given.min()
         (fits,) = problem.solve(pilot, np.array([alpha]), fit)
         fit = Warm(fits.coefs[0], float(fits.intercepts[0]))
-        spread = max(math.hypot(*(fit.coefs * own.scales)), least_spread)
+        spread = math.hypot(*(fit.coefs * own.scales))
         size = abs(fits.intercepts[0] + fit.coefs @ problem.walker.centres) + own.offset_size
         least = max(least_share * spread, LEAST_OF_SIZE * size)
         found = max(_median_residual(problem, fit, median, CLOSE_RANGE), least)
@@ -68,6 +68,9 @@ def settle_delta(problem: LossProblem, settings: Settings, alphas: ArrayLike) ->
         if abs(now[1]) <= SETTLED:
             return
         median, last = max(median * math.exp(_next_change(now, last)), least), now
+        if median < COLLAPSED * first:
+            median = least_share * first
+            break
     problem.use(Huber(float(DEVIATIONS * median / MEDIAN_SIZE)))
 
 

@@ -15,7 +15,9 @@ from itertools import takewhile
 import numpy as np
 from scipy import linalg
 
-from riata._design import RowDesign, row_design
+from riata._arrays.classes import named
+from riata._arrays.sample import Sample
+from riata._design import RowDesign, Rows, row_design
 from riata._path import Fits
 from riata._path.active_systems import DEPENDENT
 from riata._path.newton import LossProblem
@@ -38,6 +40,7 @@ class ByNewtonStep(Holdout):
     """Its trials' errors are one column of mean deviances, with their standard errors."""
 
     whole: LossProblem
+    sample: Sample
 
     def __post_init__(self) -> None:
         rows, loss = self.whole.pieces.rows, self.whole.loss
@@ -57,13 +60,19 @@ class ByNewtonStep(Holdout):
         assert rows is not None
         (path,) = problem.solve(candidate.settings, candidate.alphas)
         steps = _Steps(row_design(rows, problem.fit_intercept), problem, candidate, path)
-        shares, n = steps.design.shares, rows.n_rows
+        scored = self.sample.for_scoring.rows
+        assert scored is not None
+        shares, n = scored.kept_weights / scored.kept_weights.sum(), scored.n_rows
 
         def summary(place: int) -> tuple[float, float, Floats | None] | None:
             linear = steps.held_out(place)
             if linear is None:
                 return None
-            observed = problem.loss._on(rows.y[rows.index()], np.ones((1, n)), np.ones(1))
+            if rows.n_rows < n:  # A class of weight 0 is held out already.
+                assert rows.weights is not None
+                trained, (linear,) = linear, all_linear_values(scored, path.row(place))
+                linear[:, rows.weights[scored.index()] > 0] = trained
+            observed = problem.loss._on(scored.y[scored.index()], np.ones((1, n)), np.ones(1))
             deviances = 2 * n * shares * observed.row_losses(linear)
             spread = deviances.std(ddof=1) / np.sqrt(n)
             return float(deviances.mean()), float(spread), linear if keep else None
@@ -75,9 +84,9 @@ class ByNewtonStep(Holdout):
                 "trusted. Give cv a number of folds."
             )
         means, spreads, linear = zip(*found, strict=True)
-        warning, count = None, len(means)
+        warning, count = _lone_classes(self.sample, rows), len(means)
         if count < len(path.alphas) and np.argmin(means) >= int((1 - NEAR_THE_GUARD) * count):
-            warning = beyond_the_guard(path.alphas[count - 1])
+            warning = " ".join(filter(None, [warning, beyond_the_guard(path.alphas[count - 1])]))
         return Trial(
             candidate,
             np.array(means)[:, None],
@@ -86,6 +95,18 @@ class ByNewtonStep(Holdout):
             linear=np.array(linear) if keep else None,
             warning=warning,
         )
+
+
+def _lone_classes(sample: Sample, rows: Rows) -> str | None:
+    if sample.classes is None:
+        return None
+    counts = np.bincount(rows.y[rows.index(), 0].astype(np.intp), minlength=len(sample.classes))
+    if not (counts == 1).any():
+        return None
+    return (
+        f"The class {named(sample.classes[counts == 1])} has only one row. A fit without it would "
+        "not know the class, so cv='loo' scores it too well. Merge or drop rare classes."
+    )
 
 
 class _Steps:

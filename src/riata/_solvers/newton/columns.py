@@ -28,8 +28,8 @@ COLD_PRODUCTS = 3.0
 MOST_EXPLICIT = 4_000
 # After they have failed, they wait until they can afford this many times as many.
 RETRY_BUDGET = 2.0
-# Where no Hessian would fit in memory, they stop after this many products in a step.
-MOST_PRODUCTS = 2_000
+# Where no Hessian would fit in memory, they get a new curvature after this many products.
+MOST_PRODUCTS = 300
 # The Hessian, its factor, and a copy on the way.
 SQUARES_HELD = 3
 
@@ -91,7 +91,9 @@ class OnColumns:
             # A small fit then takes the same steps in any format, and for weights or repeats.
             step, hessian = STEP_OVERHEAD, HESSIAN_OVERHEAD
         if SQUARES_HELD * FLOAT_BYTES * size**2 > memory_limit():
-            return ConjugateSteering(entries, curvature, point, Budget(MOST_PRODUCTS))
+            self._budget = self._budget or Budget(0)
+            self._budget.left = MOST_PRODUCTS
+            return ConjugateSteering(entries, curvature, point, self._budget)
 
         exact = hessian * (WARM_HESSIANS if is_warm else COLD_HESSIANS) + USUAL_STEPS * step
         affordable = exact / product

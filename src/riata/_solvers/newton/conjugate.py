@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from riata._design.sparse import SparseDesign
 from riata._objective import Terms
 from riata._objective.losses import Curvature
 from riata._runtime.arrays import Floats
@@ -19,20 +20,26 @@ from riata._solvers.newton.entries import Entries
 from riata._solvers.newton.goal import Goal, Point, Verdict
 from riata._solvers.newton.steering import Age, Steering
 
-# The share of the slope that a step leaves: while entries still come in, and at best.
-ROUGH, FINE = 0.1, 1e-3
+# The share of the slope that a step leaves, at worst and at best. Without an L1 term a fit starts
+# from afar, where a rough step is also a safe one.
+ROUGH, ROUGH_IF_SMOOTH, FINE = 0.1, 0.3, 1e-3
 # The last step aims this far below what would just do.
 MARGIN = 0.3
+# Jacobi's preconditioner sends the rare columns of text too far in a rough step. So without an L1
+# term a sparse X gets only this power of it, in the caller's units.
+SPARSE_JACOBI = 0.3
 MOST_HALVINGS = 30
 # An entry's curvature is taken to be at least this share of the largest.
 LEAST_CURVATURE = 1e-14
+TINY = 1e-150
 
 
 @dataclass(eq=False)
 class Budget:
-    """The products that one alpha may take."""
+    """The products that one alpha may still take, and how it is getting on."""
 
     left: float
+    violation: float = TINY  # Before the last step.
 
 
 class ConjugateSteering(Steering):
@@ -61,20 +68,25 @@ class ConjugateSteering(Steering):
         if not len(face):
             return result
         is_settled = not ((beta[face] == 0) & (l1[face] > 0)).any()
-        closeness = verdict.violation / (point.sums.residual or 1.0)
-        left = max(MARGIN / max(verdict.excess, 1.0), min(closeness**0.5, ROUGH), FINE)
+        # A step is worth as much care as the last one repaid (Eisenstat and Walker).
+        repaid = verdict.violation / self._budget.violation if is_settled else 1.0
+        left = max(repaid, MARGIN / max(verdict.excess, 1.0), FINE)
+        left = min(left, ROUGH if l1.any() else ROUGH_IF_SMOOTH)
+        self._budget.violation = max(verdict.violation, TINY)
         walls = Terms(l1[face], l2[face], low[face], high[face])
-        result[face] = self._on_face(
-            self._entries.some(face), walls, beta[face], slope[face], left if is_settled else ROUGH
-        )
+        result[face] = self._on_face(self._entries.some(face), walls, beta[face], slope[face], left)
         return result
 
     def _on_face(
         self, entries: Entries, walls: Terms, beta: Floats, slope: Floats, left: float
     ) -> Floats:
-        sizes = entries.squares(self._curvature.diagonal)
+        diagonal, within = self._curvature.diagonal, self._curvature.within_rows
+        sizes = entries.squares(diagonal if within is None else np.maximum(diagonal - within**2, 0))
         ridge = walls.l2 + LEAST_CURVATURE * (sizes.max() or 1.0)
         sizes += ridge
+        if isinstance(entries.design, SparseDesign) and not walls.l1.any():
+            units = np.append(entries.design.inverse_scales, 1.0)[entries.columns] ** 2
+            sizes = units * (sizes / units) ** SPARSE_JACOBI
         step, rest = np.zeros(len(beta)), slope.copy()
         direction = rest / sizes
         size = first_size = float(rest @ direction)

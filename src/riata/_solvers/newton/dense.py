@@ -57,7 +57,11 @@ class Copies(NamedTuple):
         columns = np.append(self.columns, new[len(free) :])
         places = np.append(free, np.arange(len(self.columns), len(columns)))[: len(new)]
         columns[places] = new
-        return Copies(columns, self.room).filled(design, places)
+        room = self.room
+        if len(columns) > len(room):  # The rows that are still unused take no memory.
+            room = np.empty((min(2 * len(columns), _most_copied(design)), design.n_rows))
+            room[: len(self.columns)] = self.room[: len(self.columns)]
+        return Copies(columns, room).filled(design, places)
 
     def filled(self, design: RowDesign, places: Indices) -> "Copies":
         is_ones = self.columns[places] == design.n_columns
@@ -78,7 +82,7 @@ class DenseEntries(Entries):
         super().__init__(design, n_outputs, index)
         if copies is None:
             columns = self.columns if n_outputs == 1 else np.unique(self.columns)
-            room = np.empty((_most_copied(design), design.n_rows))  # Unused rows take no memory.
+            room = np.empty((len(columns), design.n_rows))
             copies = Copies(columns, room).filled(design, np.arange(len(columns)))
         self._copies, self._values = copies, copies.room[: len(copies.columns)]
         self._places = np.arange(len(index))
@@ -92,7 +96,7 @@ class DenseEntries(Entries):
     def exchanged(self, leaving: Indices, entering: Indices) -> Entries:
         design, index = self.design, np.sort(np.append(np.delete(self.index, leaving), entering))
         wanted = np.unique(index % (design.n_columns + 1))
-        if len(wanted) > len(self._copies.room):
+        if len(wanted) > _most_copied(design):
             return UncopiedEntries(design, self.n_outputs, index)
         copies = self._copies.with_only(design, wanted)
         return DenseEntries(

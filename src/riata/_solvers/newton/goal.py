@@ -1,6 +1,5 @@
 """What one fit minimises, and how it is known to have arrived."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -20,8 +19,6 @@ VALUE_ROUNDING = 20 * ROUNDING
 SUFFICIENT_FALL = 1e-4
 # The gap is not worked out until the conditions are within this factor of their tolerances.
 NEAR_ENOUGH = 1e3
-# Unless columns are near-copies, coefficients are within this many mean deviations of y.
-USUAL_SPREADS = 100.0
 
 
 class Point(NamedTuple):
@@ -166,10 +163,3 @@ class Goal:
         """Return how fast the objective falls along a step, at a point part of the way along it."""
         pull = self.terms.l1 * np.sign(point.beta) + self.terms.l2 * point.beta
         return float((point.gradient - self.alpha * pull) @ step)
-
-    def excess_length(self, beta: Floats) -> float:
-        """Return the length of `beta`, beyond what it needs if it is in the units of y."""
-        length, null = math.sqrt(beta @ beta), self.null
-        if self.loss._eta_scale or not null.residual:
-            return length
-        return max(length - USUAL_SPREADS * null.value / null.residual, 0.0)

@@ -199,7 +199,7 @@ class Newton:
         # The gap forgives a gradient that is only rounding. Along near-copies, where coefficients
         # grow large, that adds up.
         forgiven = min(max(verdict.violation, verdict.rounding / USUAL_ROUNDING), verdict.rounding)
-        unproven += forgiven * self.goal.excess_length(self.point.beta)
+        unproven += forgiven * math.sqrt(self.point.beta @ self.point.beta)
         self._history = []
         gap = verdict.gap + unproven
         if gap > self.goal.wanted_gap and unproven < math.inf:  # No objective is below 0.

@@ -29,9 +29,11 @@ SUSPECT, LOST, FLAT = 1e-4, 1e-5, 1e-10
 # Counts may differ by many powers of ten. A probability as small as this is as good as 0.
 FLAT_FOR_CLASSES = 1e-7
 # An escape moves the linear values by at least this, as a root mean square.
-SHORTEST_ESCAPE = 1e-3
+SHORTEST_ESCAPE = 1e-8
 # Directions in which the columns have less spread than this are copies, and are not looked at.
 COPIES = 1e-9
+# Nor are columns whose curvature is this share of the largest, and so may be only rounding.
+NO_EFFECT = 1e-6
 STEPS_BETWEEN_PROBES = 12
 
 
@@ -101,10 +103,13 @@ def _is_suspect(hessian: Floats) -> bool:
 
 def _lost_part(hessian: Floats, at_null: Floats, beta: Floats) -> tuple[Floats | None, float]:
     """Return any part of `beta` that lies where curvature is lost, and the least share left."""
-    sizes, axes = eigh(at_null)
+    # A column that only a few light rows bear on has little curvature even there.
+    units = np.sqrt(np.maximum(at_null.diagonal(), NO_EFFECT * at_null.max()))
+    hessian, beta = hessian / units / units[:, None], beta * units
+    sizes, axes = eigh(at_null / units / units[:, None])
     roots, axes = np.sqrt(sizes[sizes > COPIES]), axes[:, sizes > COPIES]
     shares, turns = eigh((axes / roots).T @ hessian @ (axes / roots))
     lost = turns[:, shares < LOST]
     whitened = lost @ (lost.T @ (roots * (beta @ axes)))
-    part = axes @ (whitened / roots) if np.linalg.norm(whitened) > SHORTEST_ESCAPE else None
+    part = axes @ (whitened / roots) / units if np.linalg.norm(whitened) > SHORTEST_ESCAPE else None
     return part, float(shares.min(initial=1.0))

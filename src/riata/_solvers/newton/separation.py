@@ -32,7 +32,7 @@ FLAT_FOR_CLASSES = 1e-7
 SHORTEST_ESCAPE = 1e-8
 # Directions in which the columns have less spread than this are copies, and are not looked at.
 COPIES = 1e-9
-# Nor are columns whose curvature is this share of the largest, and so may be only rounding.
+# Nor are columns whose curvature is below this share of the mean, and so may be only rounding.
 NO_EFFECT = 1e-6
 STEPS_BETWEEN_PROBES = 12
 
@@ -104,7 +104,7 @@ def _is_suspect(hessian: Floats) -> bool:
 def _lost_part(hessian: Floats, at_null: Floats, beta: Floats) -> tuple[Floats | None, float]:
     """Return any part of `beta` that lies where curvature is lost, and the least share left."""
     # A column that only a few light rows bear on has little curvature even there.
-    units = np.sqrt(np.maximum(at_null.diagonal(), NO_EFFECT * at_null.max()))
+    units = np.sqrt(np.maximum(at_null.diagonal(), NO_EFFECT))
     hessian, beta = hessian / units / units[:, None], beta * units
     sizes, axes = eigh(at_null / units / units[:, None])
     roots, axes = np.sqrt(sizes[sizes > COPIES]), axes[:, sizes > COPIES]

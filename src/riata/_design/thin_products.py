@@ -49,7 +49,11 @@ def _add_sums(A: Floats, B: Floats, out: Floats) -> None:
 
 
 def add_product(A: Floats, B: Floats, out: Floats) -> None:
-    """Add A @ B to `out`. All hold float64, and A and `out` are in C order."""
+    """Add A @ B to `out`. All hold float64.
+
+    A row of `out` has its entries side by side. So has a row of B, or else a column of B and a row
+    of A.
+    """
     if len(A) == 1:  # BLAS copies nothing for this.
         out += A @ B
     elif B.flags.f_contiguous or (B.strides[0] == B.itemsize and not B.flags.c_contiguous):

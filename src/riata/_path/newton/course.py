@@ -85,9 +85,14 @@ class Walked(NamedTuple):
 class Walker(ABC):
     """One or more training sets, and a way to walk them. They share their standard units."""
 
+    loss: Loss
     centres: Floats
     inverse_scales: Floats
     sets: list[TrainingSet]
+
+    def use(self, loss: Loss) -> None:
+        """Change to the same loss with another setting."""
+        self.loss = loss
 
     @abstractmethod
     def points(self, sets: Sequence[int], betas: Sequence[Floats]) -> list[Point]:

@@ -15,13 +15,14 @@ from riata._objective.losses import Loss, Sums
 from riata._path.descent import solve_by_descent
 from riata._path.fits import Fits
 from riata._path.grid import grid_between, ridge_range
-from riata._path.newton.course import Course, Walked
+from riata._path.newton.course import Course, Walked, Walker
+from riata._path.newton.entry_penalty import EntryPenalty
 from riata._path.newton.in_turn import InTurn
 from riata._path.newton.results import fits_of
 from riata._path.newton.together import WHOLE, Parts, Together
 from riata._path.settings import Settings
 from riata._path.walk import largest_alpha
-from riata._runtime.arrays import Floats, Mask
+from riata._runtime.arrays import Floats
 from riata._runtime.threads import serial_blas
 from riata._solvers.descent.run import Warm
 from riata._solvers.newton.goal import GRADIENT_ROUNDING, Point
@@ -65,7 +66,7 @@ class LossProblem:
         self, pieces: Pieces, loss: Loss, fit_intercept: bool = True, parts: Parts | None = None
     ) -> None:
         self.pieces, self.fit_intercept = pieces, fit_intercept and loss._has_intercept
-        self.walker: InTurn | Together
+        self.walker: Walker
         if parts is not None or suits_passes(pieces, loss):
             self.walker = Together(pieces, loss, fit_intercept, parts or WHOLE)
         else:
@@ -97,9 +98,11 @@ class LossProblem:
             if penalty.l1_ratio > 0:
                 return top.alpha or 1.0, (top.alpha or 1.0) * eps
             null = self._nulls[0].sums
-            curvature = max(null.curvature, null.residual**2 / (2 * null.value or 1.0)) or 1.0
+            curvature = null.curvature
+            if not self.loss._eta_scale:  # Huber's null fit may have no residual within delta.
+                curvature = max(curvature, null.residual**2 / (2 * null.value or 1.0))
             high, low = ridge_range(top.terms, eps)
-            return curvature * high, curvature * low
+            return (curvature or 1.0) * high, (curvature or 1.0) * low
 
         return grid_between(alphas, eps, ends)
 
@@ -128,9 +131,12 @@ class LossProblem:
 
     def _solved(self, settings: Settings, alphas: Floats, warm: Warm | None) -> list[Fits]:
         """From a `warm` start, only the first training set is fitted."""
-        sets = range(len(self.walker.sets))
+        sets, penalty = (
+            range(len(self.walker.sets)),
+            self._on_entries(settings.penalty, alphas[0] == 0),
+        )
         if alphas[0] == 0:
-            all_terms = [self._terms(settings.penalty, each, unpenalised=True) for each in sets]
+            all_terms = map(penalty.terms, sets)
             # Columns that separate at other alphas still do so.
             separated = [top.is_separated for top in self._tops_of(settings.penalty)]
             tops = [Top(0.0, *each) for each in zip(self._nulls, all_terms, separated, strict=True)]
@@ -148,12 +154,7 @@ class LossProblem:
             if top.is_separated:
                 walked.solutions.gaps[:] = np.inf
                 walked = walked._replace(endings=[Ending.SEPARATED] * len(alphas))
-            shared = self._shared_columns(settings.penalty, unpenalised=alphas[0] == 0)
-            results.append(
-                fits_of(
-                    self.walker, self.loss, self.fit_intercept, shared, settings, course, walked
-                )
-            )
+            results.append(fits_of(penalty, settings, course, walked))
         return results
 
     def _warmed(self, top: Top, warm: Warm) -> Top:
@@ -171,31 +172,8 @@ class LossProblem:
         is_better = point.sums.value < top.point.sums.value
         return top._replace(alpha=0.0, point=point) if is_better else top
 
-    def _shared_columns(self, penalty: Penalty, unpenalised: bool) -> Mask:
-        """Mark the columns, and then the intercept, on which all classes can shift for nothing."""
-        p = len(self.walker.centres)
-        if self.loss._n_outputs == 1:
-            return np.zeros(p + 1, dtype=bool)
-        terms = penalty.terms(self.walker.sets[0])
-        is_free = unpenalised | (terms.l1 + terms.l2 == 0)
-        return np.append(is_free & np.isinf(terms.lower) & np.isinf(terms.upper), True)
-
-    def _terms(self, penalty: Penalty, place: int, unpenalised: bool = False) -> Terms:
-        """Return a training set's penalty on every entry, in the units that all the sets share."""
-        own = self.walker.sets[place]
-        l1, l2, lower, upper = penalty.terms(own)
-        if place:
-            ratios = own.scales / self.walker.sets[0].scales
-            l1, l2, lower, upper = l1 * ratios, l2 * ratios**2, lower / ratios, upper / ratios
-        reach = np.inf if self.fit_intercept else 0.0
-        table = np.zeros((4, self.loss._n_outputs, len(l1) + 1))
-        table[2:, :, -1] = [[-reach], [reach]]
-        table[2, :, :-1], table[3, :, :-1] = lower, upper
-        if not unpenalised:
-            table[0, :, :-1], table[1, :, :-1] = l1, l2
-        table[:, ~own.start.present] = 0.0
-        table[:, own.start.intercepts.argmax(), self._shared_columns(penalty, unpenalised)] = 0.0
-        return Terms(*table.reshape(4, -1))
+    def _on_entries(self, penalty: Penalty, is_off: bool = False) -> EntryPenalty:
+        return EntryPenalty(self.walker, self.fit_intercept, penalty, is_off)
 
     @cached_property
     def _nulls(self) -> list[Point]:
@@ -215,8 +193,8 @@ class LossProblem:
         )
         if is_settled or not self.fit_intercept:
             return points
-        nothing = Penalty(factors=np.inf)
-        found = self._minimised([self._terms(nothing, each) for each in sets], points, points)
+        nothing = self._on_entries(Penalty(factors=np.inf))
+        found = self._minimised([nothing.terms(each) for each in sets], points, points)
         for own, (beta, _) in zip(walker.sets, found, strict=True):
             own.start = own.start._replace(intercepts=own.start.intercepts + beta[p :: p + 1])
         return walker.points(sets, [origin] * len(sets))
@@ -235,8 +213,9 @@ class LossProblem:
         if id(penalty) in self._tops:
             return self._tops[id(penalty)][1]
         sets, points = range(len(self.walker.sets)), self._nulls
-        all_terms, separated = [self._terms(penalty, each) for each in sets], [False] * len(sets)
-        if any(self._has_free_columns(terms) for terms in all_terms):
+        on_entries = self._on_entries(penalty)
+        all_terms, separated = [on_entries.terms(each) for each in sets], [False] * len(sets)
+        if any(map(on_entries.has_free_columns, all_terms)):
             held = [terms.without(terms.l1 + terms.l2 > 0) for terms in all_terms]
             with np.errstate(over="ignore", invalid="ignore"):
                 found = self._minimised(held, points, points)
@@ -258,10 +237,6 @@ class LossProblem:
         self._tops[id(penalty)] = penalty, tops  # Holding the penalty keeps its id its own.
         return tops
 
-    def _has_free_columns(self, terms: Terms) -> bool:
-        free = terms.movable & (terms.l1 + terms.l2 == 0)
-        return bool(free.reshape(self.loss._n_outputs, -1)[:, :-1].any())
-
     def _size(self, place: int) -> float:
         own = self.walker.sets[place]
         largest = float(np.abs(own.start.intercepts * own.start.present).max())
@@ -282,7 +257,8 @@ class LossProblem:
     ) -> Course:
         null, tol = null or self._nulls[place].sums, min(settings.tol, DEFAULT_TOL)
         closeness = CONDITIONS * math.sqrt(tol / DEFAULT_TOL)
-        has_free_columns = self._has_free_columns(terms)
+        penalty = self._on_entries(settings.penalty)
+        has_free_columns = penalty.has_free_columns(terms)
         largest = float(np.abs(start.gradient).max(where=terms.movable, initial=0.0))
         return Course(
             loss=self.loss,
@@ -291,7 +267,7 @@ class LossProblem:
             alphas=alphas,
             start=start,
             top=top,
-            tolerances=closeness * self._strengths(terms, settings.penalty),
+            tolerances=closeness * penalty.strengths(terms),
             largest_tolerance=closeness * largest,
             wanted_gap=max(tol * null.value, 1e-300) if self.loss._is_convex else math.inf,
             null=null,
@@ -300,34 +276,6 @@ class LossProblem:
             has_free_columns=has_free_columns,
             may_diverge=has_free_columns and alphas[0] == 0 and bool(self.loss._separation),
         )
-
-    def _strengths(self, terms: Terms, penalty: Penalty) -> Floats:
-        """Return what an alpha of 1 is to each entry's gradient.
-
-        An unpenalised entry takes no more than any other. An intercept takes less still, since in
-        the caller's units each column's gradient has its mean times the intercept's.
-        """
-        walker, ratio = self.walker, penalty.l1_ratio
-        shape = self.loss._n_outputs, len(walker.centres) + 1
-        if ratio > 0:
-            table = terms.l1.reshape(shape) / ratio
-        else:
-            table = terms.l2.reshape(shape).copy()
-            table[:, :-1] *= 1.0 if penalty.standardize else walker.sets[0].scales
-        penalised = table > 0
-        if not penalised.any():
-            return table.ravel()
-        distances = np.append(1 + np.abs(walker.centres) * walker.inverse_scales, 1.0)
-        own = np.append(
-            np.ones(shape[1] - 1) if penalty.standardize else walker.inverse_scales, 1.0
-        )
-        least = np.minimum(
-            table.min(where=penalised, initial=np.inf),
-            own / (walker.sets[0].total_weight if penalty.against_sum else 1.0),
-        )
-        table = np.where(penalised, table, least)
-        table[:, -1] = (table / distances).min(where=table > 0, initial=np.inf)
-        return table.ravel()
 
 
 def _widened(walked: Walked, size: int) -> tuple[Floats, Ending]:

@@ -5,9 +5,9 @@ import numpy as np
 from riata._objective import DEFAULT_TOL
 from riata._objective.losses import Loss
 from riata._path.fits import NEAR_COPIES, Fits, out_of_iterations, within_bounds
-from riata._path.newton.course import Course, Walked, Walker
+from riata._path.newton.course import Course, Walked
+from riata._path.newton.entry_penalty import EntryPenalty
 from riata._path.settings import Settings
-from riata._runtime.arrays import Mask
 from riata._solvers.newton.goal import VALUE_ROUNDING
 from riata._solvers.newton.method import Ending
 
@@ -15,16 +15,8 @@ from riata._solvers.newton.method import Ending
 SQUARED_ROUNDING = 1e-13
 
 
-def fits_of(
-    walker: Walker,
-    loss: Loss,
-    fit_intercept: bool,
-    shared: Mask,
-    settings: Settings,
-    course: Course,
-    walked: Walked,
-) -> Fits:
-    """`shared` marks the columns, and the intercept, whose values are to sum to 0 over classes."""
+def fits_of(penalty: EntryPenalty, settings: Settings, course: Course, walked: Walked) -> Fits:
+    walker, loss = penalty.walker, course.loss
     (index, solutions, endings), p = walked, len(walker.centres)
     outputs, places = np.divmod(index, p + 1)
     columns, is_slope = np.unique(places[places < p]), places < p
@@ -33,12 +25,12 @@ def fits_of(
     values[:, outputs[is_slope], np.searchsorted(columns, places[is_slope])] = slopes
     values = within_bounds(values, columns, settings.penalty, p)
     intercepts = np.zeros(values.shape[:2])
-    if fit_intercept:
+    if penalty.fit_intercept:
         intercepts[:, outputs[~is_slope]] = solutions.betas[:, ~is_slope]
         intercepts += walker.sets[course.training_set].start.intercepts
         intercepts -= values @ walker.centres[columns]
     if loss._n_outputs > 1:
-        values -= values.mean(axis=1, keepdims=True) * shared[columns]
+        values -= values.mean(axis=1, keepdims=True) * penalty.shared_columns[columns]
         intercepts -= intercepts.mean(axis=1, keepdims=True)
     else:
         values, intercepts = values[:, 0], intercepts[:, 0]

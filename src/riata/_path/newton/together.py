@@ -152,9 +152,6 @@ class Together(Walker):
         self.centres, scales, constant = summaries[0]
         self.inverse_scales = np.where(constant, 0.0, 1 / scales)
 
-    def use(self, loss: Loss) -> None:
-        self.loss = loss
-
     @property
     def _passes(self) -> Passes:
         totals = np.array([each.total_weight for each in self.sets])

@@ -24,12 +24,12 @@ USUAL_STEPS, WARM_HESSIANS, COLD_HESSIANS = 5, 0.4, 1.5
 FEWEST_PRODUCTS = 30
 # From afar they take this many times as many.
 COLD_PRODUCTS = 3.0
-# A Hessian that is asked for by name is given for up to this many entries.
-MOST_EXPLICIT = 4_000
 # After they have failed, they wait until they can afford this many times as many.
 RETRY_BUDGET = 2.0
 # Where no Hessian would fit in memory, they get a new curvature after this many products.
 MOST_PRODUCTS = 300
+# A Hessian that is asked for by name is given for up to this many entries.
+MOST_EXPLICIT = 4_000
 # The Hessian, its factor, and a copy on the way.
 SQUARES_HELD = 3
 
@@ -97,11 +97,11 @@ class OnColumns:
 
         exact = hessian * (WARM_HESSIANS if is_warm else COLD_HESSIANS) + USUAL_STEPS * step
         affordable = exact / product
+        needed = self._products_needed * (1 if is_warm else COLD_PRODUCTS)
+        must_be_explicit = request.explicit and size <= MOST_EXPLICIT
         if self._budget is not None and self._budget.left <= 0:
             self._products_needed = max(self._products_needed, RETRY_BUDGET * affordable)
-        elif affordable >= self._products_needed * (1 if is_warm else COLD_PRODUCTS) and not (
-            request.explicit and size <= MOST_EXPLICIT
-        ):
+        elif affordable >= needed and not must_be_explicit:
             self._budget = self._budget or Budget(affordable)
             return ConjugateSteering(entries, curvature, point, self._budget)
         age = Age(point, price=max(hessian / step, HESSIAN_OVERHEAD / STEP_OVERHEAD))

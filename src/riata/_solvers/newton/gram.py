@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from riata._design.products import THREADED_WORK, mirror
+from riata._design.thin_products import add_product
 from riata._objective.losses import Curvature
 from riata._runtime.arrays import (
     MEMORY_BLOCK_VALUES,
@@ -21,6 +22,8 @@ from riata._runtime.threads import parallel_map, thread_count
 
 # A large product is taken in this many panels, each only as far as the diagonal.
 PANELS = 8
+# A block of rows from a pass is in the cache already, and is multiplied in panels of this width.
+THIN = 48
 # Subtracting the coupling can leave only rounding on the diagonal. So an entry's size is taken to
 # be at least this share of what it was before.
 LEAST_SHARE_LEFT = 1e-4
@@ -88,8 +91,11 @@ def _add_sparse_rows(
 
 
 def _fill_square(vectors: Floats, weights: Floats | None, out: Floats) -> None:
-    """Set `out` to vectors diag(weights) vectors'."""
+    """Set `out`, which is 0 if there are weights, to vectors diag(weights) vectors'."""
     count, n = vectors.shape
+    if weights is not None and count > THIN and vectors.strides[0] == vectors.itemsize:
+        _add_square_of_block(vectors.T, weights, out)
+        return
     is_small = count * count * n < 8 * THREADED_WORK or thread_count() == 1
     if is_small and vectors.size <= MEMORY_BLOCK_VALUES:
         rooted = vectors if weights is None else vectors * np.sqrt(weights)
@@ -104,4 +110,12 @@ def _fill_square(vectors: Floats, weights: Floats | None, out: Floats) -> None:
         divided(count, PANELS), slices(count, 4 * MEMORY_BLOCK_VALUES // max(n, 1)), key=len
     )
     parallel_map(fill, reversed(panels))
+    mirror(out)
+
+
+def _add_square_of_block(block: Floats, weights: Floats, out: Floats) -> None:
+    for first in range(0, len(out), THIN):
+        panel = slice(first, first + THIN)
+        weighted = block[:, panel] * weights[:, None]
+        add_product(weighted.T, block[:, : panel.stop], out[panel, : panel.stop])
     mirror(out)

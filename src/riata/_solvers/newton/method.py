@@ -38,6 +38,7 @@ USUAL_ROUNDING = 4.0
 # If this many steps on new curvatures leave over this share of the violation, and gain under this
 # share of the null objective, rounding has the last word.
 MOST_IDLE_STEPS, IDLE_SHARE, IDLE_GAIN = 6, 0.9, 1e-13
+LEAST_GAIN = Move(promised=0.0, gained=math.ulp(0.0))
 
 
 class Ending(Enum):
@@ -126,7 +127,7 @@ class Newton:
         move = goal.move(point, trial)
         self._n_steps += 1
         if not move.is_enough and self._is_nearer(trial, move):
-            move = Move(promised=0.0, gained=math.ulp(0.0))
+            move = LEAST_GAIN
         if move.is_enough:
             self._failures = 0
             if is_fresh:
@@ -146,12 +147,18 @@ class Newton:
             self.point, self._verdict = trial, goal.verdict(trial)
         else:  # The gradient where the step failed says how far it should have gone.
             self._history = [trial] if math.isfinite(move.gained) else []
+        self._count_progress(steering, before, move, is_fresh)
+
+    def _count_progress(
+        self, steering: Steering, before: Verdict, move: Move, is_fresh: bool
+    ) -> None:
+        """Charge a slow step to its curvature, and count those that a new one could not help."""
         share_left = self._verdict.violation / before.violation if before.violation else 1.0
         waste = min(1 + math.log10(share_left + EPSILON) / FRESH_DIGITS, 1.0)
         if waste > 0 and self._verdict.excess > 1:
             steering.age.wasted += waste
             self._wasted += waste
-        if move.gained > IDLE_GAIN * goal.null.value:
+        if move.gained > IDLE_GAIN * self.goal.null.value:
             self._idle, self._best_idle_gain = 0, 0.0
         elif is_fresh:
             # As damping wears off along a flat face, gains grow though the violation stays.

@@ -1,0 +1,73 @@
+"""A caller's penalty, as it falls on every entry of Newton's method."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riata._objective import Penalty, Terms
+from riata._path.newton.course import Walker
+from riata._runtime.arrays import Floats, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class EntryPenalty:
+    walker: Walker
+    fit_intercept: bool
+    penalty: Penalty
+    is_off: bool = False  # At an alpha of 0, which leaves only the bounds.
+
+    @property
+    def shared_columns(self) -> Mask:
+        """The columns, and then the intercept, on which all classes can shift for nothing."""
+        if self.walker.loss._n_outputs == 1:
+            return np.zeros(len(self.walker.centres) + 1, dtype=bool)
+        terms = self.penalty.terms(self.walker.sets[0])
+        is_free = self.is_off | (terms.l1 + terms.l2 == 0)
+        return np.append(is_free & np.isinf(terms.lower) & np.isinf(terms.upper), True)
+
+    def terms(self, place: int) -> Terms:
+        """Return it for one training set, in the units that all the sets share.
+
+        An output that is not present stays at 0. So does the likeliest class, in shared columns.
+        """
+        own = self.walker.sets[place]
+        l1, l2, lower, upper = self.penalty.terms(own)
+        if place:
+            ratios = own.scales / self.walker.sets[0].scales
+            l1, l2, lower, upper = l1 * ratios, l2 * ratios**2, lower / ratios, upper / ratios
+        reach = np.inf if self.fit_intercept else 0.0
+        table = np.zeros((4, self.walker.loss._n_outputs, len(l1) + 1))
+        table[2:, :, -1] = [[-reach], [reach]]
+        table[2, :, :-1], table[3, :, :-1] = lower, upper
+        if not self.is_off:
+            table[0, :, :-1], table[1, :, :-1] = l1, l2
+        table[:, ~own.start.present] = 0.0
+        table[:, own.start.intercepts.argmax(), self.shared_columns] = 0.0
+        return Terms(*table.reshape(4, -1))
+
+    def strengths(self, terms: Terms) -> Floats:
+        """Return what an alpha of 1 is to each entry's gradient.
+
+        An unpenalised entry takes no more than any other. An intercept takes less still, since in
+        the caller's units each column's gradient has its mean times the intercept's.
+        """
+        walker, penalty, whole = self.walker, self.penalty, self.walker.sets[0]
+        units = np.append(
+            np.ones(len(whole.scales)) if penalty.standardize else 1 / whole.scales, 1
+        )
+        if penalty.l1_ratio > 0:
+            table = terms.l1.reshape(-1, len(units)) / penalty.l1_ratio
+        else:
+            table = terms.l2.reshape(-1, len(units)) / units
+        penalised = table > 0
+        if not penalised.any():
+            return table.ravel()
+        at_factor_one = units / whole.total_weight if penalty.against_sum else units
+        table = np.where(penalised, table, np.minimum(table[penalised].min(), at_factor_one))
+        distances = np.append(1 + np.abs(walker.centres) * walker.inverse_scales, 1.0)
+        table[:, -1] = (table / distances).min()
+        return table.ravel()
+
+    def has_free_columns(self, terms: Terms) -> bool:
+        free = terms.movable & (terms.l1 + terms.l2 == 0)
+        return bool(free.reshape(self.walker.loss._n_outputs, -1)[:, :-1].any())

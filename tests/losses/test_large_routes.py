@@ -49,3 +49,10 @@ def test_a_thin_product_is_right_at_every_edge_of_its_tiles(order, rows, inner, 
     B = padded[1:-1, 1:-1]
     B[:] = rng.random(B.shape)
     np.testing.assert_allclose(product(A, B), A @ B, rtol=1e-13)
+
+
+@EVERY_LOSS
+def test_a_small_path_never_takes_conjugate_gradients(name, monkeypatch):
+    monkeypatch.delattr("riata._solvers.newton.columns.ConjugateSteering")
+    X, y, options = sample(name, 40, 170)
+    assert riata.fit_path(X, y, alphas=30, eps=0.1, **options).converged.all()

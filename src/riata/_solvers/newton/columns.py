@@ -17,7 +17,7 @@ from riata._solvers.newton.steering import Age, Refresh, Steering
 
 # Costs, in reads of one value from a dense matrix: Python's part in a product, the least that a
 # step and a new Hessian cost, and the loss on one row.
-PRODUCT_OVERHEAD, STEP_OVERHEAD, HESSIAN_OVERHEAD, ROW = 1e5, 6e5, 2e6, 15.0
+PRODUCT_OVERHEAD, STEP_OVERHEAD, HESSIAN_OVERHEAD, ROW = 2e5, 6e5, 2e6, 15.0
 # With an explicit Hessian, the steps at one alpha, and the Hessians on a path and from afar.
 USUAL_STEPS, WARM_HESSIANS, COLD_HESSIANS = 5, 0.4, 1.5
 # Conjugate gradients are not tried unless they can afford this many products at an alpha.

@@ -29,6 +29,8 @@ COPIED_SHARE, COPIED_SQUARES = 0.15, 2
 THREADED_VALUES = 4_000_000
 # Taking columns from X reads most of it, so they are taken at least this many at a time.
 FEWEST_TAKEN = 12
+# The room for copies grows by so much at once that it is moved only while it is small.
+GROWTH = 16
 # A Hessian is summed over blocks of about this many values, or of this many rows.
 BLOCK_VALUES, FEWEST_ROWS = 2 * CACHE_BLOCK_VALUES, 512
 
@@ -59,7 +61,7 @@ class Copies(NamedTuple):
         columns[places] = new
         room = self.room
         if len(columns) > len(room):  # The rows that are still unused take no memory.
-            room = np.empty((min(2 * len(columns), _most_copied(design)), design.n_rows))
+            room = np.empty((min(GROWTH * len(columns), _most_copied(design)), design.n_rows))
             room[: len(self.columns)] = self.room[: len(self.columns)]
         return Copies(columns, room).filled(design, places)
 

@@ -47,4 +47,4 @@ for epochs in (10, 100, 1000):
     np.testing.assert_allclose([*fit.coef_, fit.intercept_], [*w, b], rtol=1e-10)
     np.testing.assert_allclose(fit.loss_history_[-1], objective(w, b), rtol=1e-10)
     show(f"gd, {epochs} epochs", fit, f"{w[0]:.8f}")
-show("Newton", by_riata("auto"))
+show("Newton", riata.GLM("logistic", alpha=alpha, l1_ratio=0, tol=1e-14).fit(X, y))

@@ -132,9 +132,7 @@ class RowFolds(Folds):
         return design_of(self.rows, self.fit_intercept)
 
     def _training_rows(self, fold: int) -> Rows:
-        train, test = self.splits[fold]
-        everything = np.arange(len(self.rows.y))
-        return self.rows.subset(np.delete(everything, test) if train is None else train)
+        return training_rows(self.rows, self.splits[fold])
 
     def training(self, fold: int) -> Design:
         return design_of(self._training_rows(fold), self.fit_intercept)
@@ -152,6 +150,11 @@ class RowFolds(Folds):
         test = self.rows.subset(self.splits[fold][1])
         without_X = Rows(np.zeros((len(test.y), 1)), test.y, test.weights)
         return target_variances(CentredMoments.of_rows(without_X))
+
+
+def training_rows(rows: Rows, split: RowSplit) -> Rows:
+    train, test = split
+    return rows.subset(np.delete(np.arange(len(rows.y)), test) if train is None else train)
 
 
 def _errors_on(rows: Rows, test: Indices, fits: Fits, target: int) -> Floats:

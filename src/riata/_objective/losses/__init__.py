@@ -48,10 +48,8 @@ def loss_named(loss: str | Loss) -> Loss | None:
 
 def public_loss(loss: Loss | None) -> str | Loss:
     """Return the name of a loss that has no settings, or else the loss itself."""
-    if loss is None or loss._has_classes:
-        return "squared" if loss is None else loss._name
-    return (
-        {Tweedie(POISSON): "poisson", Tweedie(GAMMA): "gamma"}.get(loss, loss)
-        if isinstance(loss, Tweedie)
-        else loss
-    )
+    if loss is None:
+        return "squared"
+    if loss._has_classes:
+        return loss._name
+    return next((name for name in ("poisson", "gamma") if BY_NAME[name] == loss), loss)

@@ -18,7 +18,7 @@ from riata._response.concordance import concordance
 from riata._runtime.arrays import Floats, Indices
 from riata._runtime.threads import parallel_map
 from riata._selection.cross_validation import NO_USABLE_FOLD
-from riata._selection.folds import checked_splits
+from riata._selection.folds import checked_splits, training_rows
 from riata._selection.losses.held_out import (
     Measure,
     all_linear_values,
@@ -119,9 +119,9 @@ class FoldsInTurn(LossFolds):
         ]
 
     def _training(self, fold: int) -> Rows:
-        rows, (train, test) = self.sample.data.rows, self.splits[fold]
+        rows = self.sample.data.rows
         assert rows is not None
-        return rows.subset(np.delete(np.arange(len(rows.y)), test) if train is None else train)
+        return training_rows(rows, self.splits[fold])
 
     def _test(self, fold: int) -> Rows:
         rows = self.sample.for_scoring.rows

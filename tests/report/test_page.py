@@ -12,7 +12,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import riata
-from riata._model.fitted import HeldOut, Stability
+from riata._model.assessment import HeldOut
+from riata._model.fitted import Stability
 from riata._report.page import report_html
 from riata._report.ticks import fix_limits, set_round_ticks
 from tests.report.browser import open_in_chromium

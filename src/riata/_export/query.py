@@ -11,7 +11,8 @@ from riata._export.categories import category_part
 from riata._export.dates import date_part
 from riata._export.dialects import DIALECTS, Dialect, Sql
 from riata._export.numbers import numeric_part
-from riata._model.fitted import Limits, Numbers, TableModel
+from riata._model.assessment import Numbers
+from riata._model.fitted import Limits, TableModel
 from riata._model.limits import detrended_range
 from riata._runtime.errors import OptionError
 from riata._tables.codings import CategoricalCoding, DateCoding, NumericCoding, UsedCoding

@@ -9,11 +9,12 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from riata._model.fitted import HeldOut, Limits, Scores, TableModel
+from riata._model.assessment import HeldOut, Scores
+from riata._model.fitted import Limits, TableModel
+from riata._response.families import GAMMA_POWER, POISSON_POWER, Kind
 from riata._response.links import LINKS
-from riata._response.metrics import NUMBER_METRICS
 from riata._runtime.outputs import PathLike, write_text
-from riata._tables.codings import Coding, TableCoding
+from riata._tables.codings import CategoricalCoding, Coding, TableCoding
 from riata._tables.messages import DataError
 
 FORMAT = "riata-model"
@@ -27,11 +28,28 @@ LONGEST_LINE = 100
 def save_model(model: TableModel, path: PathLike) -> None:
     """Write the model file atomically."""
     held_out = model.held_out and _on_grid(model.held_out)
-    # A file has the oldest format that states its rule, so that old releases read all they can.
-    version = 2 if model.limits or model.coding.needs_format_2 else 1
-    plain = {"format": FORMAT, "version": version, **_plain(replace(model, held_out=held_out))}
-    plain["solution"]["coefficients"] = model.coefficients
+    plain: dict[str, Any] = {"format": FORMAT, "version": _version_of(model)}
+    plain |= _plain(replace(model, held_out=held_out))
+    for linear in _linear_parts(plain):
+        linear["coefficients"] = dict(zip(model.coding.terms, linear["coefficients"], strict=True))
     write_text(path, _laid_out(plain) + "\n")
+
+
+def _version_of(model: TableModel) -> int:
+    """Return the oldest format that states the model, so that old releases read all they can."""
+    needs_format_2 = (
+        model.target.loss != "squared"
+        or model.limits
+        or model.coding.needs_format_2
+        or (model.outcome and model.outcome.offset)
+        or (model.calibration and model.calibration.needs_format_2)
+    )
+    return 2 if needs_format_2 else 1
+
+
+def _linear_parts(plain: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return the objects that have a coefficient for each term, which a file gives by name."""
+    return plain["solution"].get("by_class") or [plain["solution"]]
 
 
 def load_model(path: PathLike) -> TableModel:
@@ -69,13 +87,15 @@ def _read_json(path: PathLike) -> Any:
 
 def _restored(plain: dict[str, Any]) -> TableModel:
     terms = _built(TableCoding, plain["coding"], "coding").terms
-    coefficients = plain["solution"]["coefficients"]
-    if len(coefficients) != len(terms):
-        raise ValueError(f"it has {len(coefficients)} coefficients for {len(terms)} terms")
-    plain["solution"]["coefficients"] = [coefficients[term] for term in terms]
+    for linear in _linear_parts(plain):
+        coefficients = linear["coefficients"]
+        if len(coefficients) != len(terms):
+            raise ValueError(f"it has {len(coefficients)} coefficients for {len(terms)} terms")
+        linear["coefficients"] = [coefficients[term] for term in terms]
     model: TableModel = _built(TableModel, plain, "model")
     if model.target.transform not in LINKS:
         raise ValueError(f"its transform {model.target.transform!r} is unknown")
+    _check_loss(model)
     if len(model.scales) != len(terms):
         raise ValueError(f"it has {len(model.scales)} scales for {len(terms)} terms")
     takes_limits = plain["version"] > 1 and model.target.link.needs_limits
@@ -84,6 +104,36 @@ def _restored(plain: dict[str, Any]) -> TableModel:
     if model.limits and not _are_sound(model.limits, model.coefficients):
         raise ValueError('"limits" does not match its terms')
     return model
+
+
+def _check_loss(model: TableModel) -> None:
+    """Check that the parts which a loss needs are there, and agree."""
+    target, outcome = model.target, model.outcome
+    try:
+        family = target.family
+    except KeyError:
+        raise ValueError(f"its loss {target.loss!r} is unknown") from None
+    if family.power is not None and not POISSON_POWER <= family.power <= GAMMA_POWER:
+        raise ValueError(f"its power {family.power:g} is not from 1 to 2")
+    if target.loss != "squared" and (outcome is None or not target.baseline):
+        raise ValueError("it lacks 'outcome' or 'baseline'")
+    labels = outcome.target if outcome else None
+    levels = labels.levels if isinstance(labels, CategoricalCoding) else ()
+    n_classes = {"logistic": 2, "multinomial": max(len(model.outputs), 2)}.get(target.loss, 0)
+    n_outputs = n_classes if target.loss == "multinomial" else 1
+    if levels != target.classes or len(levels) != n_classes or len(model.outputs) != n_outputs:
+        raise ValueError("its classes do not match its loss and coefficients")
+    if outcome and family.kind is Kind.SURVIVAL:
+        n_strata = len(outcome.strata.levels) if outcome.strata else 1
+        are_whole = all(len(each.times) == len(each.cumulative) for each in model.hazards)
+        if outcome.event is None or len(model.hazards) != n_strata or not are_whole:
+            raise ValueError('"hazards" does not match its strata')
+    if validation := model.validation:
+        everyone = [validation.scores, validation.baseline]
+        everyone += [contender.scores for contender in validation.contenders]
+        for metric in family.metrics:
+            if metric.row_loss and not all(metric.key in scores for scores in everyone):
+                raise KeyError(metric.key)
 
 
 def _are_sound(limits: Limits, coefficients: dict[str, float]) -> bool:
@@ -100,16 +150,20 @@ def _are_sound(limits: Limits, coefficients: dict[str, float]) -> bool:
 def _built(kind: Any, value: Any, name: str) -> Any:
     """Return JSON data as the annotated type `kind`, checking every part against it."""
     origin, inner = get_origin(kind), get_args(kind)
-    if kind == Coding:
-        kind, origin = {option.kind: option for option in inner}[value["kind"]], None
     if origin is types.UnionType:
-        return None if value is None else _built(inner[0], value, name)
+        options = [option for option in inner if option is not types.NoneType]
+        if value is None and len(options) < len(inner):
+            return None
+        if len(options) > 1:  # Codings, which say what they are.
+            options = [{option.kind: option for option in options}[value["kind"]]]
+        return _built(options[0], value, name)
     if origin is tuple and isinstance(value, list):
         return tuple(_built(inner[0], item, name) for item in value)
-    if kind is Scores and isinstance(value, dict):
-        return {each.key: _built(float, value[each.key], each.key) for each in NUMBER_METRICS}
     if origin is dict and isinstance(value, dict):
-        return {key: _built(inner[1], item, name) for key, item in value.items()}
+        return {
+            key: _built(inner[1], item, key if kind is Scores else name)
+            for key, item in value.items()
+        }
     if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
         hints = get_type_hints(kind)
         present = [field.name for field in fields(kind) if field.name in value]
@@ -125,7 +179,10 @@ def _plain(value: Any) -> Any:
     if isinstance(value, TableCoding):
         return value.to_json()
     if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+        plain = {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+        return (
+            {"name": value.name, "kind": value.kind} | plain if isinstance(value, Coding) else plain
+        )
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
 
 

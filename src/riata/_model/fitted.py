@@ -1,35 +1,47 @@
 """A fitted table model as plain data: all that prediction, the reports and SQL export need."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from riata._model.assessment import Diagnostics, Evaluation, HeldOut, Numbers, Scores
+from riata._model.calibration import Calibration
+from riata._response.families import Family, family_of
 from riata._response.links import LINKS, Link
 from riata._selection.curve import Curve
-from riata._tables.codings import TableCoding
+from riata._tables.codings import Outcome, TableCoding
 from riata._tables.messages import Note
-
-Numbers = tuple[float, ...]
-# Errors on held-out rows in the target's own units, by the key of each metric.
-Scores = dict[str, float]
 
 
 @dataclass(frozen=True)
 class Target:
     """What is predicted. `low` and `high` are its range in training, in its own units.
 
-    `transform` names the link. The prediction is its inverse at intercept + terms . coefficients,
-    under the model's `Limits` if it has them.
+    The prediction is the inverse of its `link` at intercept + terms . coefficients + offsets, under
+    the model's `Limits` if it has them. `transform` names the link of squared loss, and is "none"
+    for any other. Of two `classes` the second is modelled.
+
+    `baseline` is the best prediction without any column, on the link's scale and before offsets,
+    with a value for each of the model's `outputs`. For squared loss it is the mean, untransformed.
     """
 
     name: str
     transform: str
     low: float
     high: float
+    loss: str = "squared"
+    classes: tuple[str, ...] = ()
+    power: float | None = None  # Of the loss "tweedie".
+    delta: float | None = None  # Of the loss "huber".
+    baseline: Numbers = ()
+
+    @property
+    def family(self) -> Family:
+        return family_of(self.loss, self.power)
 
     @property
     def link(self) -> Link:
-        return LINKS[self.transform]
+        return LINKS[self.transform] if self.loss == "squared" else self.family.link
 
 
 @dataclass(frozen=True)
@@ -60,11 +72,23 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Linear:
+    """One linear value: intercept + terms . coefficients."""
+
+    intercept: float
+    coefficients: Numbers
+
+
+@dataclass(frozen=True)
 class Solution:
     """The fit on every row. There is one coefficient for each term, in the terms' own units.
 
     `penalty` is "lasso", "elastic-net" or "ridge". `relaxation` is None unless the fit is relaxed;
     then it is the lasso's share in the blend with the least-squares refit.
+
+    A multinomial fit has a linear value for each class, `by_class`, and no coefficients of its own.
+    Cox's intercept is no parameter: it gives the average training row a relative hazard of 1.
+    The columns in `forced` have no penalty, and those in the next two an effect of a given sign.
     """
 
     penalty: str
@@ -78,6 +102,22 @@ class Solution:
     coefficients: Numbers
     adaptive: bool = False
     relaxation: float | None = None
+    by_class: tuple[Linear, ...] = ()
+    forced: tuple[str, ...] = ()
+    increasing: tuple[str, ...] = ()
+    decreasing: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Hazard:
+    """The cumulative hazard of a row whose relative hazard is 1, from each rising time on.
+
+    It is 0 before the first. No training row of its stratum was followed beyond `last`.
+    """
+
+    times: Numbers
+    cumulative: Numbers
+    last: float
 
 
 @dataclass(frozen=True)
@@ -93,7 +133,7 @@ class Contender:
 
 @dataclass(frozen=True)
 class Validation:
-    """How the model did on held-out rows, beside the baseline of predicting the mean.
+    """How the model did on held-out rows, beside the baseline that uses no column.
 
     `scheme` is "shuffled", "grouped", "forward" or "leave-one-out". `column` names the group
     or time column of the middle two. `contenders` includes the chosen model.
@@ -107,6 +147,7 @@ class Validation:
     scores: Scores
     baseline: Scores
     contenders: tuple[Contender, ...]
+    diagnostics: Diagnostics | None = None
 
 
 @dataclass(frozen=True)
@@ -116,28 +157,6 @@ class CoefficientPath:
     alphas: Numbers
     effects: dict[str, Numbers]
     nonzero: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """Points for plots of held-out predictions, in the target's own units.
-
-    Point i stands for `counts[i]` rows of a bounded sample. After a fit each point is one row.
-    In a model file, which holds no rows, each is the centre of a cell of a coarse grid.
-    """
-
-    predicted: Numbers
-    actual: Numbers
-    counts: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """What to add to a prediction, on the fitted scale, for an interval at each rising level."""
-
-    levels: Numbers
-    below: Numbers
-    above: Numbers
 
 
 @dataclass(frozen=True)
@@ -161,6 +180,9 @@ class TableModel:
     of what the column adds to the prediction. `scales` is each term's standard deviation.
     The parts that may be None are so when there was nothing to compute them from: no held-out
     rows, or an alpha that was given. Only a log model has `limits`.
+
+    `outcome` says how to read the target, the exposure and the like; a file of Riata 0.1.0 lacks
+    it. A Cox model has `hazards`: one for each of the outcome's strata, or else one in all.
     """
 
     source: str
@@ -177,13 +199,37 @@ class TableModel:
     validation: Validation | None = None
     calibration: Calibration | None = None
     stability: Stability | None = None
-    curve: Curve | None = None  # Of the squared error on the link's scale.
+    curve: Curve | None = None  # Of the squared error on the link's scale, or of the deviance.
     path: CoefficientPath | None = None
     held_out: HeldOut | None = None
+    outcome: Outcome | None = None
+    hazards: tuple[Hazard, ...] = ()
+    test: Evaluation | None = None  # On the rows of `--test`.
+
+    @property
+    def outputs(self) -> tuple[Linear, ...]:
+        """The linear values: one for each class of a multinomial model, and else just one."""
+        solution = self.solution
+        return solution.by_class or (Linear(solution.intercept, solution.coefficients),)
+
+    def with_output(self, output: Linear) -> "TableModel":
+        """Return the model as if this were its one linear value, to explain or export that."""
+        own = replace(self.solution, by_class=(), **vars(output))
+        return replace(self, solution=own)
+
+    @property
+    def kept_columns(self) -> tuple[str, ...]:
+        """The columns that have a coefficient other than 0."""
+        outputs = self.outputs
+        return tuple(
+            name
+            for name, terms in self.coding.slices.items()
+            if any(any(output.coefficients[terms]) for output in outputs)
+        )
 
     @property
     def coefficients(self) -> dict[str, float]:
-        """The coefficient of each term, by name."""
+        """The coefficient of each term, by name, if there is one linear value."""
         return dict(zip(self.coding.terms, self.solution.coefficients, strict=True))
 
     @property
@@ -193,17 +239,29 @@ class TableModel:
 
     def overview(self) -> dict[str, Any]:
         """Return the object that `riata fit --json` prints."""
-        validation = self.validation
+        validation, target, solution = self.validation, self.target, asdict(self.solution)
+        if solution.pop("by_class"):
+            by_class = dict(zip(target.classes, map(self.with_output, self.outputs), strict=True))
+            solution["intercept"] = {k: each.solution.intercept for k, each in by_class.items()}
+            solution["coefficients"] = {k: each.coefficients for k, each in by_class.items()}
+        else:
+            solution["coefficients"] = self.coefficients
+        for key in ("forced", "increasing", "decreasing"):
+            solution[key] = list(solution[key])
+        settings = {"power": target.power, "delta": target.delta}
         return {
-            "target": self.target.name,
-            "transform": self.target.transform,
+            "target": target.name,
+            "loss": target.loss,
+            **{key: value for key, value in settings.items() if value is not None},
+            "classes": list(target.classes) or None,
+            "transform": target.transform,
             "rows_used": self.rows_used,
             "rows_dropped": self.rows_dropped,
-            **asdict(self.solution),
-            "coefficients": self.coefficients,
+            **solution,
             "columns": self.coding.kinds,
             "importance": self.importance,
             "cv": dict(validation.scores) if validation else None,
             "baseline": dict(validation.baseline) if validation else None,
+            **({"test": self.test.overview()} if self.test else {}),
             "notes": [asdict(note) for note in self.notes],
         }

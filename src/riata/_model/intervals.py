@@ -9,7 +9,9 @@ from numbers import Real
 
 import numpy as np
 
-from riata._model.fitted import Calibration, Numbers, TableModel
+from riata._model.assessment import Numbers
+from riata._model.calibration import Calibration
+from riata._model.fitted import TableModel
 from riata._response.links import Link
 from riata._runtime.arrays import Floats
 from riata._runtime.errors import OptionError

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riata._model.fitted import Limits, Numbers
+from riata._model.assessment import Numbers
+from riata._model.fitted import Limits
 from riata._runtime.arrays import Floats, Indices, Mask, Matrix
 
 # A Gaussian column is further from its mean in one row of 16,000. An evenly spread one, such as a

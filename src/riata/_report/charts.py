@@ -12,7 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from riata._model.fitted import HeldOut, Numbers, TableModel
+from riata._model.assessment import HeldOut, Numbers
+from riata._model.fitted import TableModel
 from riata._model.intervals import offsets
 from riata._report import facts
 from riata._report.plots import draw_curve, draw_path

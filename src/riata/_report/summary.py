@@ -9,7 +9,8 @@ from itertools import accumulate, takewhile
 import click
 from rich.cells import cell_len
 
-from riata._model.fitted import Scores, TableModel
+from riata._model.assessment import Scores
+from riata._model.fitted import TableModel
 from riata._report import facts
 from riata._report.effects import ColumnEffect, column_effects
 from riata._report.wording import aligned, printable, share, shortened, visible

@@ -11,6 +11,7 @@ from riata._runtime.numerals import number
 # A ratio above this reads better as "x12" than as "+1,100%".
 LARGEST_PERCENT_RATIO = 10.0
 LARGEST_EXPONENT = 700.0
+SMALL_LOG_RATIO, MOST_RATIO_PLACES = 0.1, 6
 
 
 class Link(ABC):
@@ -95,6 +96,53 @@ class LogLink(Link):
         return number(100 * math.expm1(amount), digits=2, sign="+") + "%"
 
 
+class RatioLink(LogLink):
+    """The log of a mean or of a hazard. The target itself is not transformed, and may be 0."""
+
+    needs_limits = False
+
+    def effect(self, amount: float) -> str:
+        ratio = math.exp(max(min(amount, LARGEST_EXPONENT), -LARGEST_EXPONENT))
+        if amount and abs(amount) < SMALL_LOG_RATIO:  # Two figures of the change, as in 1.0031.
+            return f"{ratio:.{min(1 - math.floor(math.log10(abs(amount))), MOST_RATIO_PLACES)}f}"
+        return number(ratio)
+
+    def mention(self, phrase: str) -> str:
+        return ""
+
+
+class SoftmaxLink(RatioLink):
+    """Linear values and probabilities both have the classes on their last axis."""
+
+    name = "softmax"
+    linear_range = (-math.inf, math.inf)
+
+    def inverse(self, linear: Floats) -> Floats:
+        weights = np.exp(linear - linear.max(axis=-1, keepdims=True))
+        return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+    def shifted(self, predictions: Floats, amount: float) -> Floats:
+        return predictions
+
+
+class LogitLink(SoftmaxLink):
+    """One linear value, the log odds of the second class, gives the probabilities of both."""
+
+    name = "logit"
+
+    def apply(self, values: Floats) -> Floats:
+        return np.asarray(np.log(values[..., 1]) - np.log(values[..., 0]))
+
+    def inverse(self, linear: Floats) -> Floats:
+        odds = np.exp(-np.abs(linear))  # Of the less likely class, so that they cannot overflow.
+        pair = np.stack([np.where(linear > 0, odds, 1.0), np.where(linear > 0, 1.0, odds)], axis=-1)
+        return np.asarray(pair / (1 + odds)[..., None])
+
+    def shifted(self, predictions: Floats, amount: float) -> Floats:
+        return self.inverse(self.apply(predictions) + amount)
+
+
 IDENTITY, LOG = IdentityLink(), LogLink()
-# The simplest comes first, and wins a tie in cross-validation.
+RATIO, LOGIT, SOFTMAX = RatioLink(), LogitLink(), SoftmaxLink()
+# The transforms of squared loss. The simplest comes first, and wins a tie in cross-validation.
 LINKS: dict[str, Link] = {link.name: link for link in (IDENTITY, LOG)}

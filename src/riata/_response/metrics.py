@@ -1,11 +1,12 @@
 """Metrics: how predictions are scored against the target.
 
 Each is a function of the weighted mean of a loss over the rows. Sums of losses merge, so a metric
-can be taken in batches, on workers or, for the squared error, from moments.
+can be taken in batches, on workers or, for the squared error, from moments. The exceptions are AUC
+and concordance, which go by the order of the predictions.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,14 @@ import numpy as np
 from riata._runtime.arrays import Floats
 from riata._runtime.numerals import number, short_of_one
 
+# From each row's target and prediction. For classes those are the number of its class, and
+# probabilities with the classes on the last axis. Predictions may have further axes in front.
 RowLoss = Callable[[Floats, Floats], Floats]
+
+# A class that a model has never seen still gets a finite loss.
+LEAST_PROBABILITY = 1e-15
+# So does a mean that is wrong by more than e to this power.
+LARGEST_LOG_RATIO = 300.0
 
 
 def squared_error(actual: Floats, predicted: Floats) -> Floats:
@@ -22,6 +30,43 @@ def squared_error(actual: Floats, predicted: Floats) -> Floats:
 
 def absolute_error(actual: Floats, predicted: Floats) -> Floats:
     return np.abs(predicted - actual)
+
+
+def surprise(actual: Floats, predicted: Floats) -> Floats:
+    own = predicted[..., np.arange(len(actual)), actual.astype(np.intp)]
+    return -np.log(np.maximum(own, LEAST_PROBABILITY))
+
+
+def mistake(actual: Floats, predicted: Floats) -> Floats:
+    return np.asarray(predicted.argmax(axis=-1) != actual, dtype=np.float64)
+
+
+def probability_error(actual: Floats, predicted: Floats) -> Floats:
+    """Brier's, for two classes."""
+    return np.square(predicted[..., 1] - actual)
+
+
+def box_cox(log_ratio: Floats, exponent: float) -> Floats:
+    """Return (ratio^exponent - 1) / exponent, which at an exponent of 0 is the log."""
+    return np.expm1(exponent * log_ratio) / exponent if exponent else log_ratio
+
+
+@dataclass(frozen=True)
+class UnitDeviance:
+    """Tweedie's: twice the integral of (t - y) / t^power, for t from y to the prediction."""
+
+    power: float
+
+    def __call__(self, actual: Floats, predicted: Floats) -> Floats:
+        q, is_zero = 2 - self.power, actual == 0
+        u = np.log(predicted) - np.log(np.where(is_zero, 1.0, actual))
+        u = u.clip(-LARGEST_LOG_RATIO, LARGEST_LOG_RATIO)
+        half = actual**q * (box_cox(u, q) - box_cox(u, q - 1))
+        return np.asarray(2 * (np.where(is_zero, np.exp(q * u) / q, half) if q else half))
+
+
+def _complement(loss: Floats, null_loss: Floats | None) -> Floats:
+    return 1 - loss
 
 
 def _as_it_is(loss: Floats, null_loss: Floats | None) -> Floats:
@@ -40,6 +85,7 @@ def _share_explained(loss: Floats, null_loss: Floats | None) -> Floats:
 
 
 _four_digits = partial(number, digits=4)
+_three_places = partial(short_of_one, places=3)
 
 
 @dataclass(frozen=True)
@@ -48,7 +94,7 @@ class Metric:
     label: str  # In the terminal.
     symbol: str  # Over a column of the report.
     title: str
-    row_loss: RowLoss = squared_error
+    row_loss: RowLoss | None = squared_error  # None if it goes by the order of the rows.
     # From the mean loss and, if `is_relative`, that of the best constant on the same rows.
     value: Callable[[Floats, Floats | None], Floats] = _as_it_is
     text: Callable[[float], str] = _four_digits
@@ -65,13 +111,29 @@ R2 = Metric(
     "R²",
     "Variance explained (R²)",
     value=_share_explained,
-    text=partial(short_of_one, places=3),
+    text=_three_places,
     greater_is_better=True,
     is_relative=True,
 )
 # Twice a model's own loss, whatever that is.
 DEVIANCE = Metric("deviance", "deviance", "Deviance", "Mean deviance")
 METRICS = {metric.key: metric for metric in (MSE, RMSE, MAE, R2)}
+
+_share = partial(Metric, text=_three_places, greater_is_better=True)
+LOG_LOSS = Metric("log_loss", "Log loss", "Log loss", "Log loss", surprise)
+BRIER = Metric("brier", "Brier", "Brier", "Brier score", probability_error)
+ACCURACY = _share("accuracy", "Accuracy", "Accuracy", "Labels right", mistake, _complement)
+AUC = _share("auc", "AUC", "AUC", "Area under the ROC curve (AUC)", None)
+CONCORDANCE = _share("concordance", "Concordance", "Concordance", "Concordance", None)
+
+
+def deviance_metrics(power: float) -> tuple[Metric, Metric]:
+    """Return the mean Tweedie deviance, and the share of it that is explained."""
+    loss = UnitDeviance(power)
+    explained = replace(R2, key="d2", label="D2", symbol="D²", title="Deviance explained (D²)")
+    return replace(DEVIANCE, label="Deviance", row_loss=loss), replace(explained, row_loss=loss)
+
+
 # What a model of a number reports.
 NUMBER_METRICS: tuple[Metric, ...] = (R2, RMSE, MAE)
 # The one by which it was chosen.

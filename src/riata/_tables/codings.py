@@ -205,10 +205,21 @@ class TableCoding:
 
 @dataclass(frozen=True)
 class Outcome:
-    """How to read the columns that a fit needs beside the features."""
+    """How to read the columns that a fit needs beside the features.
 
-    target: NumericCoding
+    A target of classes is categorical, and its `levels` are the classes. Of two, the second is the
+    one that is modelled. The log of `exposure`, and `offset` as it is, are added to the linear
+    value. With an `event`, whose last level is that it happened, the target is the time at which a
+    row ends, and `start` the time at which it begins. Each of the `strata` has its own baseline.
+    """
+
+    target: NumericCoding | CategoricalCoding
     weight: NumericCoding | None = None
     group: str | None = None
     time: NumericCoding | DateCoding | None = None
     group_keeps_case: bool = False
+    exposure: NumericCoding | None = None
+    offset: NumericCoding | None = None
+    event: CategoricalCoding | None = None
+    start: NumericCoding | None = None
+    strata: CategoricalCoding | None = None

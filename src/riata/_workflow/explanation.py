@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from riata._model.fitted import CoefficientPath, HeldOut, Scores, TableModel
+from riata._model.assessment import HeldOut, Scores
+from riata._model.fitted import CoefficientPath, TableModel
 from riata._path import Fits
 from riata._response.metrics import DECIDING_METRIC, R2
 from riata._runtime.arrays import Floats

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from riata._model.fitted import Scores
+from riata._model.assessment import Scores
 from riata._model.limits import Limiter
 from riata._path import Fits
 from riata._response.links import Link

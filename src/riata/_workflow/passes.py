@@ -12,11 +12,11 @@ from riata._executors.base import TABLE_PACKAGES, Executor, Result
 from riata._runtime.progress import Advance, Progress
 from riata._tables.codings import Outcome, TableCoding
 from riata._tables.encode.training_rows import TrainingBatch, training_batches
-from riata._tables.learn.learned_table import LearnedTable, conclude
-from riata._tables.learn.profile import Profile, profile_piece
+from riata._tables.learn.learned_table import LearnedTable
 from riata._tables.learn.roles import Roles
 from riata._tables.read.pieces import Piece
 from riata._tables.read.source import Source
+from riata._workflow.learning import learn_table
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,7 @@ class Table:
     @classmethod
     def learn(cls, source: Source, roles: Roles, executor: Executor, progress: Progress) -> "Table":
         """Make the first pass, which learns what each column means."""
-        roles = roles.resolved(source)
-        step = partial(profile_piece, roles=roles, decimal=source.decimal)
-        with progress.stage("Learning the columns", source.estimated_rows) as advance:
-            merge = partial(executor.merge, on_rows=advance, packages=TABLE_PACKAGES)
-            profile = merge(step, source.pieces) if source.pieces else Profile()
-            return cls(source, conclude(profile, source, roles), executor, progress)
+        return cls(source, learn_table(source, roles, executor, progress), executor, progress)
 
     def merge(self, label: str, function: Callable[[TrainingBatch], Result]) -> Result:
         """Return the sum of `function` over every batch of rows that have a target."""

@@ -19,7 +19,10 @@ from .design_matrix import build_design, design_slices, read_columns
 
 @dataclass(frozen=True, eq=False)
 class TrainingBatch:
-    """Rows that have a target. `rows` numbers them across the table, from 0 with no gaps."""
+    """Rows that have a target. `rows` numbers them across the table, from 0 with no gaps.
+
+    For classes, `y` is the place of each row's among the target's levels.
+    """
 
     coding: TableCoding
     columns: list[NDArray[Any]]  # From `read_columns`.
@@ -28,6 +31,9 @@ class TrainingBatch:
     groups: NDArray[np.uint64] | None
     times: Floats | None
     rows: NDArray[np.int64]
+    offsets: Floats | None = None  # The log of the exposure, plus the offset. Always finite.
+    # For Cox's loss, the columns start, stop, event and stratum. With no start, that is -1.
+    spells: Floats | None = None
 
     def design(self, order: Indices | None = None) -> Matrix:
         """Return rows x terms, with the rows in `order` if that is given."""

@@ -46,6 +46,7 @@ class LearnedTable:
     first_rows: tuple[int, ...]
     times: tuple[Floats, NDArray[np.int64]] | None = None
     groups: NDArray[np.uint64] | None = None
+    loss: str = "squared"  # The one that was asked for, or else the one that the target calls for.
 
 
 def conclude(profile: Profile, source: Source, roles: Roles) -> LearnedTable:

@@ -27,6 +27,16 @@ class Roles:
     keep_case: tuple[str, ...] = ()
     columns: tuple[str, ...] | None = None
     column_missing: tuple[tuple[str, str], ...] = ()
+    loss: str | None = None  # As `--loss` names it, or None if the target is to decide.
+    positive_class: str | None = None
+    exposure: str | None = None
+    offset: str | None = None
+    event: str | None = None
+    start: str | None = None
+    strata: str | None = None
+    force: tuple[str, ...] = ()
+    increasing: tuple[str, ...] = ()
+    decreasing: tuple[str, ...] = ()
 
     def resolved(self, source: Source) -> "Roles":
         """Return these roles with each name as the source spells it, having checked them."""

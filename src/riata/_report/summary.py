@@ -1,25 +1,29 @@
 """The summary of a model that fits one screen of a terminal."""
 
-import shutil
-import sys
-import textwrap
-from dataclasses import dataclass
 from itertools import accumulate, takewhile
 
-import click
 from rich.cells import cell_len
 
 from riata._model.assessment import Scores
 from riata._model.fitted import TableModel
 from riata._report import facts
 from riata._report.effects import ColumnEffect, column_effects
-from riata._report.wording import aligned, printable, share, shortened, visible
+from riata._report.terminal import (
+    NARROWEST,
+    Line,
+    plain_text,
+    print_lines,
+    spaced,
+    table,
+    terminal_width,
+    wrapped,
+)
+from riata._report.wording import share, shortened
 from riata._response.links import Link
 from riata._response.metrics import METRICS
 from riata._runtime.numerals import number
 from riata._tables.messages import counted, listed, quoted
 
-NARROWEST, WIDEST = 80, 100
 # With the scores and headings these make some 45 lines.
 MOST_EFFECT_LINES = 20
 MOST_NOTE_LINES = 12
@@ -33,94 +37,59 @@ NARROWEST_LABEL = 12
 BAR_WIDTH = 8
 
 
-@dataclass(frozen=True)
-class _Line:
-    text: str = ""
-    bold: bool = False
-    colour: str | None = None
-
-
 def summary_text(model: TableModel) -> str:
     """Return the summary as plain text."""
-    return "\n".join(line.text for line in _lines(model, NARROWEST))
+    return plain_text(_lines(model, NARROWEST))
 
 
 def print_summary(model: TableModel) -> None:
-    """Print the summary, in colour on a terminal, and in whatever the output can encode."""
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else NARROWEST
-    text = "\n".join(
-        click.style(line.text, bold=line.bold, fg=line.colour)
-        for line in _lines(model, min(max(width, NARROWEST), WIDEST))
-    )
-    click.echo(printable(text))
+    """Print the summary, in colour on a terminal."""
+    print_lines(_lines(model, terminal_width()))
 
 
-def _lines(model: TableModel, width: int) -> list[_Line]:
-    lines = _heading(model, width)
-    for section in (_scores(model, width), _effects(model, width), _notes(model, width)):
-        if section:
-            lines += [_Line(), *section]
-    return lines
+def _lines(model: TableModel, width: int) -> list[Line]:
+    return spaced(section(model, width) for section in (_heading, _scores, _effects, _notes))
 
 
-def _wrapped(
-    text: str, width: int, indent: str = "", bold: bool = False, colour: str | None = None
-) -> list[_Line]:
-    # textwrap counts characters, so each wide one is followed by a filler while it works.
-    lines = textwrap.wrap(
-        "".join(c + "\0" if cell_len(c) == 2 else c for c in visible(text)),
-        width,
-        initial_indent=indent,
-        subsequent_indent=" " * len(indent),
-        break_on_hyphens=False,
-    )
-    return [_Line(line.replace("\0", ""), bold, colour) for line in lines]
-
-
-def _heading(model: TableModel, width: int) -> list[_Line]:
+def _heading(model: TableModel, width: int) -> list[Line]:
     solution = model.solution
     title = f"Model of {quoted(model.target.name)} from {model.source}"
     fit = f"{facts.method(model)}, alpha {number(solution.alpha)}, {facts.terms_kept(model)}."
     proof = f"Fitted on {facts.rows(model)}. {facts.certificate(model)}."
     return [
-        *_wrapped(title, width, bold=True),
-        *_wrapped(fit, width),
-        *_wrapped(proof, width, colour=None if solution.converged else "red"),
+        *wrapped(title, width, bold=True),
+        *wrapped(fit, width),
+        *wrapped(proof, width, colour=None if solution.converged else "red"),
     ]
 
 
-def _scores(model: TableModel, width: int) -> list[_Line]:
+def _scores(model: TableModel, width: int) -> list[Line]:
     validation = model.validation
     if validation is None:
-        return [_Line("No rows were held out, so the error on new rows is unknown.")]
+        return [Line("No rows were held out, so the error on new rows is unknown.")]
 
     def cells(scores: Scores) -> list[str]:
         return [METRICS[key].text(value) for key, value in scores.items()]
 
-    table = _table(
+    lines = table(
         [
             ("Held-out error", *(METRICS[key].label for key in validation.scores)),
             ("  This model", *cells(validation.scores)),
             ("  Baseline: always the mean", *cells(validation.baseline)),
         ]
     )
-    table += _wrapped(f"Judged by {facts.scheme(validation)}.", width, "  ")
+    lines += wrapped(f"Judged by {facts.scheme(validation)}.", width, "  ")
     if level := facts.interval_level(model):
         reach = facts.interval(model, level)
-        table.append(_Line(f"  {level:.0%} interval around a prediction: {reach}."))
-    return table
+        lines.append(Line(f"  {level:.0%} interval around a prediction: {reach}."))
+    return lines
 
 
-def _table(rows: list[tuple[str, ...]], to_left: tuple[int, ...] = (0,)) -> list[_Line]:
-    heading, *body = aligned(rows, to_left)
-    return [_Line(heading, bold=True), *map(_Line, body)]
-
-
-def _effects(model: TableModel, width: int) -> list[_Line]:
+def _effects(model: TableModel, width: int) -> list[Line]:
     effects = column_effects(model)
     kept, link = [effect for effect in effects if effect.kept], model.target.link
     if not kept:
-        return [_Line("The penalty removed every column: each prediction is the same.")]
+        return [Line("The penalty removed every column: each prediction is the same.")]
     for levels in range(MOST_EFFECT_LINES, FEWEST_LEVELS - 1, -1):
         lengths = accumulate(len(_effect_cells(effect, link, levels, width)) for effect in kept)
         shown = len(list(takewhile(lambda length: length <= MOST_EFFECT_LINES, lengths)))
@@ -134,15 +103,15 @@ def _effects(model: TableModel, width: int) -> list[_Line]:
     if rest := kept[shown:]:
         together = share(sum(effect.importance for effect in rest))
         more = f"{counted(len(rest), 'more column')} ({together}): --report shows them."
-        lines.append(_Line(f"  ... and {more}"))
+        lines.append(Line(f"  ... and {more}"))
     if removed := [effect.name for effect in effects if not effect.kept]:
-        lines += _wrapped(f"Removed by the penalty: {listed(removed, most=3)}.", width, "  ")
+        lines += wrapped(f"Removed by the penalty: {listed(removed, most=3)}.", width, "  ")
     return lines
 
 
 def _effect_table(
     effects: list[ColumnEffect], link: Link, levels: int, label_width: int
-) -> list[_Line]:
+) -> list[Line]:
     rows: list[tuple[str, ...]] = []
     for effect in effects:
         first, *others = _effect_cells(effect, link, levels, label_width)
@@ -151,7 +120,7 @@ def _effect_table(
         rows.append((name, f"{share(effect.importance):>4} {bar}", *first))
         rows += (("", "", *other) for other in others)
     heading = ("Column", "Importance", "Effect", "", "Rows" if any(row[-1] for row in rows) else "")
-    return _table([heading, *rows], to_left=(0, 1, 3))
+    return table([heading, *rows], to_left=(0, 1, 3))
 
 
 def _effect_cells(
@@ -166,9 +135,9 @@ def _effect_cells(
     return cells or [("0", "", "")]
 
 
-def _notes(model: TableModel, width: int) -> list[_Line]:
+def _notes(model: TableModel, width: int) -> list[Line]:
     """Return the notes that fit, a few of each kind. No kind of warning is ever left out."""
-    lines: list[_Line] = []
+    lines: list[Line] = []
     left_out = []
     for kind, notes in facts.by_kind(facts.ranked_notes(model)).items():
         grave = kind in facts.WARNING_KINDS + facts.EFFECT_KINDS
@@ -181,7 +150,7 @@ def _notes(model: TableModel, width: int) -> list[_Line]:
         if len(features) > most:
             others = listed((note.column or note.message for note in features[1:]), most=3)
             messages = [*own, f"{features[0].message} Notes of the same kind on {others}."]
-        blocks = [line for text in messages for line in _wrapped(text, width, mark, colour=colour)]
+        blocks = [line for text in messages for line in wrapped(text, width, mark, colour=colour)]
         if grave or len(lines) + len(blocks) <= MOST_NOTE_LINES:
             lines += blocks
         else:
@@ -189,5 +158,5 @@ def _notes(model: TableModel, width: int) -> list[_Line]:
     if left_out:
         kinds = ", ".join(facts.by_kind(left_out))
         more = f"{counted(len(left_out), 'more note')} ({kinds}): see --report or --json."
-        lines += _wrapped(f"... and {more}", width, "  ")
-    return [_Line("Notes", bold=True), *lines] if lines else []
+        lines += wrapped(f"... and {more}", width, "  ")
+    return [Line("Notes", bold=True), *lines] if lines else []

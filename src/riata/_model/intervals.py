@@ -8,11 +8,12 @@ it widens with the prediction and never goes below zero.
 from numbers import Real
 
 import numpy as np
+from numpy.typing import NDArray
 
 from riata._model.assessment import Numbers
 from riata._model.calibration import Calibration
-from riata._model.fitted import TableModel
-from riata._response.links import Link
+from riata._model.fitted import TableModel, Target
+from riata._response.families import Kind
 from riata._runtime.arrays import Floats
 from riata._runtime.errors import OptionError
 from riata._tables.messages import DataError
@@ -22,10 +23,22 @@ LEVELS += (0.925, 0.95, 0.975, 0.99, 0.995, 0.999)
 ROUNDING = 1e-9
 
 
-def calibrate(link: Link, actual: Floats, predicted: Floats) -> Calibration:
-    """Return equal-tailed quantiles of the residuals, at each level that their number supports."""
-    residuals = link.apply(actual) - link.apply(predicted)
+def calibrate(
+    target: Target, actual: Floats, predicted: Floats, offsets: Floats | None = None
+) -> Calibration | None:
+    """Return what a sample of held-out rows, in random order, says of the model's intervals."""
+    kind = target.family.kind
+    if kind is Kind.SURVIVAL:
+        return None
     levels = [level for level in LEVELS if (len(actual) + 1) * (1 - level) / 2 >= 1 - ROUNDING]
+    if kind is Kind.CLASSES:
+        own = predicted[np.arange(len(actual)), actual.astype(int)]
+        least = np.quantile(own, 1 - np.array(levels), method="weibull")
+        return Calibration(tuple(levels), tuple(least.tolist()), ())
+    if kind is Kind.AMOUNT:
+        residuals = actual / predicted - 1
+    else:
+        residuals = target.link.apply(actual) - target.link.apply(predicted)
     tails = (1 - np.array(levels)) / 2
     below, above = np.quantile(residuals, [tails, 1 - tails], method="weibull")
     # An interval always holds the prediction itself.
@@ -33,10 +46,19 @@ def calibrate(link: Link, actual: Floats, predicted: Floats) -> Calibration:
     return Calibration(tuple(levels), tuple(below.tolist()), tuple(above.tolist()))
 
 
-def offsets(model: TableModel, level: float) -> tuple[float, float]:
-    """Return what to add to a prediction, on the fitted scale, for the two ends of its interval."""
+def check_level(model: TableModel, level: float) -> None:
+    """Raise an error unless the model can give intervals, or sets of labels, at this level."""
+    _calibration_for(model, level)
+
+
+def _calibration_for(model: TableModel, level: float) -> Calibration:
     if not (isinstance(level, Real) and 0 < level < 1):
         raise OptionError(f"--interval must be between 0 and 1, such as 0.9, not {level}.")
+    if model.target.family.kind is Kind.SURVIVAL:
+        raise OptionError(
+            "A Cox model gives no --interval. For the chance of lasting beyond given times, "
+            "use --at, such as --at 365,730."
+        )
     calibration = model.calibration
     if calibration is None or not calibration.levels:
         raise DataError(
@@ -48,6 +70,40 @@ def offsets(model: TableModel, level: float) -> tuple[float, float]:
             f"This model's held-out rows support intervals up to {calibration.levels[-1]:g}, "
             f"not {level:g}. Ask for a lower --interval."
         )
+    return calibration
+
+
+def offsets(model: TableModel, level: float) -> tuple[float, float]:
+    """Return what to add to a prediction, on the fitted scale, for the two ends of its interval."""
+    calibration = _calibration_for(model, level)
     below = np.interp(level, calibration.levels, calibration.below)
     above = np.interp(level, calibration.levels, calibration.above)
     return float(below), float(above)
+
+
+_reach = offsets
+
+
+def interval_ends(
+    model: TableModel, level: float, means: Floats, offsets: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """Return the lower and the upper end of the interval around each prediction."""
+    below, above = _reach(model, level)
+    if model.target.family.kind is Kind.AMOUNT:
+        return means * (1 + below), means * (1 + above)
+    return model.target.link.shifted(means, below), model.target.link.shifted(means, above)
+
+
+def label_sets(model: TableModel, level: float, probabilities: Floats) -> NDArray[np.bool_]:
+    """Return whether each row's set holds each class."""
+    calibration = _calibration_for(model, level)
+    is_held = probabilities >= np.interp(level, calibration.levels, calibration.below)
+    is_held[np.arange(len(is_held)), probabilities.argmax(axis=1)] = True
+    return np.asarray(is_held & ~np.isnan(probabilities))
+
+
+def interval_words(model: TableModel, level: float) -> str:
+    """Return the reach of the intervals in a few words, such as "-13% to +15%"."""
+    if model.target.family.kind is not Kind.NUMBER:
+        return "varies with the prediction"
+    return " to ".join(model.target.link.effect(end) for end in _reach(model, level))

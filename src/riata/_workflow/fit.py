@@ -128,7 +128,7 @@ def _validated(
             *contest.remarks,
         ),
         validation=contest.validation(column, options),
-        calibration=calibrate(model.target.link, sample.actual, sample.predicted[winner]),
+        calibration=calibrate(model.target, sample.actual, sample.predicted[winner]),
         curve=contest.finalists[winner].curve,
         held_out=plotted_rows(sample, winner),
     )

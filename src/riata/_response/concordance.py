@@ -42,6 +42,12 @@ def concordance(y: Floats, weights: Floats, risks: Floats) -> Floats:
 
     `y` has the columns start, stop, event and stratum.
     """
+    concordant, compared = concordant_pairs(y, weights, risks)
+    return np.divide(concordant, compared, out=np.full(len(risks), np.nan), where=compared > 0)
+
+
+def concordant_pairs(y: Floats, weights: Floats, risks: Floats) -> Floats:
+    """Return the weight of the concordant pairs, and of all, for each row of `risks`."""
     y, weights, risks = y[weights > 0], weights[weights > 0], risks[:, weights > 0]
     (start, stop, event, stratum), every = y.T, np.arange(len(y))
     events = np.flatnonzero(event)
@@ -49,10 +55,8 @@ def concordance(y: Floats, weights: Floats, risks: Floats) -> Floats:
     joins = np.where(event > 0, JOINS_AFTER_EVENT, JOINS_CENSORED)
     actions = np.concatenate([np.full(len(y), LEAVES), joins, np.full(len(events), IS_COMPARED)])
     order = np.lexsort((actions, -np.concatenate([start, stop, stop[events]]), stratum[rows]))
-    rows, actions, result = rows[order], actions[order], np.full(len(risks), np.nan)
+    rows, actions, result = rows[order], actions[order], np.empty((2, len(risks)))
     for place, risk in enumerate(risks):
         ranks = np.unique(risk, return_inverse=True)[1] + 1
-        concordant, compared = _count_pairs(rows, actions, ranks, weights, np.zeros(len(y) + 1))
-        if compared > 0:
-            result[place] = concordant / compared
+        result[:, place] = _count_pairs(rows, actions, ranks, weights, np.zeros(len(y) + 1))
     return result

@@ -69,7 +69,9 @@ _MULTINOMIAL = Family(
 _FAMILIES = {
     "squared": _SQUARED,
     # The outliers that Huber's loss is meant for would decide a contest of squared errors.
-    "huber": replace(_SQUARED, title="Huber", deciding=metrics.MAE),
+    "huber": replace(
+        _SQUARED, title="Huber", deciding=metrics.MAE, baseline="always a typical value"
+    ),
     "logistic": replace(
         _MULTINOMIAL,
         title="logistic",

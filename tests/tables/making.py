@@ -139,7 +139,7 @@ class Read:
     def predict(self, data, **options):
         """Return the design of new rows, and the warnings by kind and column."""
         rows, notes = open_for_prediction(data, self.coding, ReadOptions(**options)), []
-        parts = [X.toarray() if self.coding.sparse else X for _, X in rows.designs(notes)]
+        parts = [b.X.toarray() if self.coding.sparse else b.X for b in rows.batches(notes)]
         return np.vstack(parts), {(note.kind, note.column): note.message for note in notes}
 
 

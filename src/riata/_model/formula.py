@@ -3,11 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from riata._model.fitted import TableModel
 from riata._model.limits import USUAL_DEVIATIONS, Limited, Limiter
+from riata._response.families import Kind
+from riata._response.links import RATIO
 from riata._runtime.arrays import Floats, Mask, Matrix
 from riata._tables.messages import Note, counted, listed, quoted
 
@@ -15,42 +18,89 @@ from riata._tables.messages import Note, counted, listed, quoted
 ROUNDING = 1e-9
 # A trend that goes on by this factor is more often a mistyped year than a forecast.
 FAR_TREND = 100
+# A mean is less extreme than the values that it averages, so one that is beyond them all by this
+# factor comes of a wrong cell. So does a relative hazard that is this far from 1.
+FAR_MEAN, FAR_HAZARD = 10, 1_000_000
+
+
+class Values(NamedTuple):
+    """Predictions, and the linear values of which they are the link's inverse.
+
+    `linear` is what is left after any limit or cap, and has the offsets in it. It is rows x classes
+    for a multinomial model, as `means` is for any model of classes.
+    """
+
+    linear: Floats
+    means: Floats
 
 
 class Formula:
     """Predicts one table, a design at a time. `terms` are the columns of those designs."""
 
     def __init__(self, model: TableModel, terms: Sequence[str]) -> None:
-        by_term, self._model = model.coefficients, model
-        self._coefs = np.array([by_term[term] for term in terms])
-        self._limiter = None
-        if model.limits:
-            intercepts = np.array([model.solution.intercept])
-            self._limiter = Limiter(model.limits, terms, self._coefs[None], intercepts)
+        self._model = model
+        coefs, intercepts = coefficient_arrays(model, terms)
+        self._limiter = Limiter(model.limits, terms, coefs, intercepts) if model.limits else None
+        self._coefs = coefs.T if model.solution.by_class else coefs[0]
+        self._intercepts = intercepts
         self._rows: Counter[str] = Counter()
         self._wild_rows = np.zeros(len(model.limits.usual) if model.limits else 0, dtype=np.intp)
 
-    def predict(self, X: Matrix) -> Floats:
-        target = self._model.target
+    def predict(self, X: Matrix, offsets: Floats | None = None) -> Values:
+        """An offset of NaN gives no prediction, and one of -inf, from no exposure, gives 0."""
         if self._limiter:
-            return self._under_limits(self._limiter.apply(X))
-        linear: Floats = X @ self._coefs + self._model.solution.intercept
-        free = target.link.inverse(linear)
-        if not self._model.is_capped:
-            self._count("negative", free < -ROUNDING * target.high)
-            return free
-        held = free.clip(target.low, target.high)
-        self._count("capped", held != free)
-        return held
+            return self._inverted(self._under_limits(self._limiter.apply(X)))
+        with np.errstate(over="ignore", invalid="ignore"):
+            linear: Floats = X @ self._coefs + self._intercepts
+        if self._model.is_capped:
+            return self._capped(linear)
+        if self._model.target.family.kind is not Kind.NUMBER:
+            linear = self._finite(linear)
+        values = self._inverted(linear if offsets is None else linear + offsets)
+        if offsets is not None and self._model.target.link is RATIO:
+            unexposed = np.isneginf(offsets)
+            values.linear[unexposed], values.means[unexposed] = -np.inf, 0.0
+        self._count_implausible(values)
+        return values
 
     def _under_limits(self, limited: Limited) -> Floats:
-        linear, link = limited.linear[0], self._model.target.link
         self._wild_rows += limited.wild[limited.for_wild_value[0]].sum(axis=0)
         self._count("wild", limited.for_wild_value)
         self._count("leeway", limited.for_leeway)
         self._count("far-trend", np.abs(limited.carried) > math.log(FAR_TREND))
-        self._count("runaway", linear != linear.clip(*link.linear_range))
-        return link.inverse(linear)
+        return np.asarray(limited.linear[0])
+
+    def _capped(self, linear: Floats) -> Values:
+        target = self._model.target
+        free = target.link.inverse(linear)
+        held = free.clip(target.low, target.high)
+        self._count("capped", held != free)
+        return Values(np.where(held == free, linear, target.link.apply(held)), held)
+
+    def _finite(self, linear: Floats) -> Floats:
+        """Return NaN for each row in which a cell is so large that the sum has overflowed."""
+        overflowed = ~np.isfinite(linear).all(axis=tuple(range(1, linear.ndim)))
+        self._count("overflow", overflowed)
+        linear[overflowed] = np.nan
+        return linear
+
+    def _inverted(self, linear: Floats) -> Values:
+        link = self._model.target.link
+        held = linear.clip(*link.linear_range)
+        self._count("runaway", np.isfinite(linear) & (held != linear))
+        with np.errstate(over="ignore"):  # In the difference of two classes' values.
+            return Values(held, link.inverse(held))
+
+    def _count_implausible(self, values: Values) -> None:
+        target, means = self._model.target, values.means
+        kind = target.family.kind
+        if kind is Kind.NUMBER and target.low >= 0:
+            self._count("negative", means < -ROUNDING * target.high)
+        elif kind is Kind.AMOUNT:
+            is_far_below = (means > 0) & (means < target.low / FAR_MEAN)
+            self._count("far-mean", is_far_below | (means > FAR_MEAN * target.high))
+        elif kind is Kind.SURVIVAL:
+            self._count("far-hazard", np.abs(values.linear) > math.log(FAR_HAZARD))
 
     def _count(self, kind: str, rows: Mask) -> None:
         self._rows[kind] += int(np.count_nonzero(rows))
@@ -61,16 +111,37 @@ class Formula:
         return [
             Note(kind, target.name, self._message(kind, counted(rows, "row")))
             for kind, rows in self._rows.items()
-            if rows and (kind != "negative" or target.low >= 0)
+            if rows
         ]
 
     def _message(self, kind: str, rows: str) -> str:
         target, limits = self._model.target, self._model.limits
         if kind == "negative":
-            remedy = ", or fit with --transform log" if target.low else ""
+            remedy = (
+                ", or fit with --transform log" if target.low and target.loss == "squared" else ""
+            )
             return (
                 f"The prediction is negative in {rows}, though {quoted(target.name)} never was in "
                 f"training. Take those as 0{remedy}."
+            )
+        if kind == "overflow":
+            return f"There is no prediction in {rows}, where a value is too large to compute with."
+        if kind == "far-mean":
+            return (
+                f"The prediction is more than {FAR_MEAN} times beyond the training range of "
+                f"{quoted(target.name)}, {target.low:.10g} to {target.high:.10g}, in {rows}. Check "
+                "them for a wrong value or unit."
+            )
+        if kind == "far-hazard":
+            return (
+                f"The hazard is more than {FAR_HAZARD:,} times above or below the average in "
+                f"{rows}. Check them for a wrong value or unit."
+            )
+        if kind == "runaway" and limits is None:
+            low, high = map(math.exp, target.link.linear_range)
+            return (
+                f"The prediction was capped in {rows}, where it would be above {high:.3g} or below "
+                f"{low:.3g}."
             )
         if limits is None:
             return (
@@ -105,3 +176,11 @@ class Formula:
             f"standard deviations from its training mean in {wild}. If such a column counts time, "
             "fit with it as --time, and its trend will carry on."
         )
+
+
+def coefficient_arrays(model: TableModel, terms: Sequence[str]) -> tuple[Floats, Floats]:
+    """Return the coefficients of some terms, as outputs x terms, and each output's intercept."""
+    place = {term: j for j, term in enumerate(model.coding.terms)}
+    coefs = np.array([output.coefficients for output in model.outputs], dtype=np.float64)
+    intercepts = np.array([output.intercept for output in model.outputs], dtype=np.float64)
+    return np.ascontiguousarray(coefs[:, [place[term] for term in terms]]), intercepts

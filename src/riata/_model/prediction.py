@@ -1,21 +1,21 @@
 """Predictions from a fitted model, a batch at a time, with one output row for each input row."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from riata._model import predictor
 from riata._model.fitted import TableModel
-from riata._model.formula import Formula
 from riata._model.intervals import offsets
 from riata._runtime.arrays import Floats
 from riata._runtime.errors import warn
-from riata._tables.encode.new_rows import NewRows, open_for_prediction
+from riata._tables.encode.new_rows import NewRows
 from riata._tables.messages import Note
-from riata._tables.read.pieces import ReadOptions, readable
+from riata._tables.read.pieces import ReadOptions
 
 Columns = dict[str, Floats]
 
@@ -33,10 +33,7 @@ class Predictor:
         cls, model: TableModel, data: Any, interval: float | None, reading: ReadOptions
     ) -> "Predictor":
         ends = () if interval is None else offsets(model, interval)
-        coefs = model.solution.coefficients
-        needed = {name for name, terms in model.coding.slices.items() if any(coefs[terms])}
-        data = readable(data if needed else _with_a_column(data))
-        return cls(model, ends, open_for_prediction(data, model.coding, reading, needed))
+        return cls(model, ends, predictor.Predictor.opened(model, data, reading).rows)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -45,23 +42,14 @@ class Predictor:
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, Columns]]:
         """Yield each batch with its predictions. At the end, warn of what was odd in the data."""
-        link, formula = self.model.target.link, Formula(self.model, self.rows.coding.terms)
+        link = self.model.target.link
         notes: list[Note] = []
-        for frame, X in self.rows.designs(notes):
-            centres = formula.predict(X)
+        for batch in predictor.Predictor(self.model, self.rows).batches(notes):
+            frame, centres = batch.frame, batch.means
             ends = [link.shifted(centres, offset) for offset in self.ends]
             yield frame, dict(zip(self.names, [centres, *ends], strict=True))
-        for note in dict.fromkeys([*notes, *formula.notes()]):
+        for note in notes:
             warn(note.message)
-
-
-def _with_a_column(data: Any) -> Any:
-    """Give a blank column to rows that have none, since a frame would lose count of them."""
-    if isinstance(data, Mapping) and not data:
-        data = [data]
-    is_bare_list = isinstance(data, list) and len(data) > 0 and all(row == {} for row in data)
-    is_bare_frame = getattr(data, "shape", ())[1:] == (0,)
-    return {"": [None] * len(data)} if is_bare_list or is_bare_frame else data
 
 
 def predictions(model: TableModel, interval: float | None, reading: ReadOptions, data: Any) -> Any:

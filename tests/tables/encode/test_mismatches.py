@@ -103,7 +103,7 @@ def test_an_empty_line_of_a_single_column_is_a_row(save):
 
 def test_the_design_has_the_terms_of_just_the_needed_columns(fitted):
     rows = open_for_prediction(FRAME.select("town", "area"), fitted.coding, needed={"area", "town"})
-    ((_, X),) = rows.designs([])
+    (X,) = [batch.X for batch in rows.batches([])]
     assert {term.partition("=")[0] for term in rows.coding.terms} == {"area", "town"}
     np.testing.assert_array_equal(X.T, [fitted.term(term) for term in rows.coding.terms])
 

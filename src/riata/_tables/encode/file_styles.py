@@ -4,7 +4,7 @@ The first rows settle that, unless they leave it open or a later cell could tell
 the whole file is counted, so that a style counts however late it shows.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -35,16 +35,19 @@ _PLAIN_CELLS = {
 }
 _RIVAL_STYLES = {"numeric": (POINT, COMMA), "date": (DAY_FIRST, MONTH_FIRST)}
 
+# Codings of training, each after the name that its column has in the rows to predict.
+FoundColumns = Sequence[tuple[str, UsedCoding]]
+
 
 @dataclass(frozen=True)
 class FileStyle:
-    """The coding for one file, and what to say of it.
+    """The codings for one file, in the order of its found columns, and what to say of them.
 
     By column, `shown` has the decimal mark or date order that its own cells show, and `assumed`
     the one given to cells that could be read both ways, where none shows it.
     """
 
-    coding: TableCoding
+    codings: tuple[UsedCoding, ...]
     notes: tuple[Note, ...]
     shown: Mapping[str, str]
     assumed: Mapping[str, str]
@@ -52,11 +55,11 @@ class FileStyle:
 
 @dataclass(frozen=True)
 class NewFile:
-    """A file to predict. `columns` has the used codings of training, under its own names."""
+    """A file to predict, and the `columns` to read in it. One may be there for two purposes."""
 
     source: Source
     trained: TableCoding
-    columns: Mapping[str, UsedCoding]
+    columns: FoundColumns
 
     def styled_batches(
         self, categories: frozenset[str], notes: list[Note]
@@ -77,7 +80,7 @@ class NewFile:
                 style = self._style(by_column)
                 plain = {
                     own: _PLAIN_CELLS[used.kind, style.shown.get(used.name)]
-                    for own, used in self.columns.items()
+                    for own, used in self.columns
                     if used.kind in _RIVAL_STYLES
                 }
             if plain and (style.assumed or _telling_columns(unseen, plain)):
@@ -87,7 +90,7 @@ class NewFile:
 
     def _count(self, frame: pl.DataFrame, names: list[str]) -> Iterator[tuple[str, CellCounts]]:
         """Count the named columns that are text. A code such as 12/31/9999 shows no style."""
-        schema, codes = frame.schema, {own: used.missing for own, used in self.columns.items()}
+        schema, codes = frame.schema, {own: used.missing for own, used in self.columns}
         text = (name for name in names if not is_typed(schema[name]))
         for own_codes, alike in by_rule(text, lambda name: codes.get(name, ())).items():
             cells = stacked(frame, alike).group_by("column", "cell").len("count")
@@ -106,18 +109,18 @@ class NewFile:
         file = self.source
         decimal = agreed_style(by_column.values(), POINT, COMMA)
         order = agreed_style(by_column.values(), DAY_FIRST, MONTH_FIRST)
-        adapted = dict(self.columns)
+        adapted = [used for _, used in self.columns]
         notes, shown, assumed = list[Note](), dict[str, str](), dict[str, str]()
-        for own, used in self.columns.items():
+        for j, (own, used) in enumerate(self.columns):
             counts = by_column.get(own, CellCounts())
             taken: str | None
             if isinstance(used, NumericCoding):
                 taken, said = _decimal_for(used, counts, decimal, file, self.trained.separator)
-                adapted[own] = replace(used, decimal=taken, unit=used.unit or counts.unit)
+                adapted[j] = replace(used, decimal=taken, unit=used.unit or counts.unit)
                 notes += said + unit_notes(own, used, counts)
             elif isinstance(used, DateCoding):
                 taken, said = choose_order(own, counts, used.order or order, file.decimal == COMMA)
-                adapted[own] = replace(used, order=taken or used.order)
+                adapted[j] = replace(used, order=taken or used.order)
                 opposite = MONTH_FIRST if taken == DAY_FIRST else DAY_FIRST
                 if used.order is None or taken != used.order or counts.showing(opposite):
                     notes += said
@@ -129,9 +132,8 @@ class NewFile:
             elif taken and any(map(counts.allowing, rivals)):
                 assumed[used.name] = taken
         if file.is_workbook:
-            notes += hidden_percent_notes(file, self.columns)
-        coding = replace(self.trained, columns=tuple(adapted.values()))
-        return FileStyle(coding, tuple(notes), shown, assumed)
+            notes += hidden_percent_notes(file, dict(self.columns))
+        return FileStyle(tuple(adapted), tuple(dict.fromkeys(notes)), shown, assumed)
 
 
 def _telling_columns(frame: pl.DataFrame, plain: Mapping[str, str]) -> list[str]:

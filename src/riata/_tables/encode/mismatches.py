@@ -1,6 +1,6 @@
 """What in the rows to predict does not match training, and the notes that say so."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from riata._runtime.arrays import Floats, Mask
 
-from ..codings import CategoricalCoding, DateCoding, NumericCoding, TableCoding, UsedCoding
+from ..codings import CategoricalCoding, DateCoding, NumericCoding, UsedCoding
 from ..learn.cell_counts import MOST_EXAMPLES, CellCounts
 from ..messages import Note, counted, listed, quoted
 from ..parse.cells import MARKERS, read_cells
@@ -39,6 +39,17 @@ _MESSAGES = {
     ),
     "minutes": "{column} is a bare number in {rows} ({cells}), read as minutes.",
     "range": "{column} is far outside its training range, {span}, in {rows} ({cells}).",
+    # These are of the columns beside the features.
+    "no-value": "{column} is missing or unreadable in {rows}, for which there is no prediction.",
+    "negative-exposure": (
+        "{column} is negative in {rows} ({cells}), for which there is no prediction. An exposure"
+        " is 0 or more."
+    ),
+    "no-stratum": "{column} is missing in {rows}, for which there is no survival.",
+    "unseen-stratum": (
+        "{column} is a stratum unseen in training in {rows} ({cells}), for which there is no"
+        " survival."
+    ),
 }
 
 
@@ -48,15 +59,15 @@ class Mismatches:
     def __init__(self) -> None:
         self._found: dict[tuple[str, str], tuple[int, tuple[str, ...]]] = {}
 
-    def add(self, kind: str, raw: pl.Series, where: Mask) -> None:
-        if where.any():
+    def add(self, kind: str, raw: pl.Series, where: Mask, only: Container[str] = _MESSAGES) -> None:
+        if kind in only and where.any():
             rows, earlier = self._found.get((kind, raw.name), (0, ()))
             cells = as_text(raw.filter(where).unique(maintain_order=True).head(MOST_EXAMPLES))
             examples = tuple(dict.fromkeys([*earlier, *cells.drop_nulls()]))[:MOST_EXAMPLES]
             self._found[kind, raw.name] = rows + int(where.sum()), examples
 
-    def notes(self, coding: TableCoding) -> list[Note]:
-        columns = {column.name: column for column in coding.used}
+    def notes(self, codings: Iterable[UsedCoding]) -> list[Note]:
+        columns = {column.name: column for column in codings}
         return [
             Note(kind, name, _message(kind, columns[name], rows, cells))
             for (kind, name), (rows, cells) in self._found.items()

@@ -1,14 +1,16 @@
 """Rows to predict: finding the model's columns in them, and reading each file as if alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from riata._runtime.arrays import Floats, Matrix
+from riata._runtime.arrays import Floats, Mask, Matrix
 
 from ..codings import DateCoding, TableCoding, UsedCoding
 from ..messages import DataError, Note, counted, listed, quoted
@@ -28,51 +30,94 @@ _STYLE_WORDS = {
     DAY_FIRST: "day first",
     MONTH_FIRST: "month first",
 }
+# The mismatches that say how a cell was read, which hold whatever its column is for.
+_GUESSES = ("day-count", "units", "minutes")
+
+
+@dataclass(frozen=True, eq=False)
+class NewBatch:
+    """Some rows as they are written, in `frame`, and as the model reads them.
+
+    `cells` has each feature by name, and `beside` each other column by its role, both as
+    `read_columns` gives them. `written` has the cells from which `beside` was read.
+    """
+
+    frame: pl.DataFrame
+    X: Matrix
+    cells: Mapping[str, NDArray[Any]]
+    beside: Mapping[str, NDArray[Any]]
+    written: Mapping[str, pl.Series]
 
 
 @dataclass(frozen=True)
 class NewRows:
     """A table that is open for prediction. `categories` are its columns that hold levels.
 
-    `coding` has just the needed columns, and `columns` has those under the source's names.
+    `coding` has just the needed features, and `columns` has those under the source's names.
+    `beside` has the name and the coding of each further column to read, by its role.
     """
 
     source: Source
     coding: TableCoding
     columns: Mapping[str, UsedCoding]
+    beside: Mapping[str, tuple[str, UsedCoding]]
     categories: frozenset[str]
 
-    def designs(self, notes: list[Note]) -> Iterator[tuple[pl.DataFrame, Matrix]]:
-        """Yield the rows in slices, each with its design. At the end, add to `notes`."""
+    def batches(self, notes: list[Note]) -> Iterator[NewBatch]:
+        """Yield the rows in slices. At the end, add to `notes`.
+
+        What it means that a cell beside the features is missing or unseen is left to the caller.
+        """
         source, mismatches = self.source, Mismatches()
+        found = [*self.columns.items(), *self.beside.values()]
         styles: dict[str, FileStyle] = {}
         notes += source.notes
         for file in source.by_file():
-            new_file = NewFile(file, self.coding, self.columns)
+            new_file = NewFile(file, self.coding, found)
             for frame, style in new_file.styled_batches(self.categories, notes):
                 styles[file.name] = style
                 for part in design_slices(frame, self.coding):
-                    yield part, self._design(part, style.coding, mismatches)
+                    yield self._batch(part, style, mismatches)
         if source.paths and not styles:
             raise DataError(f"{source.name} has a header but no rows.")
         # With no column to look for, nothing else would show that a row was taken for the header.
-        if not self.columns:
+        if not found:
             notes += source.header_notes()
-        notes += _style_notes(styles) + _disagreements(styles) + mismatches.notes(self.coding)
+        notes += _style_notes(styles) + _disagreements(styles)
+        notes += mismatches.notes(used for _, used in reversed(found))
 
-    def _design(self, frame: pl.DataFrame, coding: TableCoding, mismatches: Mismatches) -> Matrix:
-        """Return one row of terms for each of the frame's, and add to the `mismatches`."""
+    def _batch(self, frame: pl.DataFrame, style: FileStyle, mismatches: Mismatches) -> NewBatch:
+        """Read the frame's rows in the style of their file, and add to the `mismatches`."""
+        width = len(self.columns)
+        coding = replace(self.coding, columns=style.codings[:width])
         raws = [frame.get_column(own).alias(used.name) for own, used in self.columns.items()]
-        columns = read_columns(pl.DataFrame(raws), coding)
-        for j, (used, raw) in enumerate(zip(coding.used, raws, strict=True)):
-            missing = coding.missing + used.missing
-            if isinstance(used, DateCoding) and (undated := np.isnan(columns[j])).any():
-                days = _day_counts(raw, missing)
-                columns[j] = np.where(undated, days, columns[j])
-                mismatches.add("day-count", raw, undated & np.isfinite(days))
-            for kind, where in find_mismatches(used, columns[j], raw, missing).items():
-                mismatches.add(kind, raw, where)
-        return build_design(coding, columns, frame.height)
+        columns = _read(raws, coding, mismatches.add)
+
+        beside, written, checked = {}, {}, set(self.columns)
+        for (role, (own, _)), used in zip(self.beside.items(), style.codings[width:], strict=True):
+            written[role] = frame.get_column(own).alias(used.name)
+            kinds = () if own in checked else _GUESSES
+            alone = replace(self.coding, columns=(used,))
+            (beside[role],) = _read([written[role]], alone, partial(mismatches.add, only=kinds))
+            checked.add(own)
+        cells = {raw.name: column for raw, column in zip(raws, columns, strict=True)}
+        return NewBatch(frame, build_design(coding, columns, frame.height), cells, beside, written)
+
+
+def _read(
+    raws: list[pl.Series], coding: TableCoding, report: Callable[[str, pl.Series, Mask], None]
+) -> list[NDArray[Any]]:
+    """Return `read_columns` of some new cells, and report each kind of mismatch in them."""
+    columns = read_columns(pl.DataFrame(raws), coding)
+    for j, (used, raw) in enumerate(zip(coding.used, raws, strict=True)):
+        missing = coding.missing + used.missing
+        if isinstance(used, DateCoding) and (undated := np.isnan(columns[j])).any():
+            days = _day_counts(raw, missing)
+            columns[j] = np.where(undated, days, columns[j])
+            report("day-count", raw, undated & np.isfinite(days))
+        for kind, where in find_mismatches(used, columns[j], raw, missing).items():
+            report(kind, raw, where)
+    return columns
 
 
 def _day_counts(column: pl.Series, missing: tuple[str, ...]) -> Floats:
@@ -88,32 +133,42 @@ def open_for_prediction(
     coding: TableCoding,
     options: ReadOptions | None = None,
     needed: Collection[str] | None = None,
+    beside: Mapping[str, UsedCoding] | None = None,
+    optional: Collection[str] = (),
 ) -> NewRows:
-    """Open rows to predict. They have the `needed` columns, by default all that give terms."""
+    """Open rows to predict. They have the `needed` features, by default all that give terms.
+
+    They also have the columns `beside` those, which are given by role, such as "exposure". A role
+    that is `optional` is left out if they lack its column.
+    """
+    beside = beside or {}
     kept = tuple(used for used in coding.used if needed is None or used.name in needed)
     names = [used.name for used in kept]
-    source = open_source(data, options, names)
+    required = [used.name for role, used in beside.items() if role not in optional]
+    source = open_source(data, options, [*names, *required])
     if coding.headerless_width and source.paths and _lacks_names(source, coding):
         source = without_header(source)
     is_shifted = coding.headerless_width not in (None, len(source.columns))
-    if kept and source.options.no_header and is_shifted:
+    if (kept or beside) and source.options.no_header and is_shifted:
         raise DataError(
             f"{source.name} has {counted(len(source.columns), 'column')} and no header, but the"
             f" model was fitted on {coding.headerless_width}. Keep the target's column in its"
             " place, or add a header with names such as column_2."
         )
-    columns = dict(zip(_find_columns(source, names, coding), kept, strict=True))
-    categories = (source.names.find(c.name) for c in coding.used if c.kind == "categorical")
-    return NewRows(
-        source, replace(coding, columns=kept), columns, frozenset(filter(None, categories))
-    )
+    known = {column.name for column in (*coding.columns, *beside.values())}
+    columns = dict(zip(_find_columns(source, names, known), kept, strict=True))
+    others = dict(_find_beside(source, beside, optional, known))
+    every = (*coding.used, *beside.values())
+    levelled = {c.name for c in every} - {c.name for c in every if c.kind != "categorical"}
+    categories = frozenset(filter(None, map(source.names.find, levelled)))
+    return NewRows(source, replace(coding, columns=kept), columns, others, categories)
 
 
 def _lacks_names(source: Source, coding: TableCoding) -> bool:
     return source.header_is_data and not {c.name for c in coding.used} <= set(source.columns)
 
 
-def _find_columns(source: Source, needed: list[str], coding: TableCoding) -> tuple[str, ...]:
+def _find_columns(source: Source, needed: list[str], known: set[str]) -> tuple[str, ...]:
     """Return the source's name for each needed column. None may stand in for its namesake."""
     lacking = [name for name in needed if source.names.find(name) is None]
     try:
@@ -121,11 +176,25 @@ def _find_columns(source: Source, needed: list[str], coding: TableCoding) -> tup
     except DataError as error:
         also = f" The model also needs {listed(lacking[1:])}." if lacking[1:] else ""
         raise DataError(f"{error}{also}") from None
-    claims = Counter(source.names.find(column.name) for column in coding.columns)
+    claims = Counter(map(source.names.find, known))
     for own, name in zip(columns, needed, strict=True):
         if claims[own] > 1 and own != name:
             raise DataError(f"{source.name} has no column {quoted(name)}, only {quoted(own)}.")
     return columns
+
+
+def _find_beside(
+    source: Source, beside: Mapping[str, UsedCoding], optional: Collection[str], known: set[str]
+) -> Iterator[tuple[str, tuple[str, UsedCoding]]]:
+    """Yield each role that the source has a column for, with that column's name and coding."""
+    for role, used in beside.items():
+        try:
+            (own,) = _find_columns(source, [used.name], known)
+        except DataError as error:
+            if role not in optional:
+                raise DataError(f"{error} The model needs it as the {role}.") from None
+        else:
+            yield role, (own, used)
 
 
 def _style_notes(styles: Mapping[str, FileStyle]) -> list[Note]:

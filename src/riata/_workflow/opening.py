@@ -55,6 +55,17 @@ def roles_of(
     time: str | None = None,
     missing: Codes = None,
     keep_case: NameList = None,
+    *,
+    loss: str | None = None,
+    positive_class: str | float | None = None,
+    exposure: str | None = None,
+    offset: str | None = None,
+    event: str | None = None,
+    start: str | None = None,
+    strata: str | None = None,
+    force: NameList = None,
+    increasing: NameList = None,
+    decreasing: NameList = None,
 ) -> Roles:
     """Return the role of each column, from lists given as sequences or as text with commas."""
     if group is not None and time is not None:
@@ -68,6 +79,16 @@ def roles_of(
         group=group,
         time=time,
         missing=_missing_codes(source, missing),
+        loss=loss,
+        positive_class=None if positive_class is None else str(positive_class),
+        exposure=exposure,
+        offset=offset,
+        event=event,
+        start=start,
+        strata=strata,
+        force=column_names(source, force),
+        increasing=column_names(source, increasing),
+        decreasing=column_names(source, decreasing),
     )
     return roles if features is None else replace(roles, features=column_names(source, features))
 

@@ -197,7 +197,7 @@ def test_missing_codes_match_by_value_or_as_levels():
     ("roles", "message"),
     [
         ({"target": "prise"}, 'no column "prise". Did you mean "price"?'),
-        ({"target": "town"}, '"town" is not numbers'),
+        ({"target": "town", "loss": "squared"}, '"town" is not numbers'),
         ({"target": "sold"}, '"sold" is not numbers'),
         ({"target": "same"}, '"same" is constant'),
         ({"target": "empty"}, '"empty" has no number'),

@@ -15,6 +15,7 @@ from ..parse.levels import group_hashes
 from ..parse.values import read_values
 from ..read.pieces import Piece
 from .design_matrix import build_design, design_slices, read_columns
+from .outcome_values import read_offsets, read_spells, read_target
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +45,9 @@ def training_batches(
     piece: Piece, first_row: int, coding: TableCoding, outcome: Outcome
 ) -> Iterator[TrainingBatch]:
     """Code one piece, whose first row with a target has the number `first_row`."""
-    beside, group = (outcome.target, outcome.weight, outcome.time), outcome.group
-    names = [column.name for column in (*coding.used, *beside) if column]
+    beside = (outcome.target, outcome.weight, outcome.time, outcome.exposure, outcome.offset)
+    spell, group = (outcome.event, outcome.start, outcome.strata), outcome.group
+    names = [column.name for column in (*coding.used, *beside, *spell) if column]
     names += [group] if group else []
 
     def values(frame: pl.DataFrame, column: NumericCoding | DateCoding | None) -> Floats | None:
@@ -53,19 +55,25 @@ def training_batches(
 
     for batch in piece.batches(list(dict.fromkeys(names))):
         for frame in design_slices(batch, coding):
-            (y,) = read_values(frame, [outcome.target], coding.missing)
+            y = read_target(frame, outcome, coding.missing)
             present = np.isfinite(y)
             if not present.all():
                 frame = frame.filter(present)
             if frame.is_empty():
                 continue
+            y, weights = y[present], values(frame, outcome.weight)
+            offsets, unexposed = read_offsets(frame, outcome, coding.missing, y, first_row)
+            if outcome.exposure and outcome.exposure.low == 0:  # So in every batch, or in none.
+                weights = np.where(unexposed, 0.0, 1.0 if weights is None else weights)
             yield TrainingBatch(
                 coding,
                 read_columns(frame, coding),
-                y[present],
-                values(frame, outcome.weight),
+                y,
+                weights,
                 group_hashes(frame[group], outcome.group_keeps_case) if group else None,
                 values(frame, outcome.time),
                 np.arange(first_row, first_row + frame.height),
+                offsets,
+                read_spells(frame, outcome, coding.missing, y, first_row),
             )
             first_row += frame.height

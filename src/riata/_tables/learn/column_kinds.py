@@ -6,10 +6,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from riata._runtime.arrays import Floats
+
 from ..codings import CategoricalCoding, DateCoding, NumericCoding
 from ..messages import DataError, Note, counted, listed, quoted
 from ..parse.dates import DATE_STYLES, DAY_FIRST, MONTH_AND_SHORT_YEAR, MONTH_FIRST, TERSE, year_of
 from ..parse.durations import CLOCK, HOURS_FIRST, LENGTH, UNIT
+from ..parse.levels import read_levels
 from ..parse.numbers import COMMA, LARGEST_EXACT_WHOLE, NUMBER_STYLES, POINT
 from ..parse.values import read_values
 from ..read.source import Source
@@ -85,7 +88,7 @@ class Meanings:
             name: style
             for name, counts in self.profile.cell_counts.items()
             if (style := duration_style(counts))
-            and name != self.roles.target
+            and name not in (self.roles.target, self.roles.start)
             and name not in self.profile.stored_as_categories
             and not self._are_clock_levels(name)
             and self._written_as(name, counts.in_minutes(style)) == "numbers"
@@ -97,7 +100,7 @@ class Meanings:
         if not duration_style(counts) or LENGTH in counts.durations or names_a_duration(name):
             return False
         levels = self.spellings.levels(name)
-        if name == self.roles.time or not levels or _too_varied(levels, sum(levels.values())):
+        if name == self.roles.time or not levels or too_varied(levels, sum(levels.values())):
             return False
         may_be_ratios = CLOCK not in counts.durations and len(levels) <= _FEW_NUMBERS
         return may_be_ratios or may_be_times_of_day(counts)
@@ -164,7 +167,7 @@ class Meanings:
         if coding.low == coding.high and not coding.missing_rows:
             return ignored(name, "constant", "is the same in every row")
         if isinstance(coding, NumericCoding) and not coding.duration:
-            is_asked_for = name in (*(self.roles.features or ()), self.roles.time)
+            is_asked_for = name in (*self.roles.asked_for, self.roles.time)
             if reason := self._code_evidence(name):
                 decided, said = self._categorical(name)
                 if isinstance(decided, CategoricalCoding):
@@ -256,12 +259,21 @@ class Meanings:
         """Say whether a column like a row number is named otherwise, and explains the target."""
         if names_an_index(coding.name):
             return False
-        target, _ = self.numeric(self.roles.target, any_unit=True)
-        apart = (coding.name, target.name, *self.roles.categorical)
+        apart = (coding.name, self.roles.target, *self.roles.categorical)
         others = [self.numeric(name)[0] for name in self.numeric_columns if name not in apart]
         rows = self.sample.rows.head(LEAK_ROWS)
-        x, y, *rest = read_values(rows, [coding, target, *others], self.roles.missing)
-        return explains(x, y, rest)
+        x, *rest = read_values(rows, [coding, *others], self.roles.missing)
+        return explains(x, self._rough_target(rows), rest)
+
+    def _rough_target(self, rows: pl.DataFrame) -> Floats:
+        """Return the target's numbers or, for classes, 1 in the rows of the commonest."""
+        name = self.roles.target
+        if not self.roles.has_classes:
+            return read_values(rows, [self.numeric(name, any_unit=True)[0]], self.roles.missing)[0]
+        levels, keep_case = self.spellings.levels(name), name in self.roles.keep_case
+        level = max(levels, key=levels.__getitem__)
+        commonest = CategoricalCoding(name, (level,), (levels[level],), keep_case=keep_case)
+        return np.where(read_levels(rows, [commonest], ())[0] == 0, 1.0, 0.0)
 
     def _categorical(self, name: str) -> Decision:
         levels, rows = self.spellings.levels(name), self.profile.rows_used
@@ -280,7 +292,7 @@ class Meanings:
         counts = self.counts(name)
         is_mixed = False
         if name not in self.roles.categorical:
-            reason = _too_varied(levels, present)
+            reason = too_varied(levels, present)
             if self.kinds[name] == "text" and not self.roles.may_be_code(name):
                 is_mixed = 2 * counts.numbers(units=False) > present
                 are_amounts = 2 * counts.numbers(units=not counts.strays) > present
@@ -289,7 +301,7 @@ class Meanings:
                     return ignored(name, "mixed", f"mixes numbers with {among}", "--categorical")
             if reason:
                 return ignored(name, *reason, "--categorical")
-        ordered = _sorted_levels(list(levels))
+        ordered = sorted_levels(list(levels))
         sizes = tuple(levels[level] for level in ordered)
         codes, keep_case = self.roles.own_missing(name), name in self.roles.keep_case
         coding = CategoricalCoding(name, ordered, sizes, rows - present, codes, keep_case)
@@ -302,7 +314,7 @@ class Meanings:
         return coding, notes + column_notes.level_notes(coding, words)
 
 
-def _too_varied(levels: dict[str, int], rows: int) -> tuple[str, str] | None:
+def too_varied(levels: dict[str, int], rows: int) -> tuple[str, str] | None:
     """Return a note's kind and reason if too few rows share a level to learn from it."""
     if len(levels) > 2 and len(levels) / rows > _PROSE_LEVELS:
         words = sum(level.count(" ") + 1 for level in levels) / len(levels)
@@ -315,7 +327,7 @@ def _too_varied(levels: dict[str, int], rows: int) -> tuple[str, str] | None:
     return None
 
 
-def _sorted_levels(levels: list[str]) -> tuple[str, ...]:
+def sorted_levels(levels: list[str]) -> tuple[str, ...]:
     """Sort levels, which come in the order of their keys, by value if all are numbers."""
     if any("nan" in level for level in levels):  # `float` would read it.
         return tuple(levels)

@@ -157,6 +157,17 @@ def case_notes(name: str, merged: list[list[str]]) -> list[Note]:
     return [Note("case", name, message)]
 
 
+def same_number_notes(name: str, merged: list[list[str]]) -> list[Note]:
+    """Note the labels that were made of different spellings of one number."""
+    if not merged:
+        return []
+    message = (
+        f"In {quoted(name)}, {listed(merged[0])} are the same number and were taken as one"
+        f" level{_likewise(merged)}. To keep them apart, write them with a letter."
+    )
+    return [Note("spelling", name, message)]
+
+
 def look_alike_notes(name: str, levels: tuple[str, ...]) -> list[Note]:
     """Note levels that differ only in closing punctuation or in the width of their letters."""
     groups: dict[str, list[str]] = {}

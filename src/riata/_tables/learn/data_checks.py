@@ -52,6 +52,8 @@ _PILE_ROWS, _PILE_SHARE, _PILE_RATIO = 5, 0.01, 5
 
 def check_sample(meanings: Meanings, coding: TableCoding, outcome: Outcome) -> list[Note]:
     """Return the notes of every check, with those on leaks first."""
+    if meanings.roles.has_classes or outcome.event:
+        return []
     rows, copies = meanings.sample.rows, meanings.sample.copies.to_numpy()
     target, rows_used, few = outcome.target, meanings.profile.rows_used, rows.head(LEAK_ROWS)
     used, kinds = {column.name for column in coding.used}, coding.kinds

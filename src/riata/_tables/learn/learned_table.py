@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from riata._runtime.arrays import Floats
 
-from ..codings import Coding, DateCoding, IgnoredCoding, Outcome, TableCoding
+from ..codings import CategoricalCoding, Coding, DateCoding, IgnoredCoding, Outcome, TableCoding
 from ..messages import DataError, Note, quoted
 from ..parse.cells import missing_dates
 from ..parse.levels import group_hashes
@@ -21,7 +21,7 @@ from ..read.source import Source
 from .column_kinds import Meanings
 from .column_notes import unmatched_code_notes
 from .data_checks import check_sample
-from .outcome import learn_outcome
+from .outcome import learn_outcome, loss_for
 from .profile import Profile
 from .roles import Roles
 
@@ -59,6 +59,7 @@ def conclude(profile: Profile, source: Source, roles: Roles) -> LearnedTable:
     width = len(source.columns) if source.options.no_header else None
     newly_read = any(_is_newly_read(column, source, roles) for column in codings)
     coding = TableCoding(tuple(codings), roles.missing, source.separator, width, newly_read)
+    _check_penalty_lists(coding, roles)
     _check_terms(coding, source, roles, notes)
 
     notes = [*check_sample(meanings, coding, outcome), *source.notes, *profile.notes, *notes]
@@ -72,6 +73,7 @@ def conclude(profile: Profile, source: Source, roles: Roles) -> LearnedTable:
         (0, *itertools.accumulate(profile.piece_rows))[:-1],
         _times(profile, outcome),
         _groups(profile, outcome),
+        loss_for(outcome, roles.loss),
     )
 
 
@@ -102,6 +104,25 @@ def _is_newly_read(coding: Coding, source: Source, roles: Roles) -> bool:
         dates = (coding.low, coding.high, *missing_dates(roles.missing))
         return max(map(abs, dates)) > _REACH_OF_NANOSECONDS
     return (coding.name, coding.kind) in source.newly_read
+
+
+def _check_penalty_lists(coding: TableCoding, roles: Roles) -> None:
+    """Raise unless each column that is forced in, or given a direction, has terms to suit."""
+    columns = {column.name: column for column in coding.columns}
+    for flag, names in roles.penalty_lists.items():
+        for name in names:
+            column = columns.get(name, IgnoredCoding(name, "has no values"))
+            if isinstance(column, IgnoredCoding):
+                raise DataError(
+                    f"{quoted(name)} is in {flag}, but {column.reason}, so the model cannot use"
+                    f" it. Take it out of {flag}."
+                )
+            has_order = not isinstance(column, CategoricalCoding) or len(column.levels) <= 2
+            if flag != "--force" and not has_order:
+                raise DataError(
+                    f"{quoted(name)} is in {flag}, but has more than two levels, which have no"
+                    f" order. Write it as numbers, or take it out of {flag}."
+                )
 
 
 def _check_terms(coding: TableCoding, source: Source, roles: Roles, notes: list[Note]) -> None:

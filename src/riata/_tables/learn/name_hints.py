@@ -14,6 +14,10 @@ _INDEX_WORDS = {
 }
 # What pandas, R and SAS call a column of row numbers, and short forms of "number".
 _INDEX_NAME = re.compile(r"level_\d+|X(\.\d+)?|V1|_N_|(?i:s ?/ ?no?\.?|n\.? ?[º°].*)")
+_CENSORING_WORDS = {
+    *("censored", "censor", "censoring", "cens", "cnsr"),
+    *("alive", "living", "survived", "active", "retained"),
+}
 _IDENTIFIER_WORDS = {"id", "pid", "uid", "uuid", "rowid", "编号", "序号"}
 
 
@@ -29,6 +33,11 @@ def names_a_date(name: str) -> bool:
 
 def names_a_duration(name: str) -> bool:
     return not _DURATION_WORDS.isdisjoint(_words(name))
+
+
+def names_censoring(name: str) -> bool:
+    """Say whether a column is named for the absence of an event."""
+    return not _CENSORING_WORDS.isdisjoint(_words(name))
 
 
 def names_an_index(name: str) -> bool:

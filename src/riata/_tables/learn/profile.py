@@ -5,17 +5,27 @@ Nothing here depends on where one batch ends and the next begins, beyond the rou
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import polars as pl
 
 from ..messages import Note
-from ..parse.cells import missing_numbers, read_cells
+from ..parse.cells import missing_numbers, read_cells, trimmed
 from ..parse.columns import as_text, by_rule, is_typed, stacked, typed_values
 from ..parse.durations import read_durations
+from ..parse.levels import with_keys
 from ..parse.numbers import NUMBER_STYLES, POINT
 from ..read.layout import blank_rows
 from ..read.pieces import Piece
-from .cell_counts import CellCounts, count_plain, count_text, count_typed, summed_by_key
+from ..read.source import Source
+from .cell_counts import (
+    MOST_EXAMPLES,
+    CellCounts,
+    count_plain,
+    count_text,
+    count_typed,
+    summed_by_key,
+)
 from .roles import Roles
 from .row_sample import RowSample, own_copy, row_hashes
 
@@ -40,7 +50,8 @@ class Profile:
     """What some rows show. Only rows that have a target count, but for `dropped`.
 
     `levels` counts each spelling of each column, by its position in `names`, until the column
-    joins `uncounted`. `dropped` counts the target cells of the other rows.
+    joins `uncounted`. `dropped` counts the target cells of the other rows. For a target of
+    classes, its strays are the markers such as NA.
     """
 
     names: tuple[str, ...] = ()
@@ -132,7 +143,10 @@ def _profile_batch(frame: pl.DataFrame, roles: Roles, decimal: str, earlier: Pro
     stored = frozenset(c.name for c in frame if c.dtype in (pl.Categorical, pl.Enum))
     frame = pl.DataFrame([c if is_typed(c.dtype) else as_text(c) for c in frame])
     target = frame[roles.target]
-    has_target, dropped = _rows_with_target(target, roles.missing_in(target.name), decimal)
+    if roles.has_classes:
+        has_target, dropped = _rows_with_label(target, roles)
+    else:
+        has_target, dropped = _rows_with_number(target, roles.missing_in(target.name), decimal)
     rows_dropped = 0
     if not has_target.all():
         rows_dropped = int((~blank_rows(frame.filter(~has_target))).sum())
@@ -161,7 +175,7 @@ def _profile_batch(frame: pl.DataFrame, roles: Roles, decimal: str, earlier: Pro
     )
 
 
-def _rows_with_target(
+def _rows_with_number(
     target: pl.Series, missing: tuple[str, ...], decimal: str
 ) -> tuple[pl.Series, CellCounts]:
     if target.dtype.is_numeric() or target.dtype == pl.Duration:
@@ -176,13 +190,37 @@ def _rows_with_target(
     return present, count_text(rest).get(0, CellCounts())
 
 
+def _rows_with_label(target: pl.Series, roles: Roles) -> tuple[pl.Series, CellCounts]:
+    """Return which rows have a label, and as strays those that a marker such as NA deprives."""
+    cells, keep_case = as_text(target), target.name in roles.keep_case
+    codes = roles.missing_in(target.name)
+    spellings = with_keys(cells.alias("cell").drop_nulls().value_counts(), codes, keep_case)
+    absent = spellings.filter(pl.col("key").is_null())
+    present = cells.is_not_null() & ~cells.is_in(absent["cell"].to_list())
+    if absent.is_empty():
+        return present, CellCounts()
+    marked = with_keys(absent, roles.given_missing(target.name), keep_case).drop_nulls("key")
+    examples = sorted(set(marked.select(trimmed(pl.col("cell"))).to_series()))[:MOST_EXAMPLES]
+    return present, CellCounts(strays=int(marked["count"].sum()), stray_texts=tuple(examples))
+
+
+def opens_with_words(source: Source, roles: Roles) -> bool:
+    """Say whether the target's first cells are mostly words. The pieces must be in this process."""
+    for frame in islice(source.batches([roles.target]), 1):
+        target = frame[roles.target].head(_OPENING_ROWS)
+        present, rest = _rows_with_number(target, roles.missing_in(target.name), source.decimal)
+        return rest.strays > int(present.sum())
+    return False
+
+
 def _count_cells(
     frame: pl.DataFrame, roles: Roles, decimal: str, uncounted: frozenset[int]
 ) -> tuple[dict[str, CellCounts], pl.DataFrame, frozenset[int]]:
     """Return the counts of each column's cells and of its spellings, and the columns with none."""
     names = frame.columns
-    if frame[roles.target].dtype == pl.Duration:
-        frame = frame.with_columns(typed_values(frame[roles.target]))
+    for name in (roles.target, roles.start):
+        if name and frame[name].dtype == pl.Duration:
+            frame = frame.with_columns(typed_values(frame[name]))
     typed = {j for j, dtype in enumerate(frame.dtypes) if is_typed(dtype)}
     codes = {j for j, name in enumerate(names) if roles.may_be_code(name)}
     uncounted |= typed - codes

@@ -2,10 +2,22 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import combinations, product
 
 from ..messages import DataError, quoted
+from ..parse.cells import NO_LABEL
 from ..read.source import Source
 from .name_hints import names_a_label
+
+# The columns that are a part of the outcome, by their flags, with why each is no feature.
+_OUTCOME_PARTS = {
+    "exposure": "the exposure",
+    "offset": "the offset",
+    "event": "the event",
+    "start": "the start times",
+    "strata": "the strata",
+}
+_PENALTY_LISTS = ("force", "increasing", "decreasing")
 
 
 @dataclass(frozen=True)
@@ -37,6 +49,31 @@ class Roles:
     force: tuple[str, ...] = ()
     increasing: tuple[str, ...] = ()
     decreasing: tuple[str, ...] = ()
+    target_is_text: bool = False  # The first pass finds this out, if there is no `loss`.
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether the target's cells are labels, and not numbers."""
+        if self.loss is None:
+            return self.target_is_text or self.target in self.categorical
+        return self.loss in ("logistic", "multinomial")
+
+    @property
+    def outcome_parts(self) -> dict[str, str]:
+        """The columns that complete the target, by the names of their flags."""
+        names = {part: getattr(self, part) for part in _OUTCOME_PARTS}
+        return {part: name for part, name in names.items() if name is not None}
+
+    @property
+    def penalty_lists(self) -> dict[str, tuple[str, ...]]:
+        """The columns that are forced in or given a direction, by their flags."""
+        return {f"--{name}": getattr(self, name) for name in _PENALTY_LISTS}
+
+    @property
+    def asked_for(self) -> tuple[str, ...]:
+        """The columns that the user has named as features, in one way or another."""
+        named = (*(self.features or ()), *self.force, *self.increasing, *self.decreasing)
+        return tuple(dict.fromkeys(named))
 
     def resolved(self, source: Source) -> "Roles":
         """Return these roles with each name as the source spells it, having checked them."""
@@ -58,34 +95,75 @@ class Roles:
             weight=find(self.weight),
             group=find(self.group),
             time=find(self.time),
+            exposure=find(self.exposure),
+            offset=find(self.offset),
+            event=find(self.event),
+            start=find(self.start),
+            strata=find(self.strata),
+            force=find_all(self.force),
+            increasing=find_all(self.increasing),
+            decreasing=find_all(self.decreasing),
             missing=tuple(code for code, pair in codes.items() if pair is None),
             column_missing=(*self.column_missing, *filter(None, codes.values())),
         )
-        others = {
-            "--features": roles.features or (),
-            "--categorical": roles.categorical,
-            "--weight": (roles.weight,),
-            "--group": (roles.group,),
-            "--time": (roles.time,),
-        }
-        for flag, names in others.items():
-            if roles.target in names:
-                raise DataError(f"The target {quoted(roles.target)} cannot also be in {flag}.")
-        special = (roles.target, roles.weight, roles.group, roles.time)
+        roles._refuse_clashes()
+        if roles.features is not None:
+            roles = replace(roles, features=roles.asked_for)
+        parts = roles.outcome_parts.values()
+        special = (roles.target, roles.weight, roles.group, roles.time, *parts)
         needed = [name for name in source.columns if name in special or not roles.left_out(name)]
-        asked_for = (*special, *(roles.features or ()), *roles.categorical)
+        asked_for = (*special, *roles.asked_for, *roles.categorical)
         needed += [name for name in source.spare if name in asked_for]
         return replace(roles, columns=tuple(needed))
 
+    def _refuse_clashes(self) -> None:
+        """Raise if a column is named in two flags that contradict each other."""
+        parts = {f"--{part}": (name,) for part, name in self.outcome_parts.items()}
+        named = {
+            "--features": self.features or (),
+            "--categorical": () if self.has_classes else self.categorical,
+            "--weight": (self.weight,),
+            "--group": (self.group,),
+            "--time": (self.time,),
+            **parts,
+            **self.penalty_lists,
+        }
+        for flag, names in named.items():
+            if self.target in names:
+                raise DataError(f"The target {quoted(self.target)} cannot also be in {flag}.")
+        named["--exclude"] = self.exclude
+        clashes = [
+            *combinations(parts, 2),
+            *product(parts, ["--features"]),
+            *product([*parts, "--exclude", "--weight", "--group"], self.penalty_lists),
+            ("--increasing", "--decreasing"),
+        ]
+        for first, second in clashes:
+            if both := [name for name in named[first] if name and name in named[second]]:
+                raise DataError(
+                    f"{quoted(both[0])} cannot be in both {first} and {second}. Take it out of one."
+                )
+
     def own_missing(self, name: str) -> tuple[str, ...]:
         """Return the codes that mean "no value" in this column alone."""
+        is_label = name == self.target and self.has_classes and name not in self.categorical
+        return self._own_codes(name) + (NO_LABEL if is_label else ())
+
+    def _own_codes(self, name: str) -> tuple[str, ...]:
         return tuple(code for column, code in self.column_missing if column == name)
 
     def missing_in(self, name: str) -> tuple[str, ...]:
         return self.missing + self.own_missing(name)
 
+    def given_missing(self, name: str) -> tuple[str, ...]:
+        """Return those of a column's codes for "no value" that the user gave."""
+        return self.missing + self._own_codes(name)
+
     def left_out(self, name: str) -> str | None:
         """Return why a column other than the target is no feature, or None if it may be one."""
+        for part, column in self.outcome_parts.items():
+            if name == column:
+                return _OUTCOME_PARTS[part]
         if name in self.exclude:
             return "named in --exclude"
         if self.features is not None and name in self.features:
@@ -98,8 +176,10 @@ class Roles:
 
     def may_be_code(self, name: str) -> bool:
         """Say whether a column's levels are worth counting even if they are numbers."""
-        is_named = names_a_label(name) and name != self.target
-        return name in self.categorical or name == self.group or is_named
+        if name == self.target:
+            return self.has_classes
+        holds_labels = name in (*self.categorical, self.group, self.event, self.strata)
+        return holds_labels or names_a_label(name)
 
 
 def column_and_code(source: Source, text: str) -> tuple[str, str] | None:

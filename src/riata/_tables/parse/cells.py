@@ -16,6 +16,12 @@ MARKERS = (
     *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#error!", "#nv"),
     *("#spill!", "#calc!", "#field!", "#blocked!", "#connect!", "#busy!", "#getting_data"),
 )
+# In a target of classes only these do, since "None" and "unknown" are often real classes. They come
+# in each usual case, for the sake of --keep-case.
+NO_LABEL = (
+    *("NA", "N/A", "n/a", "n.a.", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "?", "."),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"),
+)
 PADDING = " \t\r\n\0\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}\N{ZERO WIDTH SPACE}\ufeff"
 
 

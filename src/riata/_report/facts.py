@@ -1,16 +1,23 @@
 """The sentences and the order of notes that the summary and the report share."""
 
+from riata._model.assessment import Scores
 from riata._model.fitted import TableModel, Validation
-from riata._model.intervals import offsets
+from riata._model.intervals import interval_words
+from riata._response.families import Kind
 from riata._runtime.numerals import number, short_of_one
-from riata._tables.messages import Note, counted, quoted
+from riata._tables.messages import Note, counted, listed, quoted
 
+# A note of this kind says that another loss would suit the target, so it stands under the title.
+LOSS_KIND = "loss"
 # Notes of these kinds put the whole fit in doubt, so they come first, in this order.
-WARNING_KINDS = ("leakage", "baseline", "convergence", "sentinel")
+WARNING_KINDS = ("leakage", "baseline", "convergence", "sentinel", "rare-class")
 # Notes of these kinds say how to read the effects, so they come next, and beside the effects.
-EFFECT_KINDS = ("correlated",)
+EFFECT_KINDS = ("separation", "direction", "correlated")
 # Notes of these kinds tell of routine tidying, so they come last.
 ROUTINE_KINDS = ("search", "missing")
+# Among the notes on new rows, these are the warnings.
+TEST_WARNING_KINDS = ("worse", "latest-wins", "unknown-label", "coverage")
+UNDEFINED = "n/a"
 INTERVAL_LEVELS = (0.9, 0.8, 0.5)
 
 
@@ -40,9 +47,46 @@ def rows(model: TableModel) -> str:
 
 
 def terms_kept(model: TableModel) -> str:
-    """Return "12 of 30 terms kept"."""
-    coefs = model.solution.coefficients
-    return f"{sum(coef != 0 for coef in coefs):,} of {counted(len(coefs), 'term')} kept"
+    """Return "12 of 30 terms kept". Of many classes, a term is kept if any of them has it."""
+    terms = list(zip(*(output.coefficients for output in model.outputs), strict=True))
+    return f"{sum(map(any, terms)):,} of {counted(len(terms), 'term')} kept"
+
+
+def _constrained(model: TableModel) -> dict[str, tuple[str, ...]]:
+    solution = model.solution
+    return {
+        "forced": solution.forced,
+        "increasing": solution.increasing,
+        "decreasing": solution.decreasing,
+    }
+
+
+def constraint(model: TableModel, column: str) -> str:
+    """Return what was asked of a column's effect, such as "forced, increasing", or nothing."""
+    return ", ".join(word for word, columns in _constrained(model).items() if column in columns)
+
+
+def constraints(model: TableModel) -> str:
+    """Return the sentences that name the forced columns and the fixed directions, if any."""
+    leads = {"forced": "Forced in, with no penalty"}
+    return " ".join(
+        f"{leads.get(word, f'Held {word}')}: {listed(columns)}."
+        for word, columns in _constrained(model).items()
+        if columns
+    )
+
+
+def removed_by(model: TableModel) -> str:
+    """Return the heading of the columns that have no effect."""
+    directed = {*model.solution.increasing, *model.solution.decreasing}
+    is_either = bool(directed - set(model.kept_columns))
+    return "Removed by the penalty" + (" or a fixed direction" if is_either else "")
+
+
+def scores_text(model: TableModel, scores: Scores) -> list[str]:
+    """Return the value of each of the model's metrics, as text."""
+    metrics = model.target.family.metrics
+    return [each.text(scores[each.key]) if each.key in scores else UNDEFINED for each in metrics]
 
 
 def certificate(model: TableModel) -> str:
@@ -67,13 +111,22 @@ def interval_level(model: TableModel) -> float | None:
     return next((level for level in INTERVAL_LEVELS if level <= supported), None)
 
 
+def interval_noun(model: TableModel) -> str:
+    """Return what `--interval` gives."""
+    return "set of labels" if model.target.family.kind is Kind.CLASSES else "prediction interval"
+
+
 def interval(model: TableModel, level: float) -> str:
     """Return the reach of an interval around its prediction, such as "-13% to +15%"."""
-    return " to ".join(model.target.link.effect(end) for end in offsets(model, level))
+    return interval_words(model, level)
+
+
+def loss_notes(model: TableModel) -> list[Note]:
+    return [note for note in model.notes if note.kind == LOSS_KIND]
 
 
 def ranked_notes(model: TableModel) -> list[Note]:
-    """Return the notes, the gravest first."""
+    """Return the notes, the gravest first, but for the `loss_notes`."""
     leading = WARNING_KINDS + EFFECT_KINDS
 
     def rank(note: Note) -> int:
@@ -81,7 +134,7 @@ def ranked_notes(model: TableModel) -> list[Note]:
             return leading.index(note.kind)
         return len(leading) + 1 if note.kind in ROUTINE_KINDS else len(leading)
 
-    return sorted(model.notes, key=rank)
+    return sorted((note for note in model.notes if note.kind != LOSS_KIND), key=rank)
 
 
 def by_kind(notes: list[Note]) -> dict[str, list[Note]]:

@@ -21,7 +21,7 @@ if __name__ == "__main__":
     source, options = open_source(sys.argv[1], ReadOptions()), FitOptions(folds=10)
     table = Table.learn(source, roles_of(source, "y"), LocalExecutor(), Progress())
     plan = plan_folds(table.learned, options)
-    targets = targets_to_try(table.learned.outcome.target, options)
+    targets = targets_to_try(table.learned, options)
     start = time.perf_counter()
     gather_moments(table, plan, targets)
     print(time.perf_counter() - start)

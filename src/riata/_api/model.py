@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,7 @@ from riata._runtime.outputs import PathLike, write_text
 from riata._runtime.progress import Progress
 from riata._tables.read.pieces import ReadOptions
 from riata._workflow.opening import Codes, NameList, opened, roles_of
-from riata._workflow.options import FitOptions
+from riata._workflow.options import FitOptions, implied_loss
 from riata._workflow.passes import Table
 
 
@@ -72,12 +73,15 @@ class Model:
 
         write_text(path, report_html(self._fitted))
 
-    def to_sql(self, table: str, dialect: str = "sqlite") -> str:
-        """Return one SELECT that predicts from `table`, for "sqlite", "postgres" or "duckdb"."""
+    def to_sql(self, table: str, dialect: str = "sqlite", at: Any = None) -> str:
+        """Return one SELECT that predicts from `table`, for "sqlite", "postgres" or "duckdb".
+
+        It has the columns of `riata predict`. `at` names times for a Cox model's survival.
+        """
         from riata._export import to_sql
 
         check_polars_works()
-        return to_sql(self._fitted, table, dialect)
+        return to_sql(self._fitted, table, dialect, at)
 
     def __repr__(self) -> str:
         solution, target = self._fitted.solution, self._fitted.target
@@ -93,11 +97,23 @@ def fit(
     data: Any,
     target: str,
     *,
+    loss: str | None = None,
+    positive_class: str | int | bool | None = None,
+    exposure: str | None = None,
+    offset: str | None = None,
+    power: float | None = None,
+    event: str | None = None,
+    start: str | None = None,
+    strata: str | None = None,
     features: NameList = None,
     exclude: NameList = None,
     categorical: NameList = None,
     keep_case: NameList = None,
     missing: Codes = None,
+    force: NameList = None,
+    increasing: NameList = None,
+    decreasing: NameList = None,
+    test: Any = None,
     weight: str | None = None,
     group: str | None = None,
     time: str | None = None,
@@ -146,15 +162,39 @@ def fit(
         learning_rate=learning_rate,
         epochs=epochs,
         batch_size=batch_size,
+        power=power,
     )
+    label = None if positive_class is None else str(positive_class)
+    outcome = {"exposure": exposure, "event": event, "start": start, "strata": strata}
+    loss = implied_loss(loss, power=power, positive_class=label, **outcome)
     if workers is not None and (scheduler is not None or workers < 1):
         raise OptionError("Give either --workers, with a number from 1 up, or --scheduler.")
     check_polars_works()
-    source = opened(data, ReadOptions(sep, decimal, encoding, sheet, no_header, header_row))
+    reading = ReadOptions(sep, decimal, encoding, sheet, no_header, header_row)
+    source = opened(data, reading)
     roles = roles_of(
-        source, target, features, exclude, categorical, weight, group, time, missing, keep_case
+        source,
+        target,
+        features=features,
+        exclude=exclude,
+        categorical=categorical,
+        weight=weight,
+        group=group,
+        time=time,
+        missing=missing,
+        keep_case=keep_case,
+        loss=loss,
+        positive_class=label,
+        offset=offset,
+        force=force,
+        increasing=increasing,
+        decreasing=decreasing,
+        **outcome,
+    ).resolved(source)
+    options = replace(
+        options, force=roles.force, increasing=roles.increasing, decreasing=roles.decreasing
     )
-    roles = roles.resolved(source)
+    options.check_for(loss, offset is not None)
     with executor_for(data, workers, scheduler) as executor, ExitStack() as stack:
         shown = Progress(sys.stderr if progress else None)
         if progress and sys.stderr.isatty():  # A log hears of it only in the long stages.

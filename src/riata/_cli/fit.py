@@ -4,10 +4,16 @@ from typing import Any
 
 import click
 
-from riata._cli.options import column_options, json_option, output_option, reading_options
+from riata._cli.options import (
+    column_options,
+    json_option,
+    list_option,
+    output_option,
+    reading_options,
+)
 from riata._cli.show import deliver
 from riata._runtime.outputs import PathLike, check_output
-from riata._workflow.options import PENALTIES, RULES, SOLVERS, TRANSFORMS
+from riata._workflow.options import LOSSES, PENALTIES, RULES, SOLVERS, TRANSFORMS
 
 
 def _count_or_loo(text: str) -> int | str:
@@ -20,6 +26,18 @@ def _rate_or_auto(text: str) -> float | str:
 
 @click.command()
 @column_options
+@click.option("--loss", type=click.Choice(LOSSES), help="[default: squared, or classes for text]")
+@click.option("--positive-class", metavar="LEVEL", help="The class to model. [default: the last]")
+@click.option("--exposure", metavar="COL", help="Time at risk, for a count. Implies Poisson.")
+@click.option("--offset", metavar="COL", help="Added to the linear value as it is.")
+@click.option("--power", type=float, metavar="P", help="Of --loss tweedie. [default: 1.5]")
+@click.option("--event", metavar="COL", help="Whether the row ended in an event. Implies Cox.")
+@click.option("--start", metavar="COL", help="With --event: the time at which each row begins.")
+@click.option("--strata", metavar="COL", help="With --event: a baseline hazard for each level.")
+@list_option("--force", "Keep these columns in, with no penalty.")
+@list_option("--increasing", "These columns may only raise the prediction.")
+@list_option("--decreasing", "These columns may only lower the prediction.")
+@click.option("--test", metavar="DATA", help="Also score the model on this table.")
 @click.option("--group", metavar="COL", help="Keep rows that share this value in one fold.")
 @click.option("--time", metavar="COL", help="Train on earlier rows and test on later ones.")
 @click.option("--penalty", type=click.Choice(PENALTIES), help="[default: the best of the three]")

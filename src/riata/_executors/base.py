@@ -43,6 +43,19 @@ class Executor(ABC):
         it cannot be told, `on_rows` is given the `rows_used` of its result.
         """
 
+    @abstractmethod
+    def keep(
+        self,
+        function: Callable[..., Any],
+        *pieces: Sequence[Any],
+        packages: tuple[str, ...] = ARRAY_PACKAGES,
+    ) -> Sequence[Any]:
+        """Return `function` of each piece, as new pieces that stay where they were worked out."""
+
+    @abstractmethod
+    def sees_folder(self, folder: str) -> bool:
+        """Return whether every step can use this folder of this machine."""
+
 
 class Collection(ABC):
     """An array, frame or series, wherever it is kept."""

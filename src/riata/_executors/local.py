@@ -22,6 +22,17 @@ class LocalExecutor(Executor):
             total = step(*piece, on_rows=on_rows, earlier=total)
         return cast(Result, total)
 
+    def keep(
+        self,
+        function: Callable[..., Any],
+        *pieces: Sequence[Any],
+        packages: tuple[str, ...] = ARRAY_PACKAGES,
+    ) -> Sequence[Any]:
+        return list(map(function, *pieces))
+
+    def sees_folder(self, folder: str) -> bool:
+        return True
+
 
 class LocalCollection(Collection):
     executor = LocalExecutor()

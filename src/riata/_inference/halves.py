@@ -55,13 +55,20 @@ def on_halves(
             return choose(source.subset(np.flatnonzero(np.isin(labels, half))))
         return choose(CentredMoments.merged([source[part] for part in half]))
 
+    halves = random_halves(units, pairs, rng, kinds)
+    return np.array(parallel_map(of_half, halves), dtype=bool).reshape(len(halves), width)
+
+
+def random_halves(
+    units: Indices, pairs: int, rng: np.random.Generator, kinds: Floats | None = None
+) -> list[Indices]:
+    """Return both halves of each split, as `on_halves` makes them."""
     size = len(units) // 2
     splits = [rng.permutation(units)[: 2 * size] for _ in range(pairs if size else 0)]
     if kinds is not None:
         by_kind = (split[np.argsort(kinds[split], kind="stable")] for split in splits)
         splits = [np.concatenate([split[::2], split[1::2]]) for split in by_kind]
-    halves = [np.sort(half) for split in splits for half in np.split(split, 2)]
-    return np.array(parallel_map(of_half, halves), dtype=bool).reshape(len(halves), width)
+    return [np.sort(half) for split in splits for half in np.split(split, 2)]
 
 
 def choices_by_halves(

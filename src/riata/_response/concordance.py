@@ -43,7 +43,7 @@ def concordance(y: Floats, weights: Floats, risks: Floats) -> Floats:
     `y` has the columns start, stop, event and stratum.
     """
     concordant, compared = concordant_pairs(y, weights, risks)
-    return np.divide(concordant, compared, out=np.full(len(risks), np.nan), where=compared > 0)
+    return np.asarray(concordant / np.where(compared > 0, compared, np.nan))
 
 
 def concordant_pairs(y: Floats, weights: Floats, risks: Floats) -> Floats:

@@ -11,6 +11,8 @@ from riata._runtime.numerals import number
 # A ratio above this reads better as "x12" than as "+1,100%".
 LARGEST_PERCENT_RATIO = 10.0
 LARGEST_EXPONENT = 700.0
+# e to an x of at most 0. In PostgreSQL, an EXP that underflows is an error.
+DECAY_SQL = f"CASE WHEN x < -{LARGEST_EXPONENT:g} THEN 0 ELSE EXP(x) END"
 SMALL_LOG_RATIO, MOST_RATIO_PLACES = 0.1, 6
 
 
@@ -115,6 +117,7 @@ class SoftmaxLink(RatioLink):
     """Linear values and probabilities both have the classes on their last axis."""
 
     name = "softmax"
+    inverse_sql = DECAY_SQL  # A class's weight, where x is its linear value less the greatest.
     linear_range = (-math.inf, math.inf)
 
     def inverse(self, linear: Floats) -> Floats:

@@ -9,13 +9,16 @@ from riata._design import Design
 from riata._model.fitted import Target
 from riata._objective import Penalty
 from riata._path import Fits, Settings, alpha_grid
+from riata._response.families import family_of
 from riata._response.links import IDENTITY, LINKS
 from riata._runtime.arrays import Floats
 from riata._selection.curve import Curve
 from riata._selection.search import Choice
 from riata._selection.trial import Candidate
-from riata._tables.codings import NumericCoding
+from riata._tables.codings import CategoricalCoding
+from riata._tables.learn.learned_table import LearnedTable
 from riata._tables.messages import DataError, missing_flag, quoted
+from riata._workflow.constraints import constrained
 from riata._workflow.options import FitOptions
 
 # Neighbouring alphas are then about 20% apart, and the error is flat on that scale.
@@ -26,15 +29,23 @@ DECADES_OF_ALPHA = ((1, 2), (20, 3), (math.inf, 4))
 LARGEST_TARGET = 1e60
 
 
-def targets_to_try(column: NumericCoding, options: FitOptions) -> tuple[Target, ...]:
+def targets_to_try(learned: LearnedTable, options: FitOptions) -> tuple[Target, ...]:
     """Return the target on each scale that cross-validation should judge."""
+    column, loss = learned.outcome.target, learned.loss
+    if isinstance(column, CategoricalCoding):
+        return (Target(column.name, IDENTITY.name, 0.0, 1.0, loss, column.levels),)
     if max(-column.low, column.high) > LARGEST_TARGET:
         raise DataError(
             f"{quoted(column.name)} holds numbers beyond {LARGEST_TARGET:g}. Rescale it."
         )
+    if loss != "squared":
+        power = family_of(loss, options.power).power if loss == "tweedie" else None
+        plain = Target(column.name, IDENTITY.name, column.low, column.high, loss)
+        return (replace(plain, power=power and float(power)),)
     if options.transform != "auto":
         links = [LINKS[options.transform]]
-    elif options.alpha is not None:  # It is in the units of the target, so it settles the scale.
+    elif options.alpha is not None or learned.outcome.offset:
+        # Either is in the units of the target, and so settles the scale.
         links = [IDENTITY]
     else:
         links = [link for link in LINKS.values() if column.low > link.lower_bound]
@@ -49,7 +60,7 @@ def targets_to_try(column: NumericCoding, options: FitOptions) -> tuple[Target, 
 
 def stacked(targets: tuple[Target, ...], y: Floats) -> Floats:
     """Return y on the scale of each target, one to a column."""
-    return np.column_stack([target.link.apply(y) for target in targets])
+    return np.column_stack([LINKS[target.transform].apply(y) for target in targets])
 
 
 @dataclass(frozen=True)
@@ -61,18 +72,35 @@ class Entry:
     candidate: Candidate
 
 
+def decades_of_alpha(learned: LearnedTable) -> int:
+    rows_per_term = learned.rows_used / len(learned.coding.terms)
+    return next(span for most, span in DECADES_OF_ALPHA if rows_per_term <= most)
+
+
+def penalties_to_try(
+    learned: LearnedTable, options: FitOptions, y_scale: float
+) -> dict[str, Penalty]:
+    """Return them by name, simplest first. `y_scale` is the spread of a linear value's target."""
+    penalties = {}
+    for name, l1_ratio in options.penalties.items():
+        if name == "elastic-net" and len(options.penalties) > 1:
+            l1_ratio = _even_mix(y_scale)
+        # Only for squared loss does ridge follow scikit-learn, in weighing against the sum.
+        against_sum = name == "ridge" and learned.loss == "squared"
+        penalty = Penalty(l1_ratio, against_sum, options.standardize)
+        penalties[name] = constrained(penalty, learned.coding, options)
+    return penalties
+
+
 def entries_for(
-    design: Design, n_rows: int, targets: tuple[Target, ...], options: FitOptions
+    design: Design, learned: LearnedTable, targets: tuple[Target, ...], options: FitOptions
 ) -> list[Entry]:
-    """Return what to try, simplest first, so that a tie goes to the simpler model."""
-    n_terms = len(design.scales)
-    decades = next(span for most, span in DECADES_OF_ALPHA if n_rows / n_terms <= most)
+    """Return what to try for squared loss, simplest first, so that a tie goes to the simpler."""
+    decades = decades_of_alpha(learned)
     entries = []
     for column, target in enumerate(targets):
-        for name, l1_ratio in options.penalties.items():
-            if name == "elastic-net" and len(options.penalties) > 1:
-                l1_ratio = _even_mix(float(design.y_scales[column]))
-            penalty = Penalty(l1_ratio, name == "ridge", options.standardize)
+        y_scale = float(design.y_scales[column])
+        for name, penalty in penalties_to_try(learned, options, y_scale).items():
             if options.alpha is None:
                 alphas = _alphas(design, penalty, decades, column)
             else:
@@ -92,6 +120,12 @@ def _even_mix(y_scale: float) -> float:
     return rounded / (1 + rounded)
 
 
+def unlike_decades(strengths: Floats) -> int:
+    """Return the powers of ten between the most and the least that a column is penalised."""
+    penalised = strengths[strengths > 0]
+    return round(math.log10(penalised.max() / penalised.min())) if len(penalised) else 0
+
+
 def _alphas(design: Design, penalty: Penalty, decades: int, target: int) -> Floats:
     """Return a grid that falls until the penalty has faded by `decades`, on every column.
 
@@ -100,8 +134,7 @@ def _alphas(design: Design, penalty: Penalty, decades: int, target: int) -> Floa
     terms = penalty.terms(design, target)
     if terms.l1.any():
         top = alpha_grid(design, penalty, 1, target=target)[0]
-        excess = max(terms.l1.max() / terms.l1[terms.l1 > 0].min(), top * terms.l2.max())
-        decades += round(math.log10(excess))
+        decades += max(unlike_decades(terms.l1), round(math.log10(max(top * terms.l2.max(), 1))))
     return alpha_grid(design, penalty, ALPHAS_PER_DECADE * decades + 1, 10.0**-decades, target)
 
 

@@ -18,8 +18,9 @@ from riata._workflow.passes import Table
 def collect_rows(data: Any, **flags: Any) -> tuple[LearnedTable, Matrix, Floats, Floats | None]:
     """Return the columns, X, y and weights of a table, given its reading and column flags."""
     source = opened(data, reading_from(flags))
-    table = Table.learn(source, roles_of(source, **flags), collection_of(data).executor, Progress())
+    roles = roles_of(source, loss="squared", **flags)
+    table = Table.learn(source, roles, collection_of(data).executor, Progress())
     refuse_rows_past_the_limit(table, "This command", "Give it a part of the table")
-    targets = targets_to_try(table.learned.outcome.target, FitOptions(transform="none"))
+    targets = targets_to_try(table.learned, FitOptions(transform="none"))
     rows = gather_rows(table, FoldPlan("shuffled", 1, 0), targets)
     return table.learned, rows.X, rows.Y[:, 0], rows.weights

@@ -6,7 +6,7 @@ That is their moments or, for a table too wide for moments, the coded rows.
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
 from typing import Any
 
@@ -17,7 +17,7 @@ from riata._arrays.training import HeldArrays
 from riata._design import CentredMoments, Rows
 from riata._inference.halves import choices_by_halves
 from riata._model.fitted import Target
-from riata._runtime.arrays import Floats, Indices, Mask
+from riata._runtime.arrays import Floats, Indices, Mask, Matrix
 from riata._runtime.threads import parallel_map
 from riata._selection.folds import Folds, MomentFolds, folds_of
 from riata._selection.partition import PartMoments, PartSplit
@@ -28,8 +28,8 @@ from riata._workflow.candidates import stacked
 from riata._workflow.extents import Extent, Watched
 from riata._workflow.fold_plan import FoldPlan
 from riata._workflow.memory import (
+    needs_the_rows,
     refuse_moments_past_the_limit,
-    refuse_rows_past_the_limit,
     row_bytes,
 )
 from riata._workflow.options import FitOptions
@@ -50,7 +50,7 @@ class FoldData(ABC):
     @property
     @abstractmethod
     def part_sums(self) -> Floats:
-        """The weighted sum of y in each part."""
+        """The weighted sum of y, less any offsets, in each part."""
 
     @property
     @abstractmethod
@@ -115,10 +115,12 @@ class MomentData(FoldData):
 class RowData(FoldData):
     X: Any
     y: Floats
-    Y: Floats  # y on the scale of each link.
+    Y: Floats  # y, less any offsets, on the scale of each link.
     weights: Floats | None
     parts: Indices
     watched: Watched
+    offsets: Floats | None
+    spells: Floats | None
 
     @cached_property
     def whole(self) -> Rows:
@@ -130,7 +132,8 @@ class RowData(FoldData):
 
     @property
     def part_sums(self) -> Floats:
-        weighted = self.y if self.weights is None else self.y * self.weights
+        y = _less(self.y, self.offsets)
+        weighted = y if self.weights is None else y * self.weights
         return np.bincount(self.parts, weighted).astype(float)
 
     @cached_property
@@ -159,14 +162,12 @@ def gather(
 ) -> FoldData:
     """Make the pass, for the rows if the options need them or they serve better than moments."""
     size = row_bytes(table.learned), len(table.learned.coding.terms), plan.n_parts
-    if options.descends:
-        refuse_rows_past_the_limit(table, "A descent solver", "Leave out --solver")
-    elif options.folds == "loo":
-        refuse_rows_past_the_limit(table, "--folds loo", "Give a number of folds")
-    elif not (table.executor.shares_memory and worth_holding_rows(*size, options.alpha == 0)):
-        refuse_moments_past_the_limit(table, plan.n_parts)
-        return gather_moments(table, plan, targets)
-    return gather_rows(table, plan, targets)
+    if needs_the_rows(table, options) or (
+        table.executor.shares_memory and worth_holding_rows(*size, options.alpha == 0)
+    ):
+        return gather_rows(table, plan, targets)
+    refuse_moments_past_the_limit(table, plan.n_parts)
+    return gather_moments(table, plan, targets)
 
 
 def gather_moments(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) -> MomentData:
@@ -180,7 +181,7 @@ def _batch_moments(
     plan: FoldPlan, targets: tuple[Target, ...], watched: Watched | None, batch: TrainingBatch
 ) -> MomentData:
     X, order, spans = plan.sorted_by_part(batch)
-    y = batch.y[order]
+    y = _less(batch.y, batch.offsets)[order]
     Y = stacked(targets, y)
     weights = None if batch.weights is None else batch.weights[order]
 
@@ -195,17 +196,29 @@ def _batch_moments(
 
 def gather_rows(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) -> RowData:
     """Return every coded row."""
-    batches = table.merge(
-        "Collecting the rows",
-        lambda batch: [(batch.design(), batch.y, batch.weights, plan.parts(batch))],
-    )
-    designs, ys, weights, parts = map(list, zip(*batches, strict=True))
-    y, is_sparse = np.concatenate(ys), table.learned.coding.sparse
+    collected = table.merge("Collecting the rows", _collected)
+    designs, batches = map(list, zip(*collected, strict=True))
+    y, is_sparse = np.concatenate([batch.y for batch in batches]), table.learned.coding.sparse
+    offsets = _joined([batch.offsets for batch in batches])
     return RowData(
         sparse.vstack(designs, format="csr") if is_sparse else np.concatenate(designs),
         y,
-        stacked(targets, y),
-        None if weights[0] is None else np.concatenate(weights),
-        np.concatenate(parts),
+        stacked(targets, _less(y, offsets)),
+        _joined([batch.weights for batch in batches]),
+        np.concatenate([plan.parts(batch) for batch in batches]),
         Watched.of(table.learned),
+        offsets,
+        _joined([batch.spells for batch in batches]),
     )
+
+
+def _collected(batch: TrainingBatch) -> list[tuple[Matrix, TrainingBatch]]:
+    return [(batch.design(), replace(batch, columns=[]))]
+
+
+def _joined(runs: list[Any]) -> Floats | None:
+    return None if runs[0] is None else np.concatenate(runs)
+
+
+def _less(y: Floats, offsets: Floats | None) -> Floats:
+    return y if offsets is None else y - offsets

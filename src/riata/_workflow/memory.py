@@ -4,6 +4,7 @@ from riata._runtime.errors import OptionError
 from riata._runtime.memory import FLOAT_BYTES, memory_limit, moment_bytes, over_the_limit
 from riata._tables.learn.learned_table import LearnedTable
 from riata._tables.messages import DataError, quoted
+from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
 
 # The rows, their batches while they are joined, and one training fold.
@@ -32,6 +33,15 @@ def refuse_rows_past_the_limit(table: Table, purpose: str, advice: str) -> None:
     if row_bytes(learned) > memory_limit():
         subject = f"{purpose} holds all {learned.rows_used:,} rows, which need"
         raise DataError(over_the_limit(subject, row_bytes(learned), advice))
+
+
+def needs_the_rows(table: Table, options: FitOptions) -> bool:
+    """Say whether the options need all the rows at once, having refused if they cannot be held."""
+    if options.descends:
+        refuse_rows_past_the_limit(table, "A descent solver", "Leave out --solver")
+    elif options.folds == "loo":
+        refuse_rows_past_the_limit(table, "--folds loo", "Give a number of folds")
+    return options.descends or options.folds == "loo"
 
 
 def refuse_moments_past_the_limit(table: Table, n_parts: int) -> None:

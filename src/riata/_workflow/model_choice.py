@@ -1,19 +1,17 @@
-"""Choosing the model: the search picks each entry's alpha, and their errors pick the entry.
+"""Choosing under squared loss: the search picks each entry's alpha, and their errors the entry.
 
 Entries of different links are compared in the target's own units.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from riata._design import Design, design_of
-from riata._model.fitted import Contender, Validation
 from riata._model.limits import Limiter
 from riata._path import Fits, solve_path
-from riata._response.metrics import DECIDING_METRIC
 from riata._runtime.arrays import Floats
 from riata._selection.leave_one_out.single_rows import ByLeverage
 from riata._selection.race import SCOUTS
@@ -21,52 +19,24 @@ from riata._selection.refinement import Refinement
 from riata._selection.search import search
 from riata._tables.messages import Note, counted
 from riata._workflow.candidates import Entry, Finalist
+from riata._workflow.contest import Contest
+from riata._workflow.extents import Watched
 from riata._workflow.fold_data import FoldData, RowData
 from riata._workflow.fold_plan import FoldPlan, no_folds_error
-from riata._workflow.held_out_errors import BASELINE, HeldOutErrors, Judge, score_folds
+from riata._workflow.held_out_errors import (
+    Judge,
+    PartFits,
+    score_parts,
+    score_single_rows,
+)
 from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
 
-# Errors this close differ by rounding, which must not let the batch size pick the model.
-TIED = 1e-9
 # With fewer terms or folds than these, the whole search is quick, and nothing is dropped from it.
 FEWEST_RACED_TERMS = 500
 FEWEST_RACED_FOLDS = 5
 # A limit matters to the score only in the worst rows, and each costs leave-one-out a refit.
 MOST_LIMITED_ROWS = 20
-
-
-@dataclass(frozen=True)
-class Contest:
-    """The finalists, and their errors on held-out rows."""
-
-    finalists: Sequence[Finalist]
-    errors: HeldOutErrors
-    scheme: str
-    folds: int
-    notes: tuple[Note, ...] = ()  # Warnings about the scores.
-    remarks: tuple[Note, ...] = ()  # Lesser notes, on how the search went.
-
-    @property
-    def winner(self) -> int:
-        """The first finalist with the least error, to within rounding."""
-        *losses, baseline = self.errors.losses[DECIDING_METRIC.row_loss].sum(axis=1)
-        return int(np.argmax(np.array(losses) <= min(losses) + TIED * baseline))
-
-    def validation(self, column: str | None, options: FitOptions) -> Validation:
-        contenders = tuple(
-            Contender(
-                finalist.entry.penalty,
-                finalist.entry.candidate.settings.penalty.l1_ratio,
-                finalist.entry.target.transform,
-                finalist.alpha,
-                self.errors.scores(number),
-            )
-            for number, finalist in enumerate(self.finalists)
-        )
-        scores, baseline = self.errors.scores(self.winner), self.errors.scores(BASELINE)
-        seed, rule = int(options.seed), options.rule
-        return Validation(self.scheme, column, self.folds, seed, rule, scores, baseline, contenders)
 
 
 def hold_contest(
@@ -115,9 +85,29 @@ def _by_folds(
             finalists.append(finalist)
             paths = choice.trial.fold_paths
             fits.append([paths[fold].row(finalist.index) for fold in sorted(paths)])
-    errors = score_folds(table, plan, data, Judge.of(learned, finalists, plan.seed), fits)
+    judge = Judge.of(learned, finalists, plan.seed)
+    errors = score_parts(table, plan, judge, _fits_by_part(table, plan, data, judge, fits))
     remarks = _race_notes(entries, finalists) if racing else ()
     return Contest(finalists, errors, plan.scheme, len(folds), remarks=remarks)
+
+
+def _fits_by_part(
+    table: Table, plan: FoldPlan, data: FoldData, judge: Judge, fits: Sequence[Sequence[Fits]]
+) -> dict[int, PartFits]:
+    """Take each finalist's fit to each training set. Its mean and limits come from there too."""
+    weights, sums = data.part_weights, data.part_sums
+    limited = np.flatnonzero([link.needs_limits for link in judge.links])
+    watched, terms = Watched.of(table.learned), table.learned.coding.terms
+    by_part = {}
+    for fold, (train, (part,)) in enumerate(plan.splits(weights)):
+        mean = sums[train].sum() / weights[train].sum()
+        by_part[part] = own = PartFits.of([finalist[fold] for finalist in fits], np.array([mean]))
+        if len(limited):
+            coefs, intercepts = own.coefs[limited, 0], own.intercepts[limited, 0]
+            limits = watched.limits(data.extent(train), coefs.any(axis=0))
+            limiter = Limiter(limits, terms, coefs, intercepts)
+            by_part[part] = replace(own, limited=limited, limiter=limiter)
+    return by_part
 
 
 def _race_notes(entries: list[Entry], finalists: Sequence[Finalist]) -> tuple[Note, ...]:
@@ -156,20 +146,12 @@ def _by_single_rows(
             if trial.warning:
                 notes.append(Note("leave-one-out", None, trial.warning))
     weights = np.ones(len(rows.y)) if rows.weights is None else rows.weights
-    mean = np.average(rows.y, weights=weights)
-    means_of_others = mean - weights * (rows.y - mean) / (weights.sum() - weights)
-    values = np.array([*linear, means_of_others])
-    judge = Judge.of(table.learned, finalists, options.seed)
-    # The parts serve only to tell how much the gain over the baseline varies.
-    parts = (np.flatnonzero(rows.parts == part) for part in np.unique(rows.parts))
-    by_part = [judge.errors(values[:, i], rows.y[i], weights[i], i) for i in parts]
-    return Contest(
-        finalists,
-        HeldOutErrors.side_by_side(by_part),
-        "leave-one-out",
-        design.n_rows,
-        tuple(notes[:1]),
-    )
+    offsets = 0.0 if rows.offsets is None else rows.offsets
+    mean = np.average(rows.y - offsets, weights=weights)
+    means_of_others = mean - weights * (rows.y - offsets - mean) / (weights.sum() - weights)
+    values = np.array([*linear, means_of_others])[:, None] + offsets
+    errors = score_single_rows(rows, Judge.of(table.learned, finalists, options.seed), values)
+    return Contest(finalists, errors, "leave-one-out", design.n_rows, tuple(notes[:1]))
 
 
 def _limit_worst_rows(

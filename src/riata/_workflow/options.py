@@ -7,6 +7,7 @@ from typing import Any
 
 from riata._runtime.errors import OptionError
 
+LOSSES = ("squared", "logistic", "multinomial", "poisson", "gamma", "tweedie", "huber", "cox")
 PENALTIES = ("lasso", "elastic-net", "ridge")
 RULES = ("min", "1se")
 TRANSFORMS = ("auto", "none", "log")
@@ -30,6 +31,39 @@ def _require_among(flag: str, value: object, choices: tuple[str, ...]) -> None:
     _require(value in choices, f"{flag} must be one of {', '.join(choices)}, not {value!r}.")
 
 
+# The losses that each flag belongs to. Given alone, a flag implies the first of them.
+LOSSES_OF_FLAGS = {
+    "event": ("cox",),
+    "start": ("cox",),
+    "strata": ("cox",),
+    "power": ("tweedie",),
+    "exposure": ("poisson", "gamma", "tweedie"),
+    "positive_class": ("logistic", "cox"),
+}
+
+
+def implied_loss(loss: str | None, **flags: object) -> str | None:
+    """Return the loss that the flags ask for, or None if they leave it to the target."""
+    if loss is not None:
+        _require_among("--loss", loss, LOSSES)
+    reason = f"--loss {loss}"
+    for name, losses in LOSSES_OF_FLAGS.items():
+        if flags[name] is None:
+            continue
+        flag = "--" + name.replace("_", "-")
+        if loss is None:
+            loss, reason = losses[0], flag
+        _require(
+            loss in losses,
+            f"{flag} belongs to --loss {' or '.join(losses)}, and cannot go with {reason}.",
+        )
+    _require(
+        loss != "cox" or flags["event"] is not None,
+        f"{reason} needs --event, the column that says whether each row ended in the event.",
+    )
+    return loss
+
+
 @dataclass(frozen=True)
 class FitOptions:
     """What to fit and how to choose. None leaves a choice to cross-validation or a default."""
@@ -48,6 +82,11 @@ class FitOptions:
     seed: int = 0
     relax: bool = False
     adaptive: bool = False
+    power: float | None = None
+    # Columns, as the table spells them.
+    force: tuple[str, ...] = ()
+    increasing: tuple[str, ...] = ()
+    decreasing: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         _require_among("--rule", self.rule, RULES)
@@ -60,8 +99,43 @@ class FitOptions:
             self.folds in (None, "loo") or self.folds in range(2, MOST_FOLDS + 1),
             f'--folds must be a count from 2 to {MOST_FOLDS:,}, or "loo", not {self.folds!r}.',
         )
+        _require(
+            self.power is None or (isinstance(self.power, Real) and 1 <= self.power <= 2),
+            "--power must be a number from 1, which is Poisson's loss, to 2, which is the Gamma.",
+        )
         self._check_penalty()
         self._check_solver()
+
+    def check_for(self, loss: str | None, has_offset: bool) -> None:
+        """Refuse what this loss cannot do. If it is None, the target has yet to decide."""
+        is_signed = bool(self.increasing or self.decreasing)
+        _require(
+            self.solver != "normal" or not is_signed,
+            "--solver normal cannot hold an effect to one direction. Leave out --solver.",
+        )
+        if loss in (None, "squared"):
+            _require(
+                not (has_offset and self.transform == "log"),
+                "--offset cannot go with --transform log. For a model of the log of the mean, use "
+                "--loss gamma or poisson.",
+            )
+            return
+        for flag, is_given in (
+            ("--transform log", self.transform == "log"),
+            ("--relax", self.relax),
+            ("--adaptive", self.adaptive),
+            ("--solver normal", self.solver == "normal"),
+        ):
+            _require(not is_given, f"{flag} is for squared loss only, and the loss here is {loss}.")
+        _require(
+            loss != "cox" or self.folds != "loo",
+            "--folds loo cannot score Cox's loss, which compares rows. Give a number of folds.",
+        )
+        _require(
+            loss != "multinomial" or not (has_offset or is_signed),
+            "--offset, --increasing and --decreasing need one linear value, but a multinomial "
+            "model has one for each class.",
+        )
 
     def _check_penalty(self) -> None:
         if self.penalty is not None:

@@ -3,30 +3,34 @@
 In memory, streamed from files and on a cluster differ only in where the executor runs it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from riata._executors.base import TABLE_PACKAGES, Executor, Result
 from riata._runtime.progress import Advance, Progress
-from riata._tables.codings import Outcome, TableCoding
 from riata._tables.encode.training_rows import TrainingBatch, training_batches
 from riata._tables.learn.learned_table import LearnedTable
 from riata._tables.learn.roles import Roles
-from riata._tables.read.pieces import Piece
 from riata._tables.read.source import Source
 from riata._workflow.learning import learn_table
+
+Read = Callable[..., Iterator[TrainingBatch]]
 
 
 @dataclass(frozen=True)
 class Table:
-    """A source whose columns have been learned, ready for further passes."""
+    """A source whose columns have been learned, ready for further passes.
+
+    Once its batches are `stored`, a pass goes over those, and parses nothing.
+    """
 
     source: Source
     learned: LearnedTable
     executor: Executor
     progress: Progress
+    stored: Sequence[Iterable[TrainingBatch]] | None = None
 
     @classmethod
     def learn(cls, source: Source, roles: Roles, executor: Executor, progress: Progress) -> "Table":
@@ -35,13 +39,27 @@ class Table:
 
     def merge(self, label: str, function: Callable[[TrainingBatch], Result]) -> Result:
         """Return the sum of `function` over every batch of rows that have a target."""
-        learned = self.learned
-        step = partial(_add_piece, function, learned.coding, learned.outcome)
-        pieces = self.source.pieces, learned.first_rows
-        with self.progress.stage(label, learned.rows_used) as advance:
-            total = self.executor.merge(step, *pieces, on_rows=advance, packages=TABLE_PACKAGES)
+        with self.progress.stage(label, self.learned.rows_used) as advance:
+            return self.total(function, advance)
+
+    def total(
+        self, function: Callable[[TrainingBatch], Result], on_rows: Advance | None = None
+    ) -> Result:
+        """Return the same, without a stage of its own in the progress."""
+        read, pieces = self.reading
+        step = partial(_add_piece, function, read)
+        total = self.executor.merge(step, *pieces, on_rows=on_rows, packages=TABLE_PACKAGES)
         result: Result = total.result
         return result
+
+    @property
+    def reading(self) -> tuple[Read, tuple[Sequence[Any], ...]]:
+        """A function that gives a piece's batches, and its arguments for all the pieces."""
+        if self.stored is not None:
+            return iter, (self.stored,)
+        learned = self.learned
+        read = partial(training_batches, coding=learned.coding, outcome=learned.outcome)
+        return read, (self.source.pieces, learned.first_rows)
 
 
 @dataclass(frozen=True)
@@ -59,15 +77,13 @@ class _Running:
 
 def _add_piece(
     function: Callable[[TrainingBatch], Any],
-    coding: TableCoding,
-    outcome: Outcome,
-    piece: Piece,
-    first_row: int,
+    read: Read,
+    *piece: Any,
     on_rows: Advance | None = None,
     earlier: _Running | None = None,
 ) -> _Running:
     total = _Running()
-    for batch in training_batches(piece, first_row, coding, outcome):
+    for batch in read(*piece):
         total += _Running(function(batch), len(batch.y))
         if on_rows:
             on_rows(len(batch.y))

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from riata._api.path import Bounds
+from riata._arrays.baseline_hazard import BaselineHazard
 from riata._arrays.classes import Classes, named
 from riata._arrays.sample import Sample, checked_strata, sample_of
 from riata._estimators.base import all_or_nothing
 from riata._estimators.losses.base import LossEstimator
-from riata._estimators.losses.baseline_hazard import BaselineHazard
 from riata._estimators.losses.cv import GridCV
 from riata._executors import collection_of
 from riata._objective import DEFAULT_TOL

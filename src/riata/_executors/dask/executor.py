@@ -1,6 +1,7 @@
 """A task for each piece, and a tree of merges, so that one small result comes back."""
 
 import operator
+import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
@@ -8,7 +9,7 @@ from numbers import Number
 from typing import Any
 
 from riata._executors.base import ARRAY_PACKAGES, Executor, Result
-from riata._executors.dask.health import Watch, current_client
+from riata._executors.dask.health import Watch, check_cluster, current_client, watched
 from riata._runtime.progress import Advance
 
 # A merge holds this many results at once, and each may be folds x columns x columns.
@@ -31,14 +32,36 @@ class DaskExecutor(Executor):
         on_rows: Advance | None = None,
         packages: tuple[str, ...] = ARRAY_PACKAGES,
     ) -> Result:
-        import dask
-
-        call = _opaque(step)
-        tasks = [
-            dask.delayed(_called)(call, *map(_opaque, piece)) for piece in zip(*pieces, strict=True)
-        ]
+        tasks = _tasks(step, pieces)
         total: Result = _computed(_tree(tasks), tasks, on_rows, packages)
         return total
+
+    def keep(
+        self,
+        function: Callable[..., Any],
+        *pieces: Sequence[Any],
+        packages: tuple[str, ...] = ARRAY_PACKAGES,
+    ) -> Sequence[Any]:
+        import dask
+
+        check_cluster(packages)
+        return list(dask.persist(*_tasks(function, pieces), scheduler=current_client()))
+
+    def sees_folder(self, folder: str) -> bool:
+        """A cluster that starts workers on demand may add some that cannot."""
+        client = current_client()
+        if client is None:
+            return True
+        found = watched(partial(client.run, os.access, folder, os.W_OK, on_error="return"))
+        is_adaptive = getattr(client.cluster, "_adaptive", None) is not None
+        return bool(found) and all(each is True for each in found.values()) and not is_adaptive
+
+
+def _tasks(step: Callable[..., Any], pieces: Sequence[Sequence[Any]]) -> list[Any]:
+    import dask
+
+    call, each = _opaque(step), zip(*pieces, strict=True)
+    return [dask.delayed(_called)(call, *map(_opaque, piece)) for piece in each]
 
 
 def _opaque(value: Any) -> Any:

@@ -62,7 +62,7 @@ class RowErrors(Errors):
         weights: Floats | None = None,
         offsets: Floats | None = None,
     ) -> "RowErrors":
-        """Score one part. `predicted` is predictors x rows (x classes), with any `offsets` in it."""
+        """Score one part. `predicted` is predictors x rows (x classes), and includes `offsets`."""
         if weights is None:
             weights = np.ones(len(actual))
         elif not (kept := weights > 0).all():
@@ -132,7 +132,7 @@ class RowErrors(Errors):
         return Diagnostics(tuple(map(tuple, self.confusion[predictor].tolist())), tuple(curves))
 
 
-def _null_sums(target: Target, actual: Floats, weights: Floats, offsets: Floats) -> list[float]:
+def _null_sums(target: Target, actual: Floats, weights: Floats, offsets: Floats) -> list[Floats]:
     """Return the sums for `_null_loss`. They are about the baseline, which saves their digits."""
     kind, power = target.family.kind, target.family.power
     if kind is Kind.NUMBER:

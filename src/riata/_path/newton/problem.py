@@ -83,6 +83,11 @@ class LossProblem:
     def loss(self) -> Loss:
         return self.walker.loss
 
+    @property
+    def null_objective(self) -> float:
+        """The loss on all the rows, with the intercepts alone."""
+        return self._nulls[0].sums.value
+
     def use(self, loss: Loss) -> None:
         """Change to the same loss with another setting."""
         self.walker.use(loss)

@@ -17,7 +17,7 @@ from riata._path.newton import LossProblem, Parts, suits_passes
 from riata._response.concordance import concordance
 from riata._runtime.arrays import Floats, Indices
 from riata._runtime.threads import parallel_map
-from riata._selection.cross_validation import NO_USABLE_FOLD
+from riata._selection.cross_validation import NO_USABLE_FOLD, OnPath
 from riata._selection.folds import checked_splits, training_rows
 from riata._selection.losses.held_out import (
     Measure,
@@ -50,6 +50,7 @@ class LossFolds(Holdout):
 
     def __init__(self, sample: Sample, n_folds: int) -> None:
         self.sample, self.n_folds = sample, n_folds
+        self.on_path: OnPath | None = None  # Called for each path, if they are solved in turn.
 
     @abstractmethod
     def _paths(self, candidate: Candidate) -> tuple[Fits, dict[int, Fits]]:
@@ -135,7 +136,10 @@ class FoldsInTurn(LossFolds):
                 problem = LossProblem(
                     HeldArrays(self._training(fold)), whole.loss, whole.fit_intercept
                 )
-            return problem.solve(candidate.settings, candidate.alphas)[0]
+            (path,) = problem.solve(candidate.settings, candidate.alphas)
+            if self.on_path:
+                self.on_path()
+            return path
 
         path, *others = parallel_map(solve, [None, *self.usable])
         return path, dict(zip(self.usable, others, strict=True))

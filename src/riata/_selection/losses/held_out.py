@@ -21,6 +21,12 @@ def deviance(loss: Loss, linear: Floats, y: Floats, weights: Floats) -> Floats:
     return 2 * observed.evaluate(linear, np.zeros(len(linear), dtype=np.intp))[:, 0]
 
 
+def squared_residuals(loss: Loss, linear: Floats, y: Floats, weights: Floats) -> Floats:
+    """A residual is minus the loss's slope in a linear value. This is their mean over outputs."""
+    loss._on(y, weights[None], np.ones(1)).evaluate(linear, np.zeros(len(linear), dtype=np.intp))
+    return np.asarray((linear**2 / weights).sum(axis=2).mean(axis=1))
+
+
 def misclassified(_loss: Loss, linear: Floats, y: Floats, weights: Floats) -> Floats:
     chosen = linear[:, 0] > 0 if linear.shape[1] == 1 else linear.argmax(axis=1)
     return np.asarray((chosen != y[:, 0]) @ weights)

@@ -25,7 +25,8 @@ class BaselineHazard:
         observed = loss._on(rows.y, weights[None], np.array([weights.sum()]))
         events, steps = observed.times, np.empty(0)
         if len(events.times):
-            steps = observed.log_hazards(LinearPredictor(coefs, 0.0)(rows.X))
+            offsets = 0.0 if rows.offsets is None else rows.offsets[:, 0]
+            steps = observed.log_hazards(LinearPredictor(coefs, 0.0)(rows.X) + offsets)
         edges = np.searchsorted(events.strata, np.arange(1, n_strata))
         logs = [
             np.logaddexp.accumulate(np.append(-np.inf, each)) for each in np.split(steps, edges)

@@ -1,0 +1,138 @@
+"""A chosen fit, and all that is known of it, as a `TableModel`."""
+
+from dataclasses import replace
+from pathlib import PurePath
+
+import numpy as np
+
+from riata._design import Design
+from riata._model.fitted import Linear, Solution, TableModel
+from riata._model.intervals import calibrate
+from riata._path import Fits, warn_unconverged
+from riata._response.families import Kind
+from riata._runtime.arrays import Floats
+from riata._runtime.decompositions import eigh
+from riata._tables.learn.learned_table import LearnedTable
+from riata._tables.messages import Note
+from riata._workflow.candidates import Finalist
+from riata._workflow.constraints import direction_notes
+from riata._workflow.contest import Contest
+from riata._workflow.extents import Watched
+from riata._workflow.findings.collinearity import collinearity_notes
+from riata._workflow.findings.explanation import (
+    importance_of,
+    leading_paths,
+    plotted_rows,
+    score_notes,
+)
+from riata._workflow.fold_data import FoldData
+from riata._workflow.fold_plan import fold_column
+from riata._workflow.options import FitOptions
+from riata._workflow.passes import Table
+
+# Cross-validation scores the optimum. A descent that stops further from it than this share of
+# the null objective is another model, which those scores would flatter.
+NEAR_OPTIMUM = 1e-3
+
+
+def is_the_scored_model(fit: Fits, options: FitOptions) -> bool:
+    return not (options.descends and fit.relative_gaps[0] > NEAR_OPTIMUM)
+
+
+def model_of(
+    table: Table, data: FoldData, design: Design, chosen: Finalist, fit: Fits, options: FitOptions
+) -> TableModel:
+    """Return the model of `fit`, the one fit to every row at the alpha of a finalist."""
+    warn_unconverged(fit)
+    learned, target, weight = table.learned, chosen.entry.target, table.learned.outcome.weight
+    coding, scales = learned.coding, np.where(design.constant, 0.0, design.scales)
+    coefs = fit.coefs.reshape(-1, len(scales))
+    solution, importance = (
+        _solution(chosen, fit, options),
+        importance_of(coding, coefs, scales, data),
+    )
+    notes = [*learned.notes, *_convergence_notes(fit), *direction_notes(coding, coefs, options)]
+    notes += collinearity_notes(coding, design, _main_contrast(coefs * scales) @ coefs, importance)
+    limits = None
+    if target.link.needs_limits:
+        limits = Watched.of(learned).limits(data.extent(), coefs[0] != 0)
+    assert chosen.path is not None
+    return TableModel(
+        source=PurePath(table.source.name).name or table.source.name,  # Folders are private.
+        target=target,
+        weight=weight.name if weight else None,
+        rows_used=learned.rows_used,
+        rows_dropped=learned.rows_dropped,
+        coding=coding,
+        solution=solution,
+        scales=tuple(scales.tolist()),
+        importance=importance,
+        notes=tuple(notes),
+        limits=limits,
+        path=leading_paths(coding, target.classes, chosen.path, chosen.index, scales),
+        outcome=learned.outcome,
+    )
+
+
+def _main_contrast(effects: Floats) -> Floats:
+    """Return the weights on the classes along which their linear values differ most."""
+    if len(effects) == 1:
+        return np.ones(1)
+    centred = effects - effects.mean(axis=0)
+    return np.asarray(eigh(centred @ centred.T)[1][:, -1])
+
+
+def _solution(chosen: Finalist, fit: Fits, options: FitOptions) -> Solution:
+    intercepts, coefs = np.ravel(fit.intercepts).tolist(), fit.coefs.reshape(-1, fit.n_columns)
+    outputs = tuple(map(Linear, intercepts, map(tuple, coefs.tolist())))
+    own, by_class = (outputs[0], ()) if len(outputs) == 1 else (Linear(0.0, ()), outputs)
+    return Solution(
+        penalty=chosen.entry.penalty,
+        alpha=chosen.alpha,
+        l1_ratio=chosen.entry.candidate.settings.penalty.l1_ratio,
+        standardize=bool(options.standardize),
+        solver=fit.solver,
+        converged=bool(fit.converged[0]),
+        gap=float(fit.gaps[0]),
+        intercept=own.intercept,
+        coefficients=own.coefficients,
+        adaptive=bool(options.adaptive),
+        relaxation=chosen.relaxation,
+        by_class=by_class,
+        forced=options.force,
+        increasing=options.increasing,
+        decreasing=options.decreasing,
+    )
+
+
+def _convergence_notes(fit: Fits) -> list[Note]:
+    if fit.converged[0]:
+        return []
+    message = (
+        f"The {fit.solver} solver stopped short of the optimum, with a duality gap of "
+        f"{fit.gaps[0]:.3g}. The coefficients are approximate."
+    )
+    has_no_optimum = np.isinf(fit.relative_gaps[0])
+    return [Note("convergence", None, fit.likely_cause if has_no_optimum else message)]
+
+
+def validated(
+    model: TableModel, learned: LearnedTable, contest: Contest, options: FitOptions
+) -> TableModel:
+    """Return the model with all that its held-out rows say of it."""
+    winner, sample = contest.winner, contest.held_out.sample
+    offsets = sample.offsets if learned.outcome.exposure or learned.outcome.offset else None
+    return replace(
+        model,
+        notes=(
+            *(note for note in model.notes if note.kind == "loss"),
+            *score_notes(contest.errors, winner, model),
+            *contest.notes,
+            *(note for note in model.notes if note.kind != "loss"),
+            *contest.remarks,
+        ),
+        validation=contest.validation(fold_column(learned), options),
+        calibration=calibrate(model.target, sample.actual, sample.predicted[winner], offsets),
+        curve=contest.finalists[winner].curve,
+        held_out=plotted_rows(sample, winner) if model.target.family.kind is Kind.NUMBER else None,
+    )

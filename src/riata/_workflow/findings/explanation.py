@@ -1,0 +1,134 @@
+"""What a fit says about itself: which columns matter, and what its scores should warn of."""
+
+import math
+
+import numpy as np
+
+from riata._model.assessment import HeldOut, Scores
+from riata._model.fitted import CoefficientPath, TableModel
+from riata._model.scoring.errors import BASELINE, Errors
+from riata._model.scoring.ranking import plotted
+from riata._path import Fits
+from riata._response.families import Family, Kind
+from riata._response.metrics import ACCURACY, AUC, CONCORDANCE, R2
+from riata._runtime.arrays import Floats
+from riata._tables.codings import TableCoding
+from riata._tables.messages import Note, listed
+from riata._workflow.fold_data import FoldData
+from riata._workflow.held_out_errors import HeldOutSample
+
+# More lines or dots than these make a plot harder to read, and a report heavier.
+PLOTTED_TERMS = 20
+PLOTTED_ROWS = 2_000
+
+# Measured things are rarely predicted this well, except by a copy or a sum of their parts.
+SUSPICIOUS_SCORE = 0.9995
+TELLING_SCORES = (R2.key, "d2", AUC.key, ACCURACY.key, CONCORDANCE.key)
+LEADING_SHARE = 0.02
+# The share of the baseline's error that a model must remove to be of any use, and the share past
+# which luck in the folds is no explanation. Most of the deviance of a rare event is chance, so that
+# a model of claims that explains under a hundredth of it may still set their prices.
+SMALLEST_USEFUL_GAIN, SMALLEST_USEFUL_DEVIANCE = 0.01, 0.001
+CERTAIN_GAIN = 0.25
+
+
+def importance_of(
+    coding: TableCoding, coefs: Floats, scales: Floats, data: FoldData
+) -> dict[str, float]:
+    """Return each column's share: the standard deviation of what it adds to the linear value.
+
+    `coefs` is outputs x terms. What a column adds to every class alike changes no probability.
+    """
+    if len(coefs) > 1:
+        coefs = coefs - coefs.mean(axis=0)
+
+    def spread(terms: slice, own: Floats) -> float:
+        if np.count_nonzero(own) > 1:
+            return data.spread(terms, own)
+        return float(np.abs(own) @ scales[terms])
+
+    spreads = {
+        name: math.hypot(*(spread(terms, own) for own in coefs[:, terms]))
+        for name, terms in coding.slices.items()
+    }
+    total = sum(spreads.values()) or 1.0
+    return {name: spreads[name] / total for name in sorted(spreads, key=lambda n: -spreads[n])}
+
+
+def leading_paths(
+    coding: TableCoding, classes: tuple[str, ...], fits: Fits, index: int, scales: Floats
+) -> CoefficientPath | None:
+    """Return the paths of the terms with the largest effects at the chosen alpha."""
+    if len(fits.alphas) == 1:
+        return None
+    names, effects = coding.terms, (fits.coefs * scales).reshape(len(fits.alphas), -1)
+    if fits.coefs.ndim > 2:
+        names = tuple(f"{term} ({label})" for label in classes for term in coding.terms)
+    kept = fits.coefs.reshape(len(fits.alphas), -1, len(scales)).any(axis=1)
+    largest = np.abs(effects).max(axis=0)
+    leading = np.lexsort((-largest, -np.abs(effects[index])))[:PLOTTED_TERMS]
+    return CoefficientPath(
+        tuple(fits.alphas.tolist()),
+        {names[term]: plotted(effects[:, term]) for term in leading if largest[term] > 0},
+        tuple(kept.sum(axis=1).tolist()),
+    )
+
+
+def plotted_rows(sample: HeldOutSample, finalist: int) -> HeldOut:
+    """Return as many of the sampled rows as a plot can show."""
+    actual = sample.actual[:PLOTTED_ROWS].tolist()
+    predicted = sample.predicted[finalist, :PLOTTED_ROWS].tolist()
+    return HeldOut(tuple(predicted), tuple(actual), (1,) * len(actual))
+
+
+def score_notes(errors: Errors, finalist: int, model: TableModel) -> list[Note]:
+    """Return a note if the model is too good to be true, or no better than the baseline."""
+    scores, baseline, family = errors.scores(finalist), errors.scores(BASELINE), model.target.family
+    if family.deciding.key not in scores:
+        message = (
+            "No fold holds two rows that can be compared, so the model is untested. Use fewer "
+            "--folds."
+        )
+        return [Note("baseline", None, message)]
+    telling = next(each for each in family.metrics if each.key in TELLING_SCORES)
+    is_perfect = scores.get(telling.key, 0.0) >= SUSPICIOUS_SCORE > baseline.get(telling.key, 0.0)
+    if is_perfect and all(note.kind != "leakage" for note in model.notes):
+        importance = model.importance
+        leading = [name for name, share in importance.items() if share >= LEADING_SHARE]
+        message = (
+            f"The target is reproduced almost exactly (held-out {telling.label} "
+            f"{scores[telling.key]:.4f}) from {listed(leading or importance)}. If a column is "
+            "computed from the target, or is not known in advance, leave it out with --exclude."
+        )
+        return [Note("leakage", None, message)]
+    if _beats_the_baseline(errors.deciding, finalist, family):
+        return []
+    return [Note("baseline", None, _no_better_message(scores, baseline, family))]
+
+
+def _beats_the_baseline(losses: Floats, finalist: int, family: Family) -> bool:
+    """Return whether the gain over the baseline is of use, and twice its standard error."""
+    gains, baseline = losses[BASELINE] - losses[finalist], losses[BASELINE].sum()
+    is_deviance = family.kind in (Kind.CLASSES, Kind.AMOUNT)
+    if gains.sum() <= baseline * (
+        SMALLEST_USEFUL_DEVIANCE if is_deviance else SMALLEST_USEFUL_GAIN
+    ):
+        return False
+    # A few dozen pairs of rows can be put in order by luck.
+    is_certain = gains.sum() >= CERTAIN_GAIN * baseline and family.kind is not Kind.SURVIVAL
+    if is_certain or len(gains) == 1:
+        return True
+    return bool(gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains)))
+
+
+def _no_better_message(scores: Scores, baseline: Scores, family: Family) -> str:
+    metric = family.deciding
+    own, plain = scores[metric.key], baseline[metric.key]
+    is_ahead = own > plain if metric.greater_is_better else own < plain
+    chance = ", a difference within chance or too small to use" if is_ahead else ""
+    label = metric.label if metric.label.isupper() else metric.label.lower()
+    return (
+        f"The model is no better than predicting {family.baseline.removeprefix('always ')}: its "
+        f"held-out {label} is {own:,.4g} against {plain:,.4g}{chance}. Do not rely on its "
+        "coefficients."
+    )

@@ -1,0 +1,1 @@
+"""The workflow for the losses other than squared error, which have no moments."""

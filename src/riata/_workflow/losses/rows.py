@@ -1,0 +1,124 @@
+"""A table's rows as Newton's method takes them: held at once, or in passes over stored batches."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from riata._arrays.sample import Sample
+from riata._arrays.training import Arrays, HeldArrays, Labels
+from riata._design import CentredMoments, Rows
+from riata._executors.base import Result
+from riata._model.fitted import Target
+from riata._objective.losses import Loss, Multinomial, Tweedie, loss_named
+from riata._path.newton.problem import MOST_ENTRIES, suits_passes
+from riata._runtime.arrays import Indices, Matrix
+from riata._runtime.memory import memory_limit
+from riata._selection.rows_or_moments import MOST_PARTS
+from riata._tables.encode.training_rows import TrainingBatch
+from riata._workflow.fold_data import FoldData, RowData, gather_moments, gather_rows
+from riata._workflow.fold_plan import FoldPlan
+from riata._workflow.memory import (
+    needs_the_rows,
+    refuse_moments_past_the_limit,
+    refuse_rows_past_the_limit,
+    row_bytes,
+)
+from riata._workflow.options import FitOptions
+from riata._workflow.passes import Table
+from riata._workflow.stored_batches import in_memory, out_of_memory
+
+# A narrow table whose rows would take more than this is streamed, which is then nearly as quick.
+MOST_HELD_BYTES = 900e6
+
+
+class TableRows(Arrays):
+    """Rows whose only labels are their parts. `on_pass` is told of each pass over them."""
+
+    labels: Indices
+
+    def __init__(self, table: Table, plan: FoldPlan, data: FoldData) -> None:
+        self.table, self.plan, self.data = table, plan, data
+        self.on_pass: Callable[[], None] | None = None
+        self.rows, self.place, self.labels = None, table.executor.name, np.empty(0, dtype=np.intp)
+        if isinstance(data, RowData):
+            self.rows, self.labels = _rows(data.X, data), data.parts
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        learned = self.table.learned
+        return learned.rows_used, len(learned.coding.terms)
+
+    def merge(self, function: Callable[..., Result], labels: Labels | None = None) -> Result:
+        if self.rows is not None:
+            total = HeldArrays(self.rows).merge(function, labels)
+        else:
+            total = self.table.total(
+                partial(_of_batch, function, None if labels is None else self.plan)
+            )
+        if self.on_pass:
+            self.on_pass()
+        return total
+
+    def moments(self) -> CentredMoments:
+        return self.merge(CentredMoments.of_rows)
+
+    def suit_passes(self, loss: Loss, n_sets: int) -> bool:
+        """Say whether so many training sets should share their passes over the rows."""
+        return self.rows is None or (n_sets <= MOST_PARTS and suits_passes(self, loss, n_sets))
+
+    def sample(self, target: Target) -> Sample:
+        """Return these rows with their loss."""
+        loss: Loss | None
+        if target.loss == "multinomial":
+            loss = Multinomial(len(target.classes))
+        else:
+            loss = loss_named(target.loss) if target.power is None else Tweedie(target.power)
+        assert loss is not None
+        if self.rows is not None:
+            loss = loss._for_weights(self.rows.kept_weights)
+        return Sample(
+            self, self, loss, np.array(target.classes, object) if target.classes else None
+        )
+
+
+def _rows(X: Matrix, beside: RowData | TrainingBatch) -> Rows:
+    rows = Rows.checked(X, beside.y if beside.spells is None else beside.spells, beside.weights)
+    return rows if beside.offsets is None else replace(rows, offsets=beside.offsets[:, None])
+
+
+def _of_batch(function: Callable[..., Any], plan: FoldPlan | None, batch: TrainingBatch) -> Any:
+    rows = _rows(batch.design(), batch)
+    return function(rows) if plan is None else function(rows, plan.parts(batch))
+
+
+@contextmanager
+def table_rows(
+    table: Table, plan: FoldPlan, target: Target, options: FitOptions
+) -> Iterator[TableRows]:
+    """Code the rows once, and yield them."""
+    if _holds_rows(table, target, options):
+        table = in_memory(table)
+        yield TableRows(table, plan, gather_rows(table, plan, (target,)))
+        return
+    refuse_moments_past_the_limit(table, plan.n_parts)
+    with out_of_memory(table) as stored:
+        yield TableRows(stored, plan, gather_moments(stored, plan, (target,)))
+
+
+def _holds_rows(table: Table, target: Target, options: FitOptions) -> bool:
+    """Say whether the rows are best held, or refuse work that needs them where they cannot be."""
+    if target.loss == "cox":
+        refuse_rows_past_the_limit(table, "Cox's loss", "Fit a part of the table in this process")
+        return True
+    if needs_the_rows(table, options):
+        return True
+    learned, size = table.learned, row_bytes(table.learned)
+    n_outputs = len(target.classes) if target.loss == "multinomial" else 1
+    # Passes need a Hessian of all the coefficients, where held rows need only the active ones.
+    is_wide = n_outputs * len(learned.coding.terms) > MOST_ENTRIES
+    can_hold = table.executor.shares_memory and size <= memory_limit()
+    return can_hold and (is_wide or size <= MOST_HELD_BYTES)

@@ -1,5 +1,7 @@
 """Real databases that load a polars frame as a typed table and run a query on it."""
 
+import csv
+import io
 import os
 import shutil
 import sqlite3
@@ -25,11 +27,16 @@ POSTGRES_TYPES = {
     pl.Decimal: "numeric",
     pl.Duration: "interval",
 }
+NULL = "(null)"
 ERRORS = (sqlite3.Error, duckdb.Error, subprocess.CalledProcessError)
 
 
 def quote(name):
     return '"' + name.replace('"', '""') + '"'
+
+
+def fetched(cursor):
+    return [column[0] for column in cursor.description], cursor.fetchall()
 
 
 def run_sqlite(frame, table, query):
@@ -43,14 +50,14 @@ def run_sqlite(frame, table, query):
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE {table} ({columns})")
         database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * frame.width)})", rows)
-        return database.execute(f"SELECT prediction FROM ({query})").fetchall()
+        return fetched(database.execute(query))
 
 
 def run_duckdb(frame, table, query):
     with duckdb.connect() as database:
         database.register("loaded", frame.to_arrow())
         database.execute(f"CREATE TABLE {table} AS SELECT * FROM loaded")
-        return database.execute(f"SELECT prediction FROM ({query})").fetchall()
+        return fetched(database.execute(query))
 
 
 def run_postgres(frame, table, query):
@@ -66,22 +73,30 @@ def run_postgres(frame, table, query):
         f"CREATE TEMPORARY TABLE {table} ({columns}, loaded serial);\n"
         f"COPY {table} ({', '.join(map(quote, frame.columns))}) FROM STDIN (FORMAT csv);\n"
         f"{frame.write_csv(include_header=False, quote_style='non_numeric')}\\.\n"
-        f"SELECT prediction FROM ({query} ORDER BY t.loaded) AS predicted;"
+        f"{query} ORDER BY t.loaded;"
     )
     printed = subprocess.run(
-        ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-P", "null=nan", server],
+        ["psql", "-Xq", "--csv", "-v", "ON_ERROR_STOP=1", "-P", f"null={NULL}", server],
         input=script.encode(),
         stdout=subprocess.PIPE,
         env=os.environ | {"PGCLIENTENCODING": "UTF8"},
         check=True,
     )
-    return [[float(line)] for line in printed.stdout.split()]
+    names, *rows = csv.reader(io.StringIO(printed.stdout.decode(), newline=""))
+    return names, [[None if cell == NULL else cell for cell in row] for row in rows]
 
 
 ENGINES = {"sqlite": run_sqlite, "duckdb": run_duckdb, "postgres": run_postgres}
 
 
+def numbers_from(dialect, frame, table, query):
+    """Return the query's one column, with NaN for NULL."""
+    names, rows = ENGINES[dialect](frame, table, query)
+    assert names == ["prediction"]
+    return np.array([np.nan if cell is None else float(cell) for (cell,) in rows])
+
+
 def predict_in(dialect, model, frame):
     """Return the database's predictions for the frame, with NaN for NULL."""
-    rows = ENGINES[dialect](frame, "rows_in", model.to_sql("rows_in", dialect))
-    return np.array(rows, dtype=float).reshape(frame.height)
+    found = numbers_from(dialect, frame, "rows_in", model.to_sql("rows_in", dialect))
+    return found.reshape(frame.height)

@@ -11,7 +11,7 @@ import pytest
 import sqlglot
 
 import riata
-from tests.export.engines import ENGINES, ERRORS, predict_in, quote
+from tests.export.engines import ERRORS, numbers_from, predict_in, quote
 from tests.export.models import assert_agrees, fitted, of_dates, of_levels, of_numbers
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -108,14 +108,14 @@ def test_hostile_levels_stay_text(dialect, count):
 def test_any_table_name_is_quoted(dialect, name):
     frame = pl.DataFrame({"level": ["a", "b"]})
     model = of_levels("ab")
-    found = ENGINES[dialect](frame, quote(name), model.to_sql(name, dialect))
-    np.testing.assert_allclose(np.ravel(found), model.predict(frame), rtol=1e-9)
+    found = numbers_from(dialect, frame, quote(name), model.to_sql(name, dialect))
+    np.testing.assert_allclose(found, model.predict(frame), rtol=1e-9)
 
 
 def test_a_dot_separates_the_schema_unless_it_is_in_quotes(dialect):
     schema = "pg_temp" if dialect == "postgres" else "main"
     query = of_levels("ab").to_sql(f'{schema}."v1.2"', dialect)
-    assert len(ENGINES[dialect](pl.DataFrame({"level": ["a", "b"]}), '"v1.2"', query)) == 2
+    assert len(numbers_from(dialect, pl.DataFrame({"level": ["a", "b"]}), '"v1.2"', query)) == 2
 
 
 @pytest.mark.parametrize("levels", [FOREIGN, FOREIGN[:3], ["北京", "上海", "广州"]])

@@ -23,13 +23,23 @@ def category_part(
     missing: tuple[str, ...],
     dialect: Dialect,
 ) -> Sql:
-    """Return the coefficient of the cell's level, found by its text and then by its value.
+    """Return the coefficient of the cell's level. A missing cell adds `absent`."""
+    levels = dict.fromkeys(coding.levels, 0.0) | dict(zip(coding.coded_levels, coefs, strict=True))
+    return level_amount(coding, levels, absent, missing, dialect)
 
-    A missing cell adds `absent`. A level whose coefficient is 0 needs no mention, since it adds
-    what an unseen one does.
+
+def level_amount(
+    coding: CategoricalCoding,
+    levels: dict[str, float],
+    absent: float,
+    missing: tuple[str, ...],
+    dialect: Dialect,
+) -> Sql:
+    """Return the amount for the cell's level, found by its text and then by its value.
+
+    A level whose amount is 0 needs no mention, since that is what an unseen one gets.
     """
     column = cell(coding.name)
-    levels = dict.fromkeys(coding.levels, 0.0) | dict(zip(coding.coded_levels, coefs, strict=True))
     keys, values = _amounts(levels, coding.keep_case)
     texts = _nonzero(keys | dict.fromkeys(["", *missing_keys(missing, coding.keep_case)], absent))
     numbers = _nonzero(values | dict.fromkeys(missing_numbers(missing), absent))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import ErrorLevel, exp
 
 Sql = exp.Expression
 
@@ -60,6 +60,15 @@ class Dialect:
     # The database cuts a name to this many bytes, or ignores the case of its ASCII letters.
     longest_name: int | None
     ignores_case: bool
+    # The most columns in one SELECT or view, if there is a limit.
+    most_columns: int | None
+    # Whether a subquery for each row is cheap. It leaves the table's indexes of use to a WHERE.
+    joins_laterally: bool
+    # What ends a subquery so that its values are worked out once, and not again at each use.
+    fence: str
+
+    def written(self, tree: Sql) -> str:
+        return tree.sql(self.name, copy=False, unsupported_level=ErrorLevel.RAISE)
 
     def fill(self, template: str, **holes: Sql) -> Sql:
         """Return the template's tree with each named hole filled."""
@@ -139,6 +148,9 @@ SQLITE = Dialect(
     greatest="MAX(x, y)",
     longest_name=None,
     ignores_case=True,
+    most_columns=2000,
+    joins_laterally=False,
+    fence=" LIMIT -1 OFFSET 0",
 )
 
 _DUCKDB_TEXT = "(TYPEOF(x) = 'VARCHAR' OR TYPEOF(x) LIKE 'ENUM%')"
@@ -169,6 +181,9 @@ DUCKDB = Dialect(
     greatest="GREATEST(x, y)",
     longest_name=None,
     ignores_case=True,
+    most_columns=None,
+    joins_laterally=False,
+    fence="",
 )
 
 POSTGRES = Dialect(
@@ -206,6 +221,9 @@ POSTGRES = Dialect(
     greatest="GREATEST(x, y)",
     longest_name=63,
     ignores_case=False,
+    most_columns=1600,
+    joins_laterally=True,
+    fence=" OFFSET 0",
 )
 
 DIALECTS = {dialect.name: dialect for dialect in (SQLITE, POSTGRES, DUCKDB)}

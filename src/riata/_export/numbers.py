@@ -1,6 +1,6 @@
 """What a numeric column adds to the prediction, in SQL."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sqlglot import exp
 
@@ -31,14 +31,30 @@ def numeric_part(
 
     Either is first held between the `bounds`, if there are any.
     """
-    column, (slope,) = cell(coding.name), coefs
-    numbers = missing_numbers(missing)
+    (slope,) = coefs
     fill = min(max(coding.fill, bounds[0]), bounds[1]) if bounds else coding.fill
     filled = double(slope * fill + absent)
+    return _read(coding, lambda x: product(slope, x, dialect, bounds), filled, missing, dialect)
+
+
+def numeric_value(coding: NumericCoding, missing: tuple[str, ...], dialect: Dialect) -> Sql:
+    """Return the cell's number, or NULL if it has none."""
+    return _read(coding, Sql.copy, exp.Null(), missing, dialect)
+
+
+def _read(
+    coding: NumericCoding,
+    amount_of: Callable[[Sql], Sql],
+    filled: Sql,
+    missing: tuple[str, ...],
+    dialect: Dialect,
+) -> Sql:
+    """Return the amount for the cell's number, `filled` if it is missing, and else NULL."""
+    column, numbers = cell(coding.name), missing_numbers(missing)
 
     def part(value: Sql, codes: Sequence[float]) -> Sql:
-        product = _product(slope, value, bounds, dialect)
-        return case([(is_in(value, codes), filled.copy())], product) if codes else product
+        amount = amount_of(value)
+        return case([(is_in(value, codes), filled.copy())], amount) if codes else amount
 
     value = dialect.fill(dialect.number, x=column)
     read = part(value, numbers)
@@ -56,16 +72,18 @@ def numeric_part(
     return case([*branches, (says_missing(column, missing, dialect), filled)])
 
 
-def _product(slope: float, value: Sql, bounds: Sequence[float] | None, dialect: Dialect) -> Sql:
+def product(
+    slope: float, value: Sql, dialect: Dialect, bounds: Sequence[float] | None = None
+) -> Sql:
     """Return the slope times the value, or NULL if that might overflow."""
     if bounds:
         value = dialect.fill(dialect.greatest, x=value, y=double(bounds[0]))
         value = dialect.fill(dialect.least, x=value, y=double(bounds[1]))
-    product = exp.Mul(this=double(slope), expression=value.copy())
+    plain = exp.Mul(this=double(slope), expression=value.copy())
     if bounds or abs(slope) <= 1:
-        return product
+        return plain
     largest = double(LARGEST_PART / abs(slope))
-    return case([(dialect.fill("ABS(x) < largest", x=value, largest=largest), product)])
+    return case([(dialect.fill("ABS(x) < largest", x=value, largest=largest), plain)])
 
 
 def _may_be_thousands(

@@ -55,6 +55,15 @@ def chained(operator: type[exp.Add | exp.DPipe], parts: Sequence[Sql]) -> Sql:
     return reduce(lambda left, right: operator(this=left, expression=right), parts)
 
 
+def greatest(values: Sequence[Sql], dialect: Dialect) -> Sql:
+    """Return the greatest of values that are not NULL, by halves: SQLite limits its arguments."""
+    if len(values) == 1:
+        return values[0].copy()
+    half = len(values) // 2
+    x, y = greatest(values[:half], dialect), greatest(values[half:], dialect)
+    return dialect.fill(dialect.greatest, x=x, y=y)
+
+
 def case(
     branches: Sequence[tuple[Sql, Sql]], default: Sql | None = None, of: Sql | None = None
 ) -> Sql:
@@ -64,9 +73,19 @@ def case(
     )
 
 
-def cell(name: str) -> Sql:
+def held(value: Sql, low: float, high: float, dialect: Dialect) -> Sql:
+    """Return the value held between two numbers, or NULL if it is NULL."""
+    return dialect.fill(dialect.clamp, x=value, low=double(low), high=double(high))
+
+
+def cell(name: str, source: str = TABLE_ALIAS) -> Sql:
     """Return the table's column of exactly this name."""
-    return exp.Column(this=_identifier(name), table=exp.to_identifier(TABLE_ALIAS))
+    return exp.Column(this=_identifier(name), table=exp.to_identifier(source))
+
+
+def aliased(value: Sql, name: str) -> Sql:
+    alias = exp.to_identifier(name) if name == "prediction" else _identifier(name)
+    return exp.Alias(this=value, alias=alias)
 
 
 def table(name: str) -> Sql:
@@ -100,3 +119,14 @@ def check_distinct(names: Sequence[str], dialect: Dialect) -> None:
                 f"In {dialect.name}, {quoted(other)} and {quoted(name)} would name the same "
                 "column. Rename one of them, and fit again."
             )
+
+
+def check_output_names(names: Sequence[str], dialect: Dialect) -> None:
+    """Refuse a column of the result that the database would not call as `predict` does."""
+    for name in names:
+        if dialect.longest_name is not None and len(name.encode()) > dialect.longest_name:
+            raise DataError(
+                f"{dialect.name} would cut the name {quoted(name)} to {dialect.longest_name} "
+                "bytes. Shorten that class in the table, and fit again."
+            )
+    check_distinct(names, dialect)

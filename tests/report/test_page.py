@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 import riata
 from riata._model.assessment import HeldOut
 from riata._model.fitted import Stability
+from riata._report.charts.ticks import fix_limits, set_round_ticks
 from riata._report.page import report_html
-from riata._report.ticks import fix_limits, set_round_ticks
 from tests.report.browser import open_in_chromium
 from tests.report.fonts import assert_chinese_font
 from tests.report.models import HOSTILE, HOUSES, crowded, exact, hostile, houses

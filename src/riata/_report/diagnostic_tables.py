@@ -60,9 +60,11 @@ def _confusion(confusion: Sequence[Numbers], names: list[str]) -> list[Line]:
     return table([("Actual \\ predicted", *names, "Recall"), *rows])
 
 
-def tenths_noun(tenths: Tenths) -> str:
-    """Return "tenth", unless ties or too few rows made fewer groups."""
-    return "tenth" if len(tenths.weights) == 10 else "group"
+def tenths_title(model: TableModel, tenths: Tenths) -> str:
+    """Return "Tenth of risk", or the like. Ties or too few rows make fewer groups than ten."""
+    part = "Tenth" if len(tenths.weights) == 10 else "Group"
+    is_risk = model.target.loss in ("poisson", "tweedie")
+    return f"{part} of {'risk' if is_risk else 'prediction'}"
 
 
 def _tenths(model: TableModel, tenths: Tenths, stride: int) -> list[Line]:
@@ -71,7 +73,7 @@ def _tenths(model: TableModel, tenths: Tenths, stride: int) -> list[Line]:
     what = "rate" if outcome_words.exposure(model) else "mean"
     return table(
         [
-            (f"{tenths_noun(tenths).capitalize()} of risk", *(str(k + 1) for k in shown)),
+            (tenths_title(model, tenths), *(str(k + 1) for k in shown)),
             (f"  Expected {what}", *(number(tenths.expected[k]) for k in shown)),
             (f"  Actual {what}", *(number(tenths.actual[k]) for k in shown)),
         ]

@@ -23,7 +23,7 @@ def effect_lines(model: TableModel, width: int, room: int) -> list[Line]:
     kept = [effect for effect in effects if effect.kept]
     if not kept:
         return wrapped(outcome_words.nothing_kept(model), width)
-    below = wrapped(outcome_words.reading(model) or "", width, "  ")
+    below = wrapped(outcome_words.reading(model), width, "  ")
     if removed := [effect.name for effect in effects if not effect.kept]:
         below += wrapped(f"{facts.removed_by(model)}: {listed(removed, most=3)}.", width, "  ")
     # The heading takes a line, and so does the count of further columns.

@@ -2,8 +2,8 @@
 
 from riata._model.assessment import Scores
 from riata._model.fitted import TableModel, Validation
-from riata._model.intervals import interval_words
 from riata._response.families import Kind
+from riata._response.metrics import Metric
 from riata._runtime.numerals import number, short_of_one
 from riata._tables.messages import Note, counted, listed, quoted
 
@@ -16,7 +16,7 @@ EFFECT_KINDS = ("separation", "direction", "correlated")
 # Notes of these kinds tell of routine tidying, so they come last.
 ROUTINE_KINDS = ("search", "missing")
 # Among the notes on new rows, these are the warnings.
-TEST_WARNING_KINDS = ("worse", "latest-wins", "unknown-label", "coverage")
+TEST_WARNING_KINDS = ("worse", "latest-wins", "unknown-label", "coverage", "baseline")
 UNDEFINED = "n/a"
 INTERVAL_LEVELS = (0.9, 0.8, 0.5)
 
@@ -83,10 +83,13 @@ def removed_by(model: TableModel) -> str:
     return "Removed by the penalty" + (" or a fixed direction" if is_either else "")
 
 
+def score(metric: Metric, scores: Scores) -> str:
+    return metric.text(scores[metric.key]) if metric.key in scores else UNDEFINED
+
+
 def scores_text(model: TableModel, scores: Scores) -> list[str]:
     """Return the value of each of the model's metrics, as text."""
-    metrics = model.target.family.metrics
-    return [each.text(scores[each.key]) if each.key in scores else UNDEFINED for each in metrics]
+    return [score(metric, scores) for metric in model.target.family.metrics]
 
 
 def certificate(model: TableModel) -> str:
@@ -114,11 +117,6 @@ def interval_level(model: TableModel) -> float | None:
 def interval_noun(model: TableModel) -> str:
     """Return what `--interval` gives."""
     return "set of labels" if model.target.family.kind is Kind.CLASSES else "prediction interval"
-
-
-def interval(model: TableModel, level: float) -> str:
-    """Return the reach of an interval around its prediction, such as "-13% to +15%"."""
-    return interval_words(model, level)
 
 
 def loss_notes(model: TableModel) -> list[Note]:

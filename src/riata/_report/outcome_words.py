@@ -79,20 +79,41 @@ def baseline(model: TableModel) -> str:
     return "the same rate for all" if exposure(model) else model.target.family.baseline
 
 
+def scores_reading(model: TableModel) -> str:
+    """Return what a reader from another field needs in order to read the scores."""
+    match model.target.family.kind:
+        case Kind.NUMBER:
+            return ""
+        case Kind.CLASSES if len(model.outputs) > 1:
+            return "Log loss judges the probabilities, and lower is better."
+        case Kind.CLASSES:
+            other, modelled = map(quoted, model.target.classes)
+            return (
+                "Log loss and the Brier score judge the probabilities, and lower is better. "
+                f"AUC is how often a row of {modelled} is ranked above one of {other}."
+            )
+        case Kind.AMOUNT:
+            return "Lower deviance is better. D² is the share of it that the columns remove."
+        case Kind.SURVIVAL:
+            return (
+                "Concordance is how often, of two rows, the one whose event came first had the "
+                "higher predicted hazard."
+            )
+
+
 def effect_heading(model: TableModel) -> str:
     """Return "Effect", "Odds ratio" or the like."""
     return (model.target.family.ratio or "effect").capitalize()
 
 
-def reading(model: TableModel) -> str | None:
+def reading(model: TableModel) -> str:
     """Return how to read an effect that is a ratio."""
-    family = model.target.family
-    match family.kind:
+    match model.target.family.kind:
         case Kind.NUMBER:
-            return None
+            return ""
         case Kind.CLASSES if len(model.outputs) > 1:
             return (
-                "Each multiplies the odds of the class that gains most to the one that loses most."
+                "A ratio multiplies the odds of the class that gains most to that which loses most."
             )
         case Kind.CLASSES:
             what = f"the odds of {quoted(model.target.classes[-1])}"
@@ -101,8 +122,8 @@ def reading(model: TableModel) -> str | None:
         case Kind.AMOUNT:
             what = f"the expected {'count' if model.target.loss == 'poisson' else 'amount'}"
         case Kind.SURVIVAL:
-            what = "the event's rate at any time"
-    return f"Each multiplies {what}: 1 is no change, and 1.2 is 20% more."
+            what = "the hazard at every time"
+    return f"A ratio multiplies {what}: 1 is no change, 1.2 is 20% more."
 
 
 def prediction_steps(model: TableModel) -> str:

@@ -1,5 +1,6 @@
 """The HTML report: one file with no scripts, which loads nothing from anywhere."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -7,15 +8,19 @@ from importlib.metadata import version
 import jinja2
 from markupsafe import Markup
 
-from riata._model.fitted import TableModel
-from riata._report import facts, wording
-from riata._report.charts import HEIGHT, MOST_NAMED, WIDTH, charts_of
+from riata._model.fitted import Contender, TableModel
+from riata._model.intervals import interval_words
+from riata._report import class_tables, diagnostic_tables, facts, outcome_words, wording
+from riata._report.charts import charts_of, diagnostic_charts
+from riata._report.charts.classes import largest_first
+from riata._report.charts.frame import HEIGHT, MOST_NAMED, WIDTH
+from riata._report.charts.scatter import band_level
 from riata._report.effects import ColumnEffect, Level, column_effects
 from riata._response.links import LINKS
-from riata._response.metrics import DECIDING_METRIC, METRICS
+from riata._response.metrics import AUC
 from riata._runtime.numerals import number
 from riata._tables.codings import IgnoredCoding
-from riata._tables.messages import counted
+from riata._tables.messages import counted, quoted
 
 # The kept columns are what a reader came for. All are in view if their effects take so few lines,
 # and otherwise the leading ones are.
@@ -45,6 +50,14 @@ class _Entry:
         return len(self.effect.levels) - len(self.open_levels) - len(self.folded_levels)
 
 
+@dataclass(frozen=True)
+class _Term:
+    name: str
+    label: str | None  # Of its class, if each has its own coefficients.
+    coefficient: float
+    effect: float  # Of one standard deviation.
+
+
 def report_html(model: TableModel) -> str:
     """Return the whole page. Its size does not grow with the number of rows."""
     effects = column_effects(model)
@@ -53,16 +66,12 @@ def report_html(model: TableModel) -> str:
     all_fit = sum(entry.open_lines for entry in entries) <= MOST_OPEN_LINES
     frequency = model.stability.frequency if model.stability else {}
     removed = [effect.name for effect in effects if not effect.kept]
-    metrics = [METRICS[key] for key in model.validation.scores] if model.validation else []
-    terms = [
-        (name, coef, coef * scale)
-        for (name, coef), scale in zip(model.coefficients.items(), model.scales, strict=True)
-        if coef
-    ]
     return _template().render(
         model=model,
         link=model.target.link,
-        metrics=sorted(metrics, key=lambda metric: metric is DECIDING_METRIC),
+        family=model.target.family,
+        metrics=model.target.family.metrics,
+        contenders=_best_first(model),
         charts=charts_of(model),
         notes=facts.ranked_notes(model),
         entries=entries,
@@ -71,8 +80,33 @@ def report_html(model: TableModel) -> str:
         stand_ins=_by_leader(model.stability.stand_ins if model.stability else ()),
         removed=sorted(removed, key=lambda name: -frequency.get(name, 0.0)),
         ignored=[coding for coding in model.coding.columns if isinstance(coding, IgnoredCoding)],
-        terms=sorted(terms, key=lambda term: -abs(term[-1])),
+        terms=_terms(model),
+        heat_map=class_tables.heat_map(model, kept),
     )
+
+
+def _best_first(model: TableModel) -> list[Contender]:
+    metric = model.target.family.deciding
+    sign = -1 if metric.greater_is_better else 1
+
+    def rank(tried: Contender) -> float:
+        return sign * tried.scores[metric.key] if metric.key in tried.scores else math.inf
+
+    return sorted(model.validation.contenders, key=rank) if model.validation else []
+
+
+def _terms(model: TableModel) -> list[_Term]:
+    """Return the coefficients that are not 0, the largest in standard units first."""
+    labels = model.target.classes if len(model.outputs) > 1 else (None,)
+    terms = [
+        _Term(name, label, coef, coef * scale)
+        for label, output in zip(labels, model.outputs, strict=True)
+        for name, coef, scale in zip(
+            model.coding.terms, output.coefficients, model.scales, strict=True
+        )
+        if coef
+    ]
+    return sorted(terms, key=lambda term: -abs(term.effect))
 
 
 def _entries(effects: list[ColumnEffect]) -> list[_Entry]:
@@ -117,11 +151,19 @@ def _template() -> jinja2.Template:
         share=wording.share,
         shortened=wording.shortened,
         counted=counted,
+        quoted=quoted,
     )
     environment.globals.update(
         facts=facts,
+        outcome_words=outcome_words,
+        class_tables=class_tables,
+        diagnostic_tables=diagnostic_tables,
+        diagnostic_charts=diagnostic_charts,
+        largest_first=largest_first,
+        band_level=band_level,
+        interval_words=interval_words,
         LINKS=LINKS,
-        DECIDING_METRIC=DECIDING_METRIC,
+        AUC=AUC,
         WIDTH=WIDTH,
         HEIGHT=HEIGHT,
         MOST_NAMED=MOST_NAMED,

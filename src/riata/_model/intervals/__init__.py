@@ -1,0 +1,115 @@
+"""Prediction intervals and sets of labels, calibrated on held-out rows."""
+
+from numbers import Real
+
+import numpy as np
+from numpy.typing import NDArray
+
+from riata._model.calibration import Calibration
+from riata._model.fitted import TableModel, Target
+from riata._model.intervals.amounts import amount_ends, calibrate_amounts
+from riata._model.intervals.labels import calibrate_labels, sets_at
+from riata._model.intervals.numbers import _reach, calibrate_numbers, number_ends, number_words
+from riata._model.intervals.quantiles import supported_levels
+from riata._response.families import Kind
+from riata._runtime.arrays import Floats
+from riata._runtime.errors import OptionError
+from riata._runtime.numerals import number
+from riata._tables.messages import DataError
+
+
+def calibrate(
+    target: Target, actual: Floats, predicted: Floats, offsets: Floats | None = None
+) -> Calibration | None:
+    """Return what a sample of held-out rows, in random order, says of a model's intervals.
+
+    For classes, `predicted` has a column for each, and `actual` is the true one's place. `offsets`
+    is the log of the exposure plus the offset, which `predicted` already counts.
+    """
+    family, levels = target.family, supported_levels(len(actual))
+    if family.kind is Kind.SURVIVAL:
+        return None
+    if not levels:
+        return Calibration(())
+    if family.kind is Kind.CLASSES:
+        return calibrate_labels(levels, actual, predicted)
+    if family.power is None:
+        return calibrate_numbers(target.link, levels, actual, predicted)
+    offsets = np.zeros(len(actual)) if offsets is None else offsets
+    return calibrate_amounts(family.power, levels, actual, predicted, offsets)
+
+
+def check_level(model: TableModel, level: float) -> None:
+    """Raise an error unless the model can give intervals, or sets of labels, at this level."""
+    _calibration_for(model, level)
+
+
+def interval_ends(
+    model: TableModel, level: float, means: Floats, offsets: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """Return the lower and the upper end of the interval around each prediction.
+
+    Without `offsets`, rows have the exposure that was typical in training.
+    """
+    calibration, power = _calibration_for(model, level), model.target.family.power
+    if calibration.amounts is None or power is None:
+        return number_ends(calibration, model.target.link, level, means)
+    if offsets is None:
+        offsets = np.full(len(means), calibration.amounts.typical_offset)
+    return amount_ends(calibration, power, level, means, offsets)
+
+
+def label_sets(model: TableModel, level: float, probabilities: Floats) -> NDArray[np.bool_]:
+    """Return whether each row's set holds each class."""
+    calibration = _calibration_for(model, level)
+    assert calibration.labels is not None
+    least = np.interp(level, calibration.levels, calibration.labels.least)
+    return sets_at(float(least), probabilities)
+
+
+def interval_words(model: TableModel, level: float) -> str:
+    """Return the reach of the intervals in a few words, such as "-13% to +15%"."""
+    calibration = _calibration_for(model, level)
+    if calibration.labels:
+        size = number(float(np.interp(level, calibration.levels, calibration.labels.sizes)))
+        return f"{size} {'label' if size == '1' else 'labels'} on average"
+    if calibration.amounts:
+        typical = calibration.amounts.typical_mean
+        (lower,), (upper,) = interval_ends(model, level, np.array([typical]))
+        ends = f"just {number(lower)}" if lower == upper else f"{number(lower)} to {number(upper)}"
+        return f"{ends} for a typical prediction of {number(typical)}"
+    return number_words(calibration, model.target.link, level)
+
+
+def _calibration_for(model: TableModel, level: float) -> Calibration:
+    if not (isinstance(level, Real) and 0 < level < 1):
+        raise OptionError(f"--interval must be between 0 and 1, such as 0.9, not {level}.")
+    kind, calibration = model.target.family.kind, model.calibration
+    if kind is Kind.SURVIVAL:
+        raise OptionError(
+            "A Cox model gives no --interval. For the chance of lasting beyond given times, "
+            "use --at, such as --at 365,730."
+        )
+    if calibration is None or not calibration.levels:
+        raise DataError(
+            "This model holds no held-out residuals, so it cannot give intervals. "
+            "Fit it again with cross-validation, or predict without --interval."
+        )
+    if calibration.kind is not kind:
+        raise DataError(
+            'This model is damaged: its "calibration" does not match its loss. Fit the model again.'
+        )
+    if level > calibration.levels[-1]:
+        raise DataError(
+            f"This model's held-out rows support intervals up to {calibration.levels[-1]:g}, "
+            f"not {level:g}. Ask for a lower --interval."
+        )
+    return calibration
+
+
+def offsets(model: TableModel, level: float) -> tuple[float, float]:
+    """Return what to add to a typical prediction, on the fitted scale, for its interval's ends."""
+    calibration = _calibration_for(model, level)
+    knots = calibration.shape.centre.knots if calibration.shape else (0.0,)
+    below, above = _reach(calibration, level, np.array([np.median(knots)]))
+    return float(below[0]), float(above[0])

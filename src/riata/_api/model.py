@@ -9,7 +9,10 @@ from typing import Any
 from riata._executors import collection_of, executor_for
 from riata._model.file import load_model, save_model
 from riata._model.fitted import TableModel
-from riata._model.prediction import predictions
+from riata._model.prediction.columns import PREDICTION, Request
+from riata._model.prediction.frames import predicted_array, predicted_frame
+from riata._model.prediction.labels import class_values
+from riata._model.survival import Times
 from riata._runtime.errors import OptionError
 from riata._runtime.forks import check_polars_works
 from riata._runtime.outputs import PathLike, write_text
@@ -26,11 +29,17 @@ class Model:
     def __init__(self, fitted: TableModel) -> None:
         self._fitted = fitted
 
+    @property
+    def classes(self) -> list[Any] | None:
+        """The labels that a model of classes predicts, in the order of `predict_proba`."""
+        return class_values(self._fitted.target.classes) or None
+
     def predict(
         self,
         data: Any,
         interval: float | None = None,
         *,
+        at: Times = None,
         sep: str | None = None,
         decimal: str | None = None,
         encoding: str | None = None,
@@ -40,18 +49,94 @@ class Model:
     ) -> Any:
         """Return an array with one prediction for each row of `data`.
 
+        That is a number, the likeliest of the `classes`, or a Cox model's relative hazard.
         `data` is anything that `fit` takes, a dictionary of one row's cells, or a list of those.
         Columns are found by name. Unseen levels and values far outside the training range give a
         `UserWarning`.
 
         With `interval`, such as 0.9, the result is a frame with the columns `prediction`, `lower`
-        and `upper`: a pandas frame for a pandas frame, and otherwise a polars one. For a Dask
-        frame the result is a Dask series or frame, and nothing is computed yet.
+        and `upper` or, for classes, `prediction`, each `probability:LEVEL` and a list of `labels`.
+        With `at`, such as [365, 730], it has `survival:365` and so on. It is a pandas frame for a
+        pandas frame, and otherwise a polars one. For a Dask frame the result is a Dask series or
+        frame, and nothing is computed yet.
         """
+        reading = ReadOptions(sep, decimal, encoding, sheet, no_header, header_row)
+        request = Request.checked(self._fitted, interval, at)
+        if interval is None and at is None:
+            return predicted_array(request, PREDICTION, reading, data)
+        return predicted_frame(request, reading, data)
+
+    def predict_proba(
+        self,
+        data: Any,
+        *,
+        sep: str | None = None,
+        decimal: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        no_header: bool = False,
+        header_row: int | None = None,
+    ) -> Any:
+        """Return each row's probability of each of the `classes`, as an array of rows x classes.
+
+        `data` is as for `predict`. For a Dask frame the result is a Dask frame.
+        """
+        request = Request(self._fitted)
+        if not request.probability_names:
+            title = self._fitted.target.family.title
+            raise OptionError(f"A {title} model has no classes to give probabilities of. Use predict.")
+        reading = ReadOptions(sep, decimal, encoding, sheet, no_header, header_row)
+        return predicted_array(request, request.probability_names, reading, data)
+
+    def explain(
+        self,
+        data: Any,
+        interval: float | None = None,
+        *,
+        at: Times = None,
+        sep: str | None = None,
+        decimal: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        no_header: bool = False,
+        header_row: int | None = None,
+    ) -> Any:
+        """Return a frame of the predictions, then `base` and `effect:COLUMN` for each kept column.
+
+        In each row those sum to the linear predictor: the prediction, its log, or the log odds.
+        `base` is that of the average training row. Of more than two classes, they are those of the
+        predicted one. The arguments and the kind of frame are as for `predict`.
+        """
+        reading = ReadOptions(sep, decimal, encoding, sheet, no_header, header_row)
+        request = Request.checked(self._fitted, interval, at, explain=True)
+        return predicted_frame(request, reading, data)
+
+    def evaluate(
+        self,
+        data: Any,
+        *,
+        time: str | None = None,
+        interval: float | None = None,
+        sep: str | None = None,
+        decimal: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        no_header: bool = False,
+        header_row: int | None = None,
+    ) -> dict[str, Any]:
+        """Score the model on new rows, and return the object that `riata evaluate --json` prints.
+
+        `data` is anything that `predict` takes, with the target's column. The result has the
+        scores, those of `cv` and of the `baseline`, the `coverage` of intervals at the level
+        `interval`, the columns that `drift`, and `notes`, in place of warnings. With a `time`
+        column, here or in the fit, `latest` compares with repeating the target's latest value.
+        """
+        from riata._model.evaluation import evaluate
+
         check_polars_works()
         reading = ReadOptions(sep, decimal, encoding, sheet, no_header, header_row)
-        of_rows = partial(predictions, self._fitted, interval, reading)
-        return collection_of(data).map_frames(of_rows, "prediction")
+        time = None if time is None else str(time)
+        return evaluate(self._fitted, data, reading, time=time, interval=interval).overview()
 
     def summary(self) -> str:
         """Return the text that `riata fit` prints."""

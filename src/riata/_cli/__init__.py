@@ -13,7 +13,7 @@ import click
 from riata import __version__
 from riata._cli.messages import plain_messages
 
-COMMANDS = ("fit", "predict", "show", "export", "compare", "demo")
+COMMANDS = ("fit", "predict", "evaluate", "show", "export", "compare", "demo")
 
 # Python's own threshold is near a thousand, and importing the solvers makes some 100,000 objects.
 OBJECTS_PER_COLLECTION = 50_000

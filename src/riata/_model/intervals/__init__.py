@@ -9,7 +9,7 @@ from riata._model.calibration import Calibration
 from riata._model.fitted import TableModel, Target
 from riata._model.intervals.amounts import amount_ends, calibrate_amounts
 from riata._model.intervals.labels import calibrate_labels, sets_at
-from riata._model.intervals.numbers import _reach, calibrate_numbers, number_ends, number_words
+from riata._model.intervals.numbers import calibrate_numbers, number_ends, number_words
 from riata._model.intervals.quantiles import supported_levels
 from riata._response.families import Kind
 from riata._runtime.arrays import Floats
@@ -105,11 +105,3 @@ def _calibration_for(model: TableModel, level: float) -> Calibration:
             f"not {level:g}. Ask for a lower --interval."
         )
     return calibration
-
-
-def offsets(model: TableModel, level: float) -> tuple[float, float]:
-    """Return what to add to a typical prediction, on the fitted scale, for its interval's ends."""
-    calibration = _calibration_for(model, level)
-    knots = calibration.shape.centre.knots if calibration.shape else (0.0,)
-    below, above = _reach(calibration, level, np.array([np.median(knots)]))
-    return float(below[0]), float(above[0])

@@ -120,7 +120,8 @@ def amount_ends(
     calibration: Calibration, power: float, level: float, means: Floats, offsets: Floats
 ) -> tuple[Floats, Floats]:
     amounts, shape = calibration.amounts, calibration.shape
-    assert amounts is not None and shape is not None
+    assert amounts is not None
+    assert shape is not None
     lower = np.where(np.isnan(means), np.nan, 0.0)  # A row with no exposure can only be 0.
     upper, known = lower.copy(), (means > 0) & np.isfinite(offsets)
     rows = Rows.of(amounts, power, means[known], offsets[known])

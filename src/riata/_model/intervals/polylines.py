@@ -18,6 +18,8 @@ KNOT_SHARES = (0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
 # The prior's standard deviations. Values are logs, or in units of the residuals' spread.
 STEP_SD, BEND_SD, OFFSET_SD, VALUE_SD = 0.4, 0.2, 0.5, 10.0
 MOST_STEPS, SMALLEST_STEP = 100, 1e-9
+# Leaving out one of a handful of rows moves a polyline further than one Newton step can say.
+LARGEST_MOVE = 1.0
 
 # From each row's value: its loss (minus a log-likelihood), and that loss's slope and curvature.
 Likelihood = Callable[[Floats], tuple[Floats, Floats, Floats]]
@@ -94,7 +96,8 @@ class Smoother:
             if np.abs(step).max() < SMALLEST_STEP:
                 break
         spans = np.sum(basis @ np.linalg.inv(hessian) * basis, axis=1)
-        return coefs, basis @ coefs + spans * slopes / (1 - spans * curvatures)
+        moves = spans * slopes / (1 - spans * curvatures)
+        return coefs, basis @ coefs + moves.clip(-LARGEST_MOVE, LARGEST_MOVE)
 
     def polyline(self, coefs: Floats, shift: float = 0.0) -> Polyline:
         values = coefs[:-1] + shift

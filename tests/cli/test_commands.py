@@ -134,7 +134,7 @@ def test_exported_sql_predicts_the_same(model):
         ((*FIT, "--solver", "gd", "--alpha", "1", "--learning-rate", "50"), 1, "rate"),
         ((*FIT, "--workers", "0"), 2, "--workers"),
         (("predict", "model.json", "sales.csv", "-o", "sales.csv"), 2, "overwrite"),
-        (("predict", "model.json", "sales.csv", "-o", "out.parquet"), 2, "CSV"),
+        (("predict", "model.json", "sales.csv", "-o", "out.xls"), 2, "CSV"),
         (("predict", "model.json", "sales.csv", "--keep", "aera"), 1, 'Did you mean "area"?'),
         (("predict", "sales.csv", "model.json"), 1, "not a Riata model"),
         (("show", "absent.json"), 1, "absent.json"),

@@ -3,10 +3,9 @@
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
-from riata._executors import collection_of, executor_for
+from riata._executors import executor_for
 from riata._model.file import load_model, save_model
 from riata._model.fitted import TableModel
 from riata._model.prediction.columns import PREDICTION, Request
@@ -84,7 +83,7 @@ class Model:
         request = Request(self._fitted)
         if not request.probability_names:
             title = self._fitted.target.family.title
-            raise OptionError(f"A {title} model has no classes to give probabilities of. Use predict.")
+            raise OptionError(f"A {title} model has no classes, so no probabilities. Use predict.")
         reading = ReadOptions(sep, decimal, encoding, sheet, no_header, header_row)
         return predicted_array(request, request.probability_names, reading, data)
 

@@ -1,9 +1,10 @@
 """`riata predict`."""
 
 import sys
+from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
@@ -12,40 +13,67 @@ from riata._runtime.errors import OptionError
 from riata._runtime.outputs import check_output, replacing
 from riata._runtime.progress import Progress
 
-OTHER_FORMATS = (".parquet", ".xlsx", ".xls", ".gz", ".json")
+OTHER_FORMATS = (".xls", ".gz", ".json")
 
 
 @click.command()
 @model_argument
 @click.argument("data", nargs=-1, required=True, type=click.Path(readable=False))
 @list_option("--keep", "Copy these input columns to the output.")
-@click.option("--interval", type=float, metavar="LEVEL", help="Add lower and upper, as in 0.9.")
+@click.option(
+    "--interval", type=float, metavar="LEVEL", help="Add an interval or a set of labels, as in 0.9."
+)
+@list_option("--at", "For a Cox model, add the survival at these times.", "365,730")
+@click.option("--explain", is_flag=True, help="Add each column's part in each prediction.")
 @reading_options
-@output_option("-o", "--output", help="Write the CSV here, not to standard output.")
+@output_option("-o", "--output", help="Write a .csv, .parquet or .xlsx file, not standard output.")
 def predict(
     model: str,
     data: tuple[str, ...],
     keep: tuple[str, ...] | None,
     interval: float | None,
+    at: tuple[str, ...] | None,
+    explain: bool,
     output: str | None,
     **flags: Any,
 ) -> None:
-    """Predict each row of a table with a saved model, as CSV."""
+    """Predict each row of a table with a saved model, as CSV, Parquet or Excel."""
     from riata._model.file import load_model
-    from riata._model.prediction import Predictor
-    from riata._model.prediction_csv import write_predictions
+    from riata._model.prediction.columns import Request
+    from riata._model.prediction.output import Output
     from riata._workflow.opening import column_names, reading_from
 
     output = None if output == "-" else output
-    if output is not None and Path(output).suffix.lower() in OTHER_FORMATS:
-        raise OptionError(f"Predictions are written as CSV, not as {output}. Use a .csv name.")
-    predictor = Predictor.opened(load_model(model), data, interval, reading_from(flags))
-    source = predictor.rows.source
-    kept = [source.find(name) for name in column_names(source, keep)]
+    write = _writer_for(output)
+    request = Request.checked(load_model(model), interval, at, explain)
+    predictions = request.opened(data, reading_from(flags))
+    source = predictions.predictor.rows.source
+    kept = list(dict.fromkeys(map(source.find, column_names(source, keep))))
     if output is not None:
         check_output(output, [model, *source.paths])
     # A progress line would tangle with rows that are printed to the same terminal.
     progress = Progress(None if output is None and sys.stdout.isatty() else sys.stderr)
     with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as file:
-        write_predictions(predictor, kept, file, progress)
+        write(Output(predictions, kept, progress), file)
         file.flush()
+
+
+def _writer_for(output: str | None) -> Callable[[Any, BinaryIO], None]:
+    """Return the writer for a file's ending, and import no other."""
+    ending = Path(output or "").suffix.lower()
+    if ending in OTHER_FORMATS:
+        raise OptionError(
+            f"Predictions are written as CSV, Parquet or Excel, not as {output}. Use a name that "
+            "ends in .csv, .parquet or .xlsx."
+        )
+    if ending == ".parquet":
+        from riata._model.prediction.to_parquet import write_parquet
+
+        return write_parquet
+    if ending == ".xlsx":
+        from riata._model.prediction.to_excel import write_excel
+
+        return write_excel
+    from riata._model.prediction.to_csv import write_csv
+
+    return write_csv

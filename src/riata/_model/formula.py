@@ -79,7 +79,7 @@ class Formula:
 
     def _finite(self, linear: Floats) -> Floats:
         """Return NaN for each row in which a cell is so large that the sum has overflowed."""
-        overflowed = ~np.isfinite(linear).all(axis=tuple(range(1, linear.ndim)))
+        overflowed = np.asarray(~np.isfinite(linear).all(axis=tuple(range(1, linear.ndim))))
         self._count("overflow", overflowed)
         linear[overflowed] = np.nan
         return linear

@@ -7,7 +7,6 @@ import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from riata._runtime.arrays import Floats
@@ -20,11 +19,14 @@ from ..codings import (
     Outcome,
     TableCoding,
 )
-from ..messages import Note, counted, missing_flag, percent, quoted
+from ..encode.outcome_values import read_target
+from ..messages import Note, missing_flag, percent, quoted
 from ..parse.dates import SERIAL_DAYS, day_text
 from ..parse.levels import read_levels
 from ..parse.values import read_values
+from .class_checks import class_notes
 from .column_kinds import Meanings
+from .duplicates import duplicate_notes, subject_notes
 from .leakage import LEAK_ROWS, leakage_notes
 from .name_hints import names_a_date
 
@@ -42,7 +44,7 @@ _LARGE_CODE = 99
 # The different values that a column needs for a code to stand apart, or to be its only negative.
 _FEWEST_VALUES, _FEWEST_AMOUNTS = 3, 10
 
-# In no more rows than this, one may be the sum of the others by chance.
+# Of no more positive values than this, one may be the sum of the others by chance.
 _FEW_ROWS = 10
 # A target with more values than a rating has is capped if its highest has this many rows, this
 # share of all, and this many times the mean rows of the next few values.
@@ -50,10 +52,10 @@ _RATING_VALUES, _NEXT_VALUES = 20, 10
 _PILE_ROWS, _PILE_SHARE, _PILE_RATIO = 5, 0.01, 5
 
 
-def check_sample(meanings: Meanings, coding: TableCoding, outcome: Outcome) -> list[Note]:
+def check_sample(
+    meanings: Meanings, coding: TableCoding, outcome: Outcome, loss: str
+) -> list[Note]:
     """Return the notes of every check, with those on leaks first."""
-    if meanings.roles.has_classes or outcome.event:
-        return []
     rows, copies = meanings.sample.rows, meanings.sample.copies.to_numpy()
     target, rows_used, few = outcome.target, meanings.profile.rows_used, rows.head(LEAK_ROWS)
     used, kinds = {column.name for column in coding.used}, coding.kinds
@@ -67,19 +69,36 @@ def check_sample(meanings: Meanings, coding: TableCoding, outcome: Outcome) -> l
     numbers = {column.name: found for column, found in zip(measured, values, strict=True)}
     cells = read_levels(few, categorical, coding.missing)
     levels = {column.name: found for column, found in zip(categorical, cells, strict=True)}
-    suspects = [target, *filter(_round_codes, numeric)]
+    beside = (target, outcome.exposure, outcome.offset, outcome.start)
+    amounts = [*(column for column in beside if isinstance(column, NumericCoding)), *numeric]
+    suspects = list(filter(_round_codes, amounts))
     sampled = dict(zip(suspects, read_values(rows, suspects, coding.missing), strict=True))
+    y = read_target(rows, outcome, coding.missing)
 
-    notes = leakage_notes(sampled[target][: few.height], numbers, levels, used)
-    notes += _sentinel_notes(sampled, copies, [target, *numeric])
+    notes = []
+    if isinstance(target, NumericCoding):
+        notes += leakage_notes(y[: few.height], numbers, levels, used)
+    named = {note.column for note in notes}
+    by_class = class_notes(meanings, coding, outcome, loss, y, [*measured, *dated])
+    notes += [note for note in by_class if note.kind != "leakage" or note.column not in named]
+    notes += _sentinel_notes(sampled, copies, amounts)
     for column in numeric:
         notes += _disguised_date_notes(column, numbers[column.name])
     for dates in dated:
         notes += _date_sentinel_notes(dates, *read_values(few, [dates], coding.missing))
-    notes += _target_notes(target, sampled[target], copies, rows_used)
+    # Follow-up ends at one time for many rows, so that is no cap.
+    if isinstance(target, NumericCoding) and outcome.event is None:
+        notes += _target_notes(target, y, copies, rows_used)
+    if outcome.start and outcome.group is None:
+        notes += subject_notes(meanings, read_values(rows, [outcome.start], ())[0], y)
     # Rows that agree in a few chosen columns are no sign of copying.
     if meanings.roles.features is None and outcome.group is None:
-        notes += _duplicate_notes(rows[[target.name, *used]], copies, rows_used)
+        parts = meanings.roles.outcome_parts
+        results = [target.name, *([parts["event"]] if "event" in parts else [])]
+        given = [name for name in kinds if name in used or name in parts.values()]
+        features = rows[[name for name in given if name not in results]]
+        is_discrete = loss not in ("squared", "huber", "gamma")
+        notes += duplicate_notes(features, rows[results], copies, rows_used, is_discrete)
     return notes
 
 
@@ -168,7 +187,7 @@ def _target_notes(
     """Note a target that piles up at its highest value, or whose highest is the sum of the rest."""
     name = quoted(target.name)
     is_sum = target.low >= 0 and np.isclose(2 * target.high, rows * target.fill, rtol=1e-6)
-    if is_sum and rows > _FEW_ROWS:
+    if is_sum and copies[y > 0].sum() > _FEW_ROWS:
         message = (
             f"The largest {name}, {target.high:.10g}, is the sum of all the others. If that is a"
             " row of totals, delete it."
@@ -207,17 +226,3 @@ def _disguised_date_notes(coding: NumericCoding, values: Floats) -> list[Note]:
         " trend and season, write dates as 2020-04-03."
     )
     return [Note("date", coding.name, message)]
-
-
-def _duplicate_notes(cells: pl.DataFrame, copies: NDArray[np.int64], rows: int) -> list[Note]:
-    """Note rows that repeat an earlier one in all these columns."""
-    sampled = int(copies.sum())
-    repeats = sampled - cells.hash_rows().n_unique()
-    if not repeats:
-        return []
-    count = counted(repeats, "row") if sampled == rows else f"About {_share(repeats, copies)}"
-    message = (
-        f"{count} {'repeats' if count == '1 row' else 'repeat'} an earlier row. Copies in different"
-        " folds flatter the score: remove them, or keep them together with --group."
-    )
-    return [Note("duplicates", None, message)]

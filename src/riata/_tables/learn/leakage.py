@@ -39,10 +39,7 @@ def leakage_notes(
     for name, cells in levels.items():
         if _levels_split_target(y, cells):
             found[name] = "has levels that are ranges of the target"
-    notes = [
-        Note("leakage", name, f"{quoted(name)} {how}. {_advice([name], used)}")
-        for name, how in found.items()
-    ]
+    notes = [leak_note(name, how, used) for name, how in found.items()]
     rest = {name: values for name, values in numbers.items() if name in used and name not in found}
     formula, names = "sum", _exact_terms(y, rest)
     if not names and y.min() > 0:
@@ -52,6 +49,10 @@ def leakage_notes(
         message = f"The target is an exact weighted {formula} of {listed(names, most=8)}."
         notes.append(Note("leakage", None, f"{message} {_advice(names, used)}"))
     return notes
+
+
+def leak_note(name: str, how: str, used: set[str]) -> Note:
+    return Note("leakage", name, f"{quoted(name)} {how}. {_advice([name], used)}")
 
 
 def _advice(names: list[str], used: set[str]) -> str:

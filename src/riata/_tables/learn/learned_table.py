@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 
 from riata._runtime.arrays import Floats
 
-from ..codings import CategoricalCoding, Coding, DateCoding, IgnoredCoding, Outcome, TableCoding
+from ..codings import (
+    CategoricalCoding,
+    Coding,
+    DateCoding,
+    IgnoredCoding,
+    NumericCoding,
+    Outcome,
+    TableCoding,
+)
 from ..messages import DataError, Note, quoted
 from ..parse.cells import missing_dates
 from ..parse.levels import group_hashes
@@ -22,6 +30,7 @@ from .column_kinds import Meanings
 from .column_notes import unmatched_code_notes
 from .data_checks import check_sample
 from .outcome import learn_outcome, loss_for
+from .outcome.hints import loss_hints
 from .profile import Profile
 from .roles import Roles
 
@@ -62,7 +71,11 @@ def conclude(profile: Profile, source: Source, roles: Roles) -> LearnedTable:
     _check_penalty_lists(coding, roles)
     _check_terms(coding, source, roles, notes)
 
-    notes = [*check_sample(meanings, coding, outcome), *source.notes, *profile.notes, *notes]
+    loss = loss_for(outcome, roles.loss)
+    checks = check_sample(meanings, coding, outcome, loss)
+    if roles.loss is None and isinstance(outcome.target, NumericCoding):
+        checks = loss_hints(meanings, outcome.target, checks) + checks
+    notes = [*checks, *source.notes, *profile.notes, *notes]
     notes += unmatched_code_notes(roles.missing, source) + source.header_notes()
     return LearnedTable(
         coding,
@@ -73,7 +86,7 @@ def conclude(profile: Profile, source: Source, roles: Roles) -> LearnedTable:
         (0, *itertools.accumulate(profile.piece_rows))[:-1],
         _times(profile, outcome),
         _groups(profile, outcome),
-        loss_for(outcome, roles.loss),
+        loss,
     )
 
 

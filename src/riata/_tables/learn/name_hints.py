@@ -18,6 +18,18 @@ _CENSORING_WORDS = {
     *("censored", "censor", "censoring", "cens", "cnsr"),
     *("alive", "living", "survived", "active", "retained"),
 }
+_EVENT_WORDS = {
+    *("event", "fustat", "death", "dead", "died", "deceased", "failed", "failure"),
+    *("relapse", "recurrence", "churn", "churned", "arrest", "censored", "censor", "cens", "cnsr"),
+}
+_FOLLOW_UP_WORDS = {
+    *("time", "futime", "stime", "survtime", "stop", "duration", "tenure", "lifetime", "tte"),
+    *("survival", "follow", "followup", "days", "week", "weeks", "months", "years"),
+}
+_COUNT_WORDS = {"count", "counts", "cnt", "nb", "visits"}
+_EXPOSURE_WORDS = {"exposure", "expo", "pyears", "pyrs", "personyears", "holders"}
+_RATING_WORDS = {"rating", "score", "grade", "quality", "stars", "class", "label", "type", "code"}
+_SUBJECT_WORDS = {"subject", "patient", "person", "customer", "usubjid", "subjid", "patid"}
 _IDENTIFIER_WORDS = {"id", "pid", "uid", "uuid", "rowid", "编号", "序号"}
 
 
@@ -38,6 +50,43 @@ def names_a_duration(name: str) -> bool:
 def names_censoring(name: str) -> bool:
     """Say whether a column is named for the absence of an event."""
     return not _CENSORING_WORDS.isdisjoint(_words(name))
+
+
+def names_an_event(name: str) -> bool:
+    words = _words(name)
+    is_status = words[-1:] == ["status"] and words[0] in ("status", "vital", "survival", "os")
+    return is_status or not _EVENT_WORDS.isdisjoint(words)
+
+
+def names_a_follow_up(name: str) -> bool:
+    return not _FOLLOW_UP_WORDS.isdisjoint(_words(name))
+
+
+def names_a_start(name: str) -> bool:
+    return _words(name) in (["start"], ["tstart"], ["t", "start"], ["entry"])
+
+
+def names_a_count(name: str) -> bool:
+    words = _words(name)
+    is_number_of = len(words) > 1 and (words[0] in ("n", "num") or words[:2] == ["number", "of"])
+    return is_number_of or not _COUNT_WORDS.isdisjoint(words)
+
+
+def names_an_exposure(name: str) -> bool:
+    words = _words(name)
+    is_time_at_risk = words[-2:] in (["person", "years"], ["at", "risk"])
+    return is_time_at_risk or not _EXPOSURE_WORDS.isdisjoint(words)
+
+
+def names_a_rating(name: str) -> bool:
+    """Say whether a column is named as a rating or a class would be."""
+    return not _RATING_WORDS.isdisjoint(_words(name))
+
+
+def names_a_subject(name: str) -> bool:
+    """Say whether a column is named as the identifier of a person or a thing would be."""
+    words = _words(name)
+    return not (_IDENTIFIER_WORDS | _SUBJECT_WORDS).isdisjoint(words[:1] + words[-1:])
 
 
 def names_an_index(name: str) -> bool:

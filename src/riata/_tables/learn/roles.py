@@ -146,8 +146,9 @@ class Roles:
 
     def own_missing(self, name: str) -> tuple[str, ...]:
         """Return the codes that mean "no value" in this column alone."""
-        is_label = name == self.target and self.has_classes and name not in self.categorical
-        return self._own_codes(name) + (NO_LABEL if is_label else ())
+        is_label = name == self.event or (name == self.target and self.has_classes)
+        has_markers = is_label and name not in self.categorical
+        return self._own_codes(name) + (NO_LABEL if has_markers else ())
 
     def _own_codes(self, name: str) -> tuple[str, ...]:
         return tuple(code for column, code in self.column_missing if column == name)

@@ -10,8 +10,6 @@ COUNTERPARTS = {
     **dict.fromkeys(("relapse", "relapsed", "recurrence", "recurred", "progressed"), "censored"),
     **dict.fromkeys(("churn", "churned", "cancelled", "canceled", "defaulted"), "active"),
 }
-# These answer the question in the column's name, whatever that is.
-YES_OR_NO = frozenset(("0", "1", "2", "true", "false", "t", "f", "yes", "no", "y", "n"))
 _CENSORED = {
     *("0", "false", "f", "no", "n", "alive", "living", "survived"),
     *("censored", "censor", "right-censored", "active", "retained", "ongoing", "running"),

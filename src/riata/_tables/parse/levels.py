@@ -54,6 +54,12 @@ def boolean_levels(levels: Collection[str]) -> tuple[str, str] | None:
     return None
 
 
+def truth_of(level: str) -> bool | None:
+    """Return what a word such as Yes, f or 1 says, or None if it says neither true nor false."""
+    word = level.strip().lower()
+    return next((word == yes for yes, no in _BOOLEAN_WORDS if word in (yes, no)), None)
+
+
 @lru_cache(maxsize=1024)
 def _exact_levels(levels: tuple[str, ...]) -> pl.Enum:
     return pl.Enum(levels)

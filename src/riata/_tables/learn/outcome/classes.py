@@ -13,6 +13,7 @@ from ...messages import (
 )
 from ...parse.cells import MARKERS
 from ...parse.dates import DATE_STYLES, DAY_FIRST
+from ...parse.levels import truth_of
 from ..column_kinds import Meanings, too_varied
 from ..profile import MOST_LEVELS
 from .labels import learn_labels, named_level, numbers_of, with_last
@@ -38,15 +39,16 @@ def learn_classes(meanings: Meanings, notes: list[Note]) -> CategoricalCoding:
     _refuse_too_many(meanings, target)
     dropped = _dropped_notes(meanings)
     if len(target.levels) == 1:
+        advice = [f" {note.message} If they are the other class, label them." for note in dropped]
         raise DataError(
             f"{subject} has one class: {quoted(target.levels[0])} in {counted(rows, 'row')}. There"
-            f" is nothing to predict.{''.join(' ' + note.message for note in dropped)}"
+            f" is nothing to predict.{''.join(advice)}"
         )
     if len(target.levels) > 2 and (roles.loss == "logistic" or roles.positive_class is not None):
         raise _more_than_two(target, roles.positive_class)
     if roles.positive_class is not None:
         target = with_last(target, named_level(target, roles.positive_class))
-    notes += dropped + _rare_notes(target)
+    notes += dropped + _rare_notes(target) + _synonym_notes(target)
     if roles.target not in roles.categorical:
         notes += _doubtful_notes(target)
     return target
@@ -98,7 +100,7 @@ def _more_than_two(target: CategoricalCoding, positive_class: str | None) -> Dat
     return DataError(
         f"{flag} needs two classes, and {quoted(target.name)} has {len(target.levels)}:"
         f" {listed(target.levels, MOST_CHOICES)}. To model them all, {other_way}. To drop the rows"
-        f" of one, pass such as {missing_flag(target.name, rarest)}."
+        f" of one, pass a flag such as {missing_flag(target.name, rarest)}."
     )
 
 
@@ -127,7 +129,19 @@ def _rare_notes(target: CategoricalCoding) -> list[Note]:
         f"In {quoted(target.name)}, {listed(rare)} {size}, too few to learn a class from. If that"
         f" is a typo, mend it; to drop the rows, pass {missing_flag(target.name, first)}."
     )
-    return [Note("rare", target.name, message)]
+    return [Note("rare-class", target.name, message)]
+
+
+def _synonym_notes(target: CategoricalCoding) -> list[Note]:
+    """Note classes such as Y and yes, among others that all say yes or no."""
+    truths = [truth_of(level) for level in target.levels]
+    if len(truths) == 2 or None in truths:
+        return []
+    message = (
+        f"In {quoted(target.name)}, {listed(target.levels)} were taken as {len(truths)} classes. If"
+        " they only say yes or no, spell them alike."
+    )
+    return [Note("spelling", target.name, message)]
 
 
 def _doubtful_notes(target: CategoricalCoding) -> list[Note]:

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from ...codings import CategoricalCoding
 from ...messages import MOST_CHOICES, DataError, Note, listed, quoted, typed_flag
-from ...parse.events import COUNTERPARTS, YES_OR_NO, event_word, says_censored, says_happened
+from ...parse.events import COUNTERPARTS, event_word, says_censored, says_happened
+from ...parse.levels import truth_of
 from ..column_kinds import Meanings
 from ..name_hints import names_censoring
 from .companions import refuse_gaps
@@ -49,7 +50,7 @@ def _recognised(event: CategoricalCoding, notes: list[Note]) -> str:
     happened = [level for level in levels if says_happened(level)]
     censored = [level for level in levels if says_censored(level)]
     # Under a heading such as "censored", yes may mean either.
-    is_plain = not names_censoring(event.name) or YES_OR_NO.isdisjoint(words)
+    is_plain = not names_censoring(event.name) or all(truth_of(word) is None for word in words)
     if is_plain and words == ["1", "2"]:
         message = (
             f"{name} holds 1 and 2, which were read as R's survival package does: 1 is censored"
@@ -67,5 +68,5 @@ def _recognised(event: CategoricalCoding, notes: list[Note]) -> str:
     raise DataError(
         f"{name} holds {listed(levels, MOST_CHOICES)}, and it is not clear which means that the"
         f" event happened. Name it, as in {typed_flag('--positive-class', levels[-1])}; every other"
-        " row is then censored."
+        f" row is then censored.{' If several do, spell them alike.' if happened[1:] else ''}"
     )

@@ -1,12 +1,13 @@
 """Columns of labels, such as classes, events and strata, in which 1, 1.0 and 01 are one level."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
 
 from ...codings import CategoricalCoding
 from ...messages import MOST_CHOICES, DataError, Note, listed, quoted
-from ...parse.levels import boolean_levels, level_values, read_levels
+from ...parse.levels import boolean_levels, level_values, read_levels, truth_of
 from .. import column_notes
 from ..column_kinds import Meanings, sorted_levels
 
@@ -36,18 +37,18 @@ def _by_number(levels: list[str]) -> list[list[str]]:
     return [sorted(alike, key=len) for alike in groups.values()]
 
 
-def numbers_of(levels: list[str] | tuple[str, ...]) -> list[float | None]:
+def numbers_of(levels: Sequence[str]) -> list[float | None]:
     """Return each level as a number, or None if it is not one."""
     return level_values(pl.Series(levels, dtype=pl.String)).to_list()
 
 
 def named_level(coding: CategoricalCoding, positive_class: str) -> str:
     """Return the level that --positive-class names, matched as a cell would be."""
-    cell = pl.Series(coding.name, [positive_class])
-    if positive_class.lower() in ("true", "false") and boolean_levels(coding.levels):
-        cell = cell.str.to_lowercase() == "true"
-    ((place,),) = read_levels(cell.to_frame(), [coding], ())
+    ((place,),) = read_levels(pl.DataFrame({coding.name: [positive_class]}), [coding], ())
     if place < 0:
+        pair = boolean_levels(coding.levels)
+        if pair and (truth := truth_of(positive_class)) is not None:
+            return pair[0] if truth else pair[1]
         raise DataError(
             f"--positive-class is {quoted(positive_class)}, but {quoted(coding.name)} holds"
             f" {listed(coding.levels, MOST_CHOICES)}. Name one of those."

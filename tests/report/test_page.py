@@ -3,7 +3,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
@@ -19,32 +18,13 @@ from riata._report.page import report_html
 from tests.report.browser import open_in_chromium
 from tests.report.fonts import assert_chinese_font
 from tests.report.models import HOSTILE, HOUSES, crowded, exact, hostile, houses
+from tests.report.reading import charts, read_off, shown
 
 CHARTS = ["Actual against predicted", "Residuals", "Cross-validation curve", "Coefficient path"]
 
 
-def charts(page):
-    found = map(ElementTree.fromstring, re.findall("<svg.*?</svg>", page, re.DOTALL))
-    return {svg.get("aria-label"): svg for svg in found}
-
-
-def shown(page):
-    return " ".join(re.sub("<[^>]*>", " ", page[page.index("<body>") :]).split())
-
-
 def dots_of(svg):
     return svg.findall(".//g[@class='dots']//use")
-
-
-def read_off(svg, attribute, pixels):
-    """Return values as a reader would find them, from the grid's labels on a linear axis."""
-    ticks = []
-    for tick in svg.findall(".//g[@class='grid']/.."):
-        x, y, other_x, _ = map(float, re.findall(r"[\d.]+", tick.find(".//path").get("d")))
-        value = float(tick.find(".//text").text.replace("k", "e3").replace("M", "e6"))
-        if (x == other_x) == (attribute == "x"):
-            ticks.append((x if attribute == "x" else y, value))
-    return np.polyval(np.polyfit(*zip(*ticks, strict=True), 1), pixels)
 
 
 def test_chromium_draws_the_demo_on_a_desk_and_on_a_phone(tmp_path):

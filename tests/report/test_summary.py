@@ -15,17 +15,8 @@ from riata._response.links import LOG
 from riata._runtime.numerals import number
 from riata._tables.messages import Note
 from tests.report.models import HOSTILE, HOUSES, crowded, exact, hostile, houses
+from tests.report.reading import assert_fits_a_screen, words
 from tools import make_houses
-
-
-def words(text):
-    return " ".join(text.split())
-
-
-def assert_fits_a_screen(summary):
-    lines = summary.splitlines()
-    assert len(lines) <= 50
-    assert max(map(cell_len, lines)) <= 80
 
 
 def test_effects_are_in_the_users_units_against_the_commonest_level():

@@ -55,7 +55,7 @@ def class_records(classes: Sequence[str], confusion: Sequence[Numbers]) -> list[
     for k, (label, row) in enumerate(zip(classes, confusion, strict=True)):
         wrong = np.array(row)
         wrong[k] = 0
-        mistaken_for = classes[wrong.argmax()] if wrong.any() else None
+        mistaken_for = classes[int(wrong.argmax())] if wrong.any() else None
         shares = recall(confusion, k), precision(confusion, k)
         records.append(ClassRecord(label, sum(row), row, *shares, mistaken_for))
     return records

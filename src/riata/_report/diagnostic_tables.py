@@ -4,16 +4,15 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from rich.cells import cell_len
-
 from riata._model.assessment import Diagnostics, Numbers, RiskGroup, Tenths
 from riata._model.fitted import TableModel
 from riata._report import outcome_words
-from riata._report.terminal import Line, table
+from riata._report.terminal import Line, fits, table
 from riata._report.wording import share, shortened
 from riata._response.families import Kind
 from riata._runtime.numerals import number
 
+CORNER = "Actual \\ predicted"
 MOST_CLASSES = 8
 WIDEST_CLASS, NARROWEST_CLASS = 24, 6
 # Every tenth is shown if there is room, or else every third, or else the first and the last.
@@ -29,13 +28,12 @@ def diagnostic_lines(
     forms = []
     if 0 < len(diagnostics.confusion) <= MOST_CLASSES:
         widths = range(WIDEST_CLASS, NARROWEST_CLASS - 1, -1)
-        names = ([shortened(name, most) for name in classes] for most in widths)
-        forms = [_confusion(diagnostics.confusion, n) for n in names if len(set(n)) == len(n)]
+        forms = [_confusion(diagnostics.confusion, classes, most) for most in widths]
     elif diagnostics.tenths and model.target.family.kind is Kind.AMOUNT:
         forms = [_tenths(model, diagnostics.tenths, stride) for stride in STRIDES]
     elif diagnostics.risk_groups:
         forms = [table(risk_rows(diagnostics.risk_groups, indent="  "))]
-    return next((form for form in forms if all(cell_len(ln.text) <= width for ln in form)), [])
+    return next((form for form in forms if form and fits(form, width)), [])
 
 
 def recall(confusion: Sequence[Numbers], k: int) -> str:
@@ -52,12 +50,16 @@ def _share_of(part: float, whole: float) -> str:
     return share(part / whole) if whole else "n/a"
 
 
-def _confusion(confusion: Sequence[Numbers], names: list[str]) -> list[Line]:
+def _confusion(confusion: Sequence[Numbers], classes: Sequence[str], most: int) -> list[Line]:
+    """The columns' names are cut to `most` cells, and the rows' are fuller."""
+    names = [shortened(name, max(most, len(CORNER) - 2)) for name in classes]
+    if len(set(names)) < len(names):
+        return []
     rows = [
         (f"  {name}", *map(number, confusion[k]), recall(confusion, k))
         for k, name in enumerate(names)
     ]
-    return table([("Actual \\ predicted", *names, "Recall"), *rows])
+    return table([(CORNER, *(shortened(name, most) for name in classes), "Recall"), *rows])
 
 
 def tenths_title(model: TableModel, tenths: Tenths) -> str:

@@ -5,7 +5,7 @@ from rich.cells import cell_len
 from riata._model.fitted import TableModel
 from riata._report import facts, outcome_words
 from riata._report.effects import ColumnEffect, Contrast, column_effects
-from riata._report.terminal import Line, table, wrapped
+from riata._report.terminal import Line, fits, table, wrapped
 from riata._report.wording import share, shortened
 from riata._tables.messages import counted, listed
 
@@ -13,8 +13,9 @@ MOST_LINES, FEWEST_LINES = 20, 8
 # A category shows this many levels, and more if every column still fits.
 FEWEST_LEVELS = 3
 NAME_WIDTH = 20
-NARROWEST_LABEL = 9
+NARROWEST_LABEL = 10
 BAR_WIDTH = 8
+VERSUS = " vs "
 
 
 def effect_lines(model: TableModel, width: int, room: int) -> list[Line]:
@@ -35,7 +36,7 @@ def effect_lines(model: TableModel, width: int, room: int) -> list[Line]:
     # The labels of the levels take the room that is left.
     for label_width in range(width // 2, NARROWEST_LABEL - 1, -1):
         lines = _table(model, shown, levels, label_width)
-        if max(cell_len(line.text) for line in lines) <= width:
+        if fits(lines, width):
             break
     if len(shown) < len(kept):
         names = {effect.name for effect in shown}
@@ -72,7 +73,7 @@ def _table(
         name += f" ({effect.constraint})" if effect.constraint else ""
         rows.append((name, f"{share(effect.importance):>4} {bar}", *first))
         rows += (("", "", *other) for other in others)
-    last = "Gains : loses" if names_classes else "Rows" if any(r[-1] for r in rows) else ""
+    last = "Favours" if names_classes else "Rows" if any(r[-1] for r in rows) else ""
     heading = ("Column", "Importance", outcome_words.effect_heading(model), "", last)
     return table([heading, *rows], to_left=(0, 1, 3, 4) if names_classes else (0, 1, 3))
 
@@ -85,8 +86,13 @@ def _cells(
     if effect.slope:
         step = shortened(f"per {effect.step}", max(width, NAME_WIDTH))
         cells.append((link.effect(effect.slope), step, _classes(effect.contrast, width)))
-    against = f" vs {shortened(effect.reference.label, width // 3)}" if effect.reference else ""
-    for level in effect.leading_levels(1 if effect.step else levels):
+    leading, against = effect.leading_levels(1 if effect.step else levels), ""
+    if effect.reference and leading:
+        # The reference gets half the room, or whatever the levels leave.
+        room = width - len(VERSUS)
+        spare = room - max(cell_len(level.label) for level in leading)
+        against = VERSUS + shortened(effect.reference.label, max(spare, room // 2))
+    for level in leading:
         label = shortened(level.label, width - cell_len(against)) + against
         last = _classes(level.contrast, width) or f"{level.rows:,}"
         cells.append((link.effect(level.amount), label, last))
@@ -96,4 +102,4 @@ def _cells(
 def _classes(contrast: Contrast | None, width: int) -> str:
     if contrast is None:
         return ""
-    return " : ".join(shortened(name, width // 2) for name in (contrast.gains, contrast.loses))
+    return " over ".join(shortened(name, width // 2) for name in (contrast.gains, contrast.loses))

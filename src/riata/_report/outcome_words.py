@@ -4,9 +4,7 @@ from riata._model.fitted import TableModel
 from riata._response.families import Kind
 from riata._runtime.numerals import number
 from riata._tables.codings import CategoricalCoding, NumericCoding
-from riata._tables.messages import counted, listed, quoted
-
-MOST_CLASSES_LISTED = 3
+from riata._tables.messages import counted, quoted
 
 
 def exposure(model: TableModel) -> NumericCoding | None:
@@ -36,8 +34,7 @@ def subject(model: TableModel) -> str:
     """Return the sentences that say what is modelled, or nothing if it is just the target."""
     classes, sentences = model.target.classes, []
     if len(model.outputs) > 1:
-        named = listed(classes, MOST_CLASSES_LISTED)
-        sentences.append(f"It gives the probabilities of {len(classes):,} classes: {named}.")
+        sentences.append(f"It models the probability of each of {len(classes):,} classes.")
     elif classes:
         other, modelled = map(quoted, classes)
         sentences.append(f"It models the probability of {modelled}, as against {other}.")
@@ -112,9 +109,7 @@ def reading(model: TableModel) -> str:
         case Kind.NUMBER:
             return ""
         case Kind.CLASSES if len(model.outputs) > 1:
-            return (
-                "A ratio multiplies the odds of the class that gains most to that which loses most."
-            )
+            return "A ratio multiplies the odds of the most favoured class over the least."
         case Kind.CLASSES:
             what = f"the odds of {quoted(model.target.classes[-1])}"
         case Kind.AMOUNT if exposure(model):

@@ -8,6 +8,7 @@ from importlib.metadata import version
 import jinja2
 from markupsafe import Markup
 
+from riata._model.evaluation.latest import latest_metrics
 from riata._model.fitted import Contender, TableModel
 from riata._model.intervals import interval_words
 from riata._report import class_tables, diagnostic_tables, facts, outcome_words, wording
@@ -16,6 +17,7 @@ from riata._report.charts.classes import largest_first
 from riata._report.charts.frame import HEIGHT, MOST_NAMED, WIDTH
 from riata._report.charts.scatter import band_level
 from riata._report.effects import ColumnEffect, Level, column_effects
+from riata._report.evaluation import drift_effect
 from riata._response.links import LINKS
 from riata._response.metrics import AUC
 from riata._runtime.numerals import number
@@ -160,6 +162,8 @@ def _template() -> jinja2.Template:
         diagnostic_tables=diagnostic_tables,
         diagnostic_charts=diagnostic_charts,
         largest_first=largest_first,
+        latest_metrics=latest_metrics,
+        drift_effect=drift_effect,
         band_level=band_level,
         interval_words=interval_words,
         LINKS=LINKS,

@@ -5,6 +5,7 @@ from riata._model.intervals import interval_words
 from riata._report import facts, outcome_words
 from riata._report.diagnostic_tables import diagnostic_lines
 from riata._report.effect_table import effect_lines
+from riata._report.evaluation import test_lines
 from riata._report.terminal import (
     NARROWEST,
     Line,
@@ -42,6 +43,7 @@ def _lines(model: TableModel, width: int) -> list[Line]:
     if model.validation:
         diagnostics = model.validation.diagnostics
         above.append(diagnostic_lines(model, diagnostics, model.target.classes, width))
+    above.append(test_lines(model, width))
     notes = _notes(model, width)
     room = SCREEN_LINES - len(spaced([*above, notes])) - 1
     return spaced([*above, effect_lines(model, width, room), notes])

@@ -48,6 +48,10 @@ def table(rows: Sequence[Sequence[str]], to_left: Sequence[int] = (0,)) -> list[
     return [Line(heading, bold=True), *map(Line, body)]
 
 
+def fits(lines: Iterable[Line], width: int) -> bool:
+    return all(cell_len(line.text) <= width for line in lines)
+
+
 def spaced(sections: Iterable[list[Line]]) -> list[Line]:
     """Join the sections that are not empty, with a blank line between each two."""
     return [line for section in sections if section for line in (Line(), *section)][1:]

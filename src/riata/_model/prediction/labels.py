@@ -34,10 +34,9 @@ def class_values(classes: Sequence[str]) -> list[Any]:
 
 def label_lists(classes: Sequence[str], is_held: Mask) -> pl.Series:
     """Return the list of the classes that each row holds, from a mask of rows x classes."""
-    masks = pl.Series(np.where(is_held, np.arange(len(classes), dtype=np.int32), -1))
-    place = pl.element().filter(pl.element() >= 0)
-    label = place.replace_strict(dict(enumerate(classes)), return_dtype=pl.String)
-    return masks.arr.to_list().list.eval(label)
+    every = pl.Series(classes).gather(np.tile(np.arange(len(classes)), len(is_held)))
+    held = every.set(pl.Series(~is_held.ravel()), None)
+    return held.reshape(is_held.shape).arr.to_list().list.drop_nulls()
 
 
 def joined_labels(sets: pl.Series) -> pl.Series:

@@ -5,7 +5,6 @@ Nothing here depends on where one batch ends and the next begins, beyond the rou
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 import polars as pl
 
@@ -206,11 +205,9 @@ def _rows_with_label(target: pl.Series, roles: Roles) -> tuple[pl.Series, CellCo
 
 def opens_with_words(source: Source, roles: Roles) -> bool:
     """Say whether the target's first cells are mostly words. The pieces must be in this process."""
-    for frame in islice(source.batches([roles.target]), 1):
-        target = frame[roles.target].head(_OPENING_ROWS)
-        present, rest = _rows_with_number(target, roles.missing_in(target.name), source.decimal)
-        return rest.strays > int(present.sum())
-    return False
+    cells = source.opening_cells(roles.target)
+    present, rest = _rows_with_number(cells, roles.missing_in(roles.target), source.decimal)
+    return rest.strays > int(present.sum())
 
 
 def _count_cells(

@@ -49,6 +49,7 @@ class Opened:
     `row_names` is the column that holds R's, and `rows_by_name` is as for `Layout`.
     `newly_read` pairs a column with each kind of coding for which a reader of model format 1
     would get its cells wrong. The kind `FAR_DATE` is a date that nanoseconds cannot hold.
+    `first_cells` has a few of each column's, if opening came across them. They serve for guesses.
     """
 
     name: str
@@ -63,6 +64,7 @@ class Opened:
     typed_dates: frozenset[str] = frozenset()
     is_workbook: bool = False
     newly_read: frozenset[tuple[str, str]] = frozenset()
+    first_cells: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 def batch_rows(width: int) -> int:

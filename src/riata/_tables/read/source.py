@@ -21,6 +21,7 @@ from .column_names import NameFinder
 from .compression import errors_named, temporary_copy
 from .file_names import FoundFile, Keys, find_files, folder_keys
 from .formats import open_file
+from .layout import HEAD_ROWS
 from .pieces import Batches, FramePiece, Opened, Piece, ReadOptions, Wanted, to_polars
 
 # What pandas and Dask call an index that has no name, when they store it.
@@ -59,6 +60,14 @@ class Source(Opened):
     def batches(self, columns: Wanted = None, notes: list[Note] | None = None) -> Batches:
         for piece in self.pieces:
             yield from piece.batches(columns, notes)
+
+    def opening_cells(self, name: str) -> pl.Series:
+        """Return a column's first cells, for a guess. The pieces must be in this process."""
+        if name in self.first_cells:
+            return pl.Series(name, self.first_cells[name], pl.String)
+        return next(
+            (frame[name].head(HEAD_ROWS) for frame in self.batches([name])), pl.Series(name)
+        )
 
     def spare_note(self, name: str) -> list[Note]:
         """Say that a spare column is no feature. R's row names have a note from their file."""

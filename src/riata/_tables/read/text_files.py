@@ -59,6 +59,7 @@ def open_text(path: Path, name: str, options: ReadOptions) -> Opened:
         _check_quotes(lines[: starts[layout.start]], above + 1, layout, name)
 
     piece = TextPiece(path, name, encoding, separator, layout, above + starts[layout.start])
+    whole_rows = [row for row in rows[layout.start :] if len(row) == len(layout.names)]
     return Opened(
         name,
         layout.names,
@@ -70,6 +71,7 @@ def open_text(path: Path, name: str, options: ReadOptions) -> Opened:
         layout.rows_by_name,
         layout.names[0] if layout.has_row_names else None,
         newly_read=frozenset((column, "categorical") for column in layout.names if is_new_guess),
+        first_cells=dict(zip(layout.names, zip(*whole_rows, strict=True), strict=False)),
     )
 
 

@@ -34,7 +34,7 @@ class Cells:
     def blank(self) -> NDArray[np.bool_]:
         """Which rows are missing, or have a level such as NA."""
         markers = [i for i, level in enumerate(self.levels) if level.lower() in MARKERS]
-        return np.isin(self.places, [-1, *markers])
+        return np.isin(self.places, [-1, *markers]) if markers else self.places < 0
 
 
 @dataclass(frozen=True, eq=False)

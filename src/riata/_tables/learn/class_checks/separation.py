@@ -44,6 +44,8 @@ def separation_notes(classes: Classes, columns: Mapping[str, Cells]) -> list[Not
 
 def _pure_levels(classes: Classes, cells: Cells, surprise: float) -> Iterator[str]:
     """Describe the levels, or the missing cells, in which every row is of one class."""
+    if cells.values is not None and cells.places.min() >= 0:
+        return
     places = cells.places if cells.values is None else np.minimum(cells.places, 0)
     tally, total = Tally.of(classes, Cells(places)), classes.sizes.sum()
     is_pure = (tally.in_majority == tally.rows) & (tally.rows >= _FEWEST_ROWS)
@@ -84,15 +86,16 @@ def _separating_cuts(classes: Classes, cells: Cells, surprise: float) -> Iterato
     present, count = cells.places >= 0, len(classes.phrases)
     kinds, copies = classes.places[present], classes.copies[present]
     sizes, total = np.bincount(kinds, copies, count), copies.sum()
-    for sign, side in ((1, "above"), (-1, "below")):
-        places = sign * cells.places[present]
-        lows, highs = np.full(count, np.inf), np.full(count, -np.inf)
-        np.minimum.at(lows, kinds, places.astype(float))
-        np.maximum.at(highs, kinds, places.astype(float))
-        kind = int(np.lexsort((lows, highs))[-1])
-        cut = np.delete(highs, kind).max()
+    ranks = cells.places[present].astype(float)
+    least, most = np.full(count, np.inf), np.full(count, -np.inf)
+    np.minimum.at(least, kinds, ranks)
+    np.maximum.at(most, kinds, ranks)
+    for sign, side, lows, highs in ((1, "above", least, most), (-1, "below", -most, -least)):
+        *_, runner_up, kind = np.lexsort((lows, highs))
+        cut = highs[runner_up]
         if not np.isfinite(cut) or lows[kind] < cut:
             continue
+        places = sign * ranks
         if classes.exposures is not None and (kind != 0 or places.min() < cut):
             continue
         beyond, before = copies[places > cut].sum(), copies[places < lows[kind]].sum()

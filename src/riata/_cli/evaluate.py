@@ -32,13 +32,16 @@ def evaluate(
     """Score a saved model on new rows that have its target."""
     from riata._model import evaluation
     from riata._model.file import load_model
+    from riata._tables.read.source import open_source
     from riata._workflow.opening import reading_from
 
     fitted, reading = load_model(model), reading_from(flags)
     rows: Any = data
     if report is not None:
-        rows = evaluation.check_test_table(data, reading, needed=())
-        check_output(report, [model, *rows.paths])
+        source = open_source(data, reading, needed=())
+        check_output(report, [model, *source.paths])
+        # A stream can be opened only once. Several files have yet to be checked for the columns.
+        rows = data if source.files else source
     result = evaluation.evaluate(
         fitted, rows, reading, time=time, interval=interval, progress=Progress(sys.stderr)
     )

@@ -153,7 +153,7 @@ def _drift(model: TableModel, drifts: Sequence[Drift], width: int) -> list[Line]
 
 
 def _is_grave(note: Note) -> bool:
-    return note.kind in (*facts.TEST_WARNING_KINDS, "baseline")
+    return note.kind in facts.TEST_WARNING_KINDS
 
 
 def _notes(notes: Sequence[Note], width: int) -> list[Line]:

@@ -58,7 +58,8 @@ def evaluate(
     sums = sum_table(model, data, reading, time, level, progress or Progress(None))
     about_rows = row_notes(model, sums) + weight_notes(model, sums)
     if sums.scored is None:
-        causes = " ".join(note.message for note in about_rows)
+        on_target = [note for note in sums.notes if note.column == model.target.name]
+        causes = " ".join(note.message for note in (*on_target, *about_rows))
         cause = "Every weight is 0." if sums.rows_used else causes
         raise DataError(f"{sums.source} has no row that can be scored. {cause}".strip())
     with np.errstate(over="ignore", invalid="ignore"):

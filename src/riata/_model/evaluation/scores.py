@@ -7,9 +7,9 @@ import numpy as np
 
 from riata._model.assessment import Coverage, Scores
 from riata._model.fitted import TableModel, Target
-from riata._response.metrics import Metric
+from riata._response.metrics import Metric, squared_error
 from riata._runtime.arrays import Floats
-from riata._tables.messages import Note, counted
+from riata._tables.messages import Note, counted, percent
 
 # Several scores are tested at once, and the folds' own luck is only estimated.
 STANDARD_ERRORS = 3.0
@@ -17,6 +17,8 @@ STANDARD_ERRORS = 3.0
 SMALLEST_GROWTH = 0.05
 # Nor is a shortfall in coverage below this.
 SMALLEST_SHORTFALL = 0.02
+# A reader wants a reason for a score that is this much worse. One row with this share of it is one.
+STRIKING_GROWTH, OUTLYING_SHARE = 0.2, 0.2
 # Fewer rows than this do not even show their own spread.
 FEWEST_ROWS = 30
 
@@ -32,19 +34,24 @@ class LossSums:
     """For each metric that is a mean loss, the sums of w, w l, w^2, w^2 l and w^2 l^2."""
 
     sums: dict[str, Floats]
+    worst: dict[str, float]  # The largest w l.
 
     @classmethod
     def of(cls, target: Target, actual: Floats, means: Floats, weights: Floats) -> "LossSums":
-        sums, squares = {}, weights**2
+        sums, worst, squares = {}, {}, weights**2
         for metric in target.family.metrics:
             if metric.row_loss and not metric.is_relative:
                 loss = metric.row_loss(actual, means)
                 of_squares = squares.sum(), squares @ loss, squares @ loss**2
                 sums[metric.key] = np.array([weights.sum(), weights @ loss, *of_squares])
-        return cls(sums)
+                worst[metric.key] = float(np.max(weights * loss))
+        return cls(sums, worst)
 
     def __add__(self, other: "LossSums") -> "LossSums":
-        return LossSums({key: own + other.sums[key] for key, own in self.sums.items()})
+        return LossSums(
+            {key: own + other.sums[key] for key, own in self.sums.items()},
+            {key: max(own, other.worst[key]) for key, own in self.worst.items()},
+        )
 
     def mean_and_error(self, metric: Metric) -> tuple[float, float]:
         """Return the mean loss m, and its standard error: the root of sum w^2 (l - m)^2, over W."""
@@ -78,13 +85,30 @@ def worse_notes(
         if kindest < promised if metric.greater_is_better else kindest > promised:
             shortfalls.append(f"{metric.label} {metric.text(now)} against {metric.text(promised)}")
     if not shortfalls:
-        return []
+        return _outlier_notes(model.target, scores, model.validation.scores, losses)
     message = (
         "The model does worse on these rows than in cross-validation, by more than chance: "
         f"{'; '.join(shortfalls)}. Look for columns that have changed, or fit again on rows like"
         " these."
     )
     return [Note("worse", None, message)]
+
+
+def _outlier_notes(target: Target, scores: Scores, cv: Scores, losses: LossSums) -> list[Note]:
+    """Explain a score that looks much worse, but rests on so few rows that it may be luck."""
+    metric = target.family.deciding
+    if metric.key not in losses.sums or metric.key not in scores:
+        return []
+    now, promised = scores[metric.key], cv[metric.key]
+    worst, total = losses.worst[metric.key], losses.sums[metric.key][1]
+    if now <= (1 + STRIKING_GROWTH) * promised or worst < OUTLYING_SHARE * total:
+        return []
+    what = "squared error" if metric.row_loss is squared_error else "loss"
+    message = (
+        f"{metric.label} is {metric.text(now)}, against {metric.text(promised)} in"
+        f" cross-validation. That may be chance: one row has {percent(worst, total)} of the {what}."
+    )
+    return [Note("outlier", None, message)]
 
 
 def _least(loss: float, luck: float) -> float:

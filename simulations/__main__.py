@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from simulations import alphas, columns, intervals
+from simulations import alphas, classes, columns, coverage, intervals
 from simulations.figures import NoData
 
 SIMULATIONS = {
@@ -13,7 +13,12 @@ SIMULATIONS = {
     "shrinkage": columns.shrinkage,
     "stability": columns.stability,
     "coefficients": intervals.coefficients,
-    "predictions": intervals.predictions,
+    "predictions": coverage.predictions,
+    "noise": coverage.noise,
+    "amounts": coverage.amounts,
+    "claims": coverage.claims,
+    "probabilities": classes.probabilities,
+    "labels": classes.labels,
 }
 
 

@@ -1,7 +1,11 @@
 """Made-up tables with a known truth."""
 
+from dataclasses import is_dataclass
+
 import numpy as np
 import polars as pl
+
+import riata
 
 AREA_EFFECTS = {"east": 0.0, "north": 12.0, "south": -7.0, "west": 4.0}
 
@@ -57,5 +61,71 @@ def assert_same_model(model, expected):
     np.testing.assert_allclose([*found["cv"].values()], [*wanted["cv"].values()], rtol=1e-8)
     assert model._fitted.stability == expected._fitted.stability
     for part in ("calibration", "held_out"):
-        ours, theirs = (vars(getattr(each._fitted, part)) for each in (model, expected))
-        np.testing.assert_allclose([*ours.values()], [*theirs.values()], rtol=1e-7, atol=1e-7)
+        ours, theirs = (numbers_in(getattr(each._fitted, part)) for each in (model, expected))
+        np.testing.assert_allclose(ours, theirs, rtol=1e-7, atol=1e-7)
+
+
+def numbers_in(data):
+    """Return every number in some plain data, however it is nested."""
+    if is_dataclass(data):
+        data = vars(data)
+    if isinstance(data, dict):
+        data = list(data.values())
+    if isinstance(data, tuple | list):
+        return [number for part in data for number in numbers_in(part)]
+    return [] if data is None or isinstance(data, str) else [data]
+
+
+def outcomes(n_rows=400, seed=0):
+    """Return features, and an outcome of each kind that is linear in them on its own scale."""
+    random = np.random.default_rng(seed)
+    x, z, noise = random.normal(size=(3, n_rows))
+    area = random.choice(list(AREA_EFFECTS), n_rows)
+    eta = 0.8 * x - 0.5 * z + np.array([AREA_EFFECTS[name] for name in area]) / 15
+    years, wait = random.uniform(0.2, 2, n_rows), random.exponential(np.exp(-eta))
+    cut_off = random.exponential(2, n_rows)
+    utilities = np.column_stack([eta, z, np.zeros(n_rows)]) + random.gumbel(size=(n_rows, 3))
+    claims = random.poisson(years * np.exp(eta))
+    return pl.DataFrame(
+        {
+            "x": 10 + 3 * x,
+            "z": z,
+            "noise": noise,
+            "area": area,
+            "years": years,
+            "shift": random.normal(0, 0.3, n_rows),
+            "w": random.integers(0, 4, n_rows),
+            "churn": np.where(eta > random.logistic(size=n_rows), "yes", "no"),
+            "plan": np.array(["gold", "basic", "silver"])[utilities.argmax(axis=1)],
+            "claims": claims,
+            "cost": random.gamma(3, np.exp(eta) / 3),
+            "paid": random.gamma(claims, 2.0),
+            "size": eta + random.standard_t(2, n_rows) / 3,
+            "days": np.ceil(50 * np.minimum(wait, cut_off)),
+            "died": wait < cut_off,
+        }
+    )
+
+
+FEATURES = ["x", "z", "noise", "area"]
+# For each loss, the arguments that fit its outcome.
+BY_LOSS = {
+    "logistic": {"target": "churn"},
+    "multinomial": {"target": "plan"},
+    "poisson": {"target": "claims", "exposure": "years"},
+    "gamma": {"target": "cost", "loss": "gamma"},
+    "tweedie": {"target": "paid", "power": 1.3, "exposure": "years"},
+    "huber": {"target": "size", "loss": "huber"},
+    "cox": {"target": "days", "event": "died"},
+}
+
+
+def fit_outcome(data, loss, **options):
+    options = {"features": FEATURES, "penalty": "lasso", "folds": 3} | BY_LOSS[loss] | options
+    return riata.fit(data, **options)
+
+
+def design(table):
+    """Return the terms of `FEATURES`."""
+    dummies = [table["area"].to_numpy() == area for area in AREA_EFFECTS]
+    return np.column_stack([table.select("x", "z", "noise").to_numpy(), *dummies])

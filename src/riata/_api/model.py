@@ -12,10 +12,11 @@ from riata._model.prediction.columns import PREDICTION, Request
 from riata._model.prediction.frames import predicted_array, predicted_frame
 from riata._model.prediction.labels import class_values
 from riata._model.survival import Times
-from riata._runtime.errors import OptionError
+from riata._runtime.errors import OptionError, warn
 from riata._runtime.forks import check_polars_works
 from riata._runtime.outputs import PathLike, write_text
 from riata._runtime.progress import Progress
+from riata._tables.messages import DataError, Note
 from riata._tables.read.pieces import ReadOptions
 from riata._workflow.opening import Codes, NameList, opened, roles_of
 from riata._workflow.options import FitOptions, implied_loss
@@ -228,8 +229,10 @@ def fit(
     """Fit a model that predicts the column `target` from the others.
 
     `data` is a file, a glob, a folder, or a pandas, polars or Dask frame. The keyword arguments
-    are the flags of `riata fit`. `solver` may also be an object from `riata.solvers`, and
-    `progress` shows long work on standard error. Bad data or options raise `ValueError`.
+    are the flags of `riata fit`. A target of text is fitted as classes, and one of numbers by
+    squared loss, unless `loss`, `exposure` or `event` says otherwise. `test` is a second table, on
+    which the model is scored. `solver` may also be an object from `riata.solvers`, and `progress`
+    shows long work on standard error. Bad data or options raise `ValueError`.
     """
     options = FitOptions(
         penalty=penalty,
@@ -279,6 +282,10 @@ def fit(
         options, force=roles.force, increasing=roles.increasing, decreasing=roles.decreasing
     )
     options.check_for(loss, offset is not None)
+    if test is not None:
+        from riata._model.evaluation import check_test_table
+
+        test = check_test_table(test, reading, [roles.target, *roles.outcome_parts.values()])
     with executor_for(data, workers, scheduler) as executor, ExitStack() as stack:
         shown = Progress(sys.stderr if progress else None)
         if progress and sys.stderr.isatty():  # A log hears of it only in the long stages.
@@ -287,4 +294,17 @@ def fit(
         # The solvers are slow to import. Neither prediction nor an error should wait for them.
         from riata._workflow.fit import fit_table
 
-        return Model(fit_table(table, options))
+        fitted = fit_table(table, options)
+        return Model(fitted if test is None else _tested(fitted, test, reading, shown))
+
+
+def _tested(model: TableModel, test: Any, reading: ReadOptions, progress: Progress) -> TableModel:
+    """Return the model with its scores on a test table. A fault in that must not cost the fit."""
+    from riata._model.evaluation import evaluate
+
+    try:
+        return replace(model, test=evaluate(model, test, reading, progress=progress))
+    except DataError as error:
+        note = Note("test", None, f"The test table was not scored. {error}")
+        warn(note.message)
+        return replace(model, notes=(note, *model.notes))

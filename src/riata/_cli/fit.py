@@ -12,6 +12,7 @@ from riata._cli.options import (
     reading_options,
 )
 from riata._cli.show import deliver
+from riata._runtime.errors import OptionError
 from riata._runtime.outputs import PathLike, check_output
 from riata._workflow.options import LOSSES, PENALTIES, RULES, SOLVERS, TRANSFORMS
 
@@ -76,8 +77,14 @@ def fit(
     from riata._api import model as api
     from riata._workflow.opening import opened, reading_from
 
-    source = opened(data, reading_from(flags))
+    reading = reading_from(flags)
+    source = opened(data, reading)
     in_use: list[PathLike] = list(source.paths)
+    if flags["test"] is not None:
+        if flags["test"] == "-" and "-" in data:
+            raise OptionError("Standard input cannot be both DATA and --test.")
+        flags["test"] = opened(flags["test"], reading)
+        in_use += flags["test"].paths
     for path in (output, report):
         if path is not None:
             check_output(path, in_use)

@@ -92,11 +92,8 @@ class Collection(ABC):
         """
 
     @abstractmethod
-    def map_frames(self, function: Callable[[Any], Any], name: str) -> Any:
-        """Return `function` of the rows of a table, in the same place.
-
-        The function gives a frame, or else an array, which may become a series of this `name`.
-        """
+    def map_frames(self, function: Callable[[Any], Any]) -> Any:
+        """Return `function` of the rows of a table, which gives a frame, in the same place."""
 
 
 class Partitioned(Collection):

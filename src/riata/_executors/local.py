@@ -50,5 +50,5 @@ class LocalCollection(Collection):
     def map_rows(self, function: Callable[..., Any], shape: tuple[int, ...], **beside: Any) -> Any:
         return function(self.data, *beside.values())
 
-    def map_frames(self, function: Callable[[Any], Any], name: str) -> Any:
+    def map_frames(self, function: Callable[[Any], Any]) -> Any:
         return function(self.data)

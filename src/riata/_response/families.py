@@ -53,7 +53,7 @@ _SQUARED = Family(
     "least-squares",
     Kind.NUMBER,
     IDENTITY,
-    (metrics.R2, metrics.RMSE, metrics.MAE),
+    metrics.NUMBER_METRICS,
     metrics.RMSE,
     "always the mean",
 )

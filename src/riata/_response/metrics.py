@@ -118,6 +118,8 @@ R2 = Metric(
 # Twice a model's own loss, whatever that is.
 DEVIANCE = Metric("deviance", "deviance", "Deviance", "Mean deviance")
 METRICS = {metric.key: metric for metric in (MSE, RMSE, MAE, R2)}
+# What a model of a number reports.
+NUMBER_METRICS: tuple[Metric, ...] = (R2, RMSE, MAE)
 
 _share = partial(Metric, text=_three_places, greater_is_better=True)
 LOG_LOSS = Metric("log_loss", "Log loss", "Log loss", "Log loss", surprise)
@@ -132,9 +134,3 @@ def deviance_metrics(power: float) -> tuple[Metric, Metric]:
     loss = UnitDeviance(power)
     explained = replace(R2, key="d2", label="D2", symbol="D²", title="Deviance explained (D²)")
     return replace(DEVIANCE, label="Deviance", row_loss=loss), replace(explained, row_loss=loss)
-
-
-# What a model of a number reports.
-NUMBER_METRICS: tuple[Metric, ...] = (R2, RMSE, MAE)
-# The one by which it was chosen.
-DECIDING_METRIC = RMSE

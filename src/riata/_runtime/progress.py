@@ -23,6 +23,7 @@ BAR_WIDTH = 10
 ERASE_LINE = "\r\x1b[K"
 # One path may take a thousand times as long as another, so those done say nothing of the rest.
 UNEVEN_UNITS = ("paths",)
+PASSES = "passes"
 COMPILING = "Compiling the solvers, which can take 20 seconds. Later runs load them from disk."
 
 
@@ -121,6 +122,9 @@ class _Stage:
         done, unit = self._done, self._unit
         if unit in UNEVEN_UNITS and self._total:
             return f"{done:,} of {self._total:,} {unit} in {timedelta(seconds=round(seconds))}"
+        if unit == PASSES:  # Their number is not known in advance.
+            noun = "pass" if done == 1 else unit
+            return f"{done:,} {noun}, {timedelta(seconds=round(seconds))} so far"
         # Rich's speed leaves out a slow start, as when workers import and compile. But they finish
         # in bursts, so it is trusted only once it covers half of the time.
         speed = task.speed if (task.elapsed or 0) >= seconds / 2 else None

@@ -58,9 +58,9 @@ class DaskCollection(Partitioned):
         ]
         return dask.array.concatenate(results)
 
-    def map_frames(self, function: Callable[[Any], Any], name: str) -> Any:
+    def map_frames(self, function: Callable[[Any], Any]) -> Any:
         check_cluster(TABLE_PACKAGES)
-        of_partition = _OfPartition(function, name)
+        of_partition = _OfPartition(function)
         # A trial on no rows gives the output's shape, and refuses unfit data straight away.
         meta = of_partition(self.data._meta)
         return self.data.map_partitions(of_partition, meta=meta)
@@ -127,13 +127,8 @@ def _of_block(
 class _OfPartition:
     """A plain callable, which Dask ships whole where it would take a dataclass apart."""
 
-    def __init__(self, function: Callable[[Any], Any], name: str) -> None:
-        self.function, self.name = function, name
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.function = function
 
     def __call__(self, partition: Any) -> Any:
-        import pandas
-
-        result = self.function(partition)
-        if isinstance(result, np.ndarray):
-            return pandas.Series(result, partition.index, name=self.name)
-        return result
+        return self.function(partition)

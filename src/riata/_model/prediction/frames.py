@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from riata._executors import collection_of
-from riata._model.prediction.columns import PREDICTION, Request
+from riata._model.prediction.columns import Request
 from riata._runtime.forks import check_polars_works
 from riata._tables.read.pieces import ReadOptions
 
@@ -19,7 +19,7 @@ def predicted_frame(
     """Return all of a request's columns, or some, in a frame of pandas, Dask or else polars."""
     check_polars_works()
     of_rows = partial(_frame, request, names or list(request.schema), reading)
-    return collection_of(data).map_frames(of_rows, PREDICTION)
+    return collection_of(data).map_frames(of_rows)
 
 
 def predicted_array(

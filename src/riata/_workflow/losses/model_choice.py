@@ -16,6 +16,7 @@ from riata._path import Fits, Settings
 from riata._path.newton import LossProblem
 from riata._response.metrics import DEVIANCE
 from riata._runtime.arrays import Floats
+from riata._runtime.progress import PASSES
 from riata._selection.losses.folds import FoldsInPasses, FoldsInTurn, LossFolds
 from riata._selection.losses.leave_one_out import ByNewtonStep
 from riata._selection.losses.path import problem_of
@@ -166,7 +167,7 @@ class LossSearch:
         """Show the passes over the rows in the progress or, for folds in turn, their paths."""
         rows, folds = self._rows, self.holdout
         total, unit = (
-            (len(folds.usable) + 1, "paths") if isinstance(folds, FoldsInTurn) else (None, "passes")
+            (len(folds.usable) + 1, "paths") if isinstance(folds, FoldsInTurn) else (None, PASSES)
         )
         with rows.table.progress.stage(label, total, unit) as advance:
             if isinstance(folds, FoldsInTurn):

@@ -96,7 +96,7 @@ def assert_same_columns(dialect, model, columns, at=None):
     assert found.columns == expected.columns
     for ours, theirs in zip(found, expected, strict=True):
         if ours.dtype == pl.String:
-            assert ours.to_list() == theirs.to_list()
+            assert ours.to_list() == theirs.cast(pl.String).to_list()
         else:
             assert ours.is_null().to_list() == theirs.fill_nan(None).is_null().to_list()
             np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-304)

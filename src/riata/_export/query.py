@@ -14,6 +14,7 @@ from riata._export.stages import Stages
 from riata._export.survival import stratum_number, survival_columns
 from riata._model.assessment import Numbers
 from riata._model.fitted import TableModel
+from riata._model.prediction.columns import PREDICTION
 from riata._model.predictor import offset_columns
 from riata._model.survival import Times, follow_up_notes, survival_times
 from riata._runtime.errors import OptionError, warn
@@ -41,7 +42,7 @@ def _columns_read(model: TableModel, times: Numbers) -> list[str]:
 def _columns(model: TableModel, times: Numbers, stages: Stages) -> dict[str, Sql]:
     dialect, target = stages.dialect, model.target
     if model.solution.by_class:
-        return class_columns(target, linear_values(model, stages), stages)
+        return class_columns(model, linear_values(model, stages), stages)
     read = {"linear": linear_value(model, dialect)}
     for role, coding in offset_columns(model).items():
         read[role] = numeric_value(coding, model.coding.missing + coding.missing, dialect)
@@ -55,14 +56,12 @@ def _columns(model: TableModel, times: Numbers, stages: Stages) -> dict[str, Sql
     if "offset" in read:
         linear = exp.Add(this=linear, expression=read["offset"])
     if target.classes:
-        return class_columns(target, [syntax.double(0), linear], stages)
+        return class_columns(model, [syntax.double(0), linear], stages)
     if "exposure" in read:
-        return {
-            "prediction": _exposed(model, linear, read["exposure"], read.get("offset"), dialect)
-        }
+        return {PREDICTION: _exposed(model, linear, read["exposure"], read.get("offset"), dialect)}
     linear = _in_range(model, linear, dialect)
     survival = survival_columns(model, times, linear, read.get("stratum"), dialect)
-    return {"prediction": dialect.fill(target.link.inverse_sql, x=linear), **survival}
+    return {PREDICTION: dialect.fill(target.link.inverse_sql, x=linear), **survival}
 
 
 def _exposed(

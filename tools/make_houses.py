@@ -26,9 +26,9 @@ CONDITIONS = {"good": (0.55, 0.0), "fair": (0.25, -0.07), "renovated": (0.20, 0.
 GARAGES = {"no": (0.6, 0.0), "yes": (0.4, 0.06)}
 
 
-def draw(rng, levels):
+def draw(rng, levels, rows=ROWS):
     shares, effects = zip(*levels.values(), strict=True)
-    drawn = rng.choice(len(levels), ROWS, p=shares)
+    drawn = rng.choice(len(levels), rows, p=shares)
     return np.array(list(levels))[drawn], np.array(effects)[drawn]
 
 
@@ -74,12 +74,15 @@ def houses():
     }
 
 
-def write(path):
-    columns = houses()
+def write_columns(path, columns):
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(columns)
         writer.writerows(zip(*columns.values(), strict=True))
+
+
+def write(path):
+    write_columns(path, houses())
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from riata._cli import main
+from tools import make_churn
 
 ROOT = Path(__file__).parents[2]
 
@@ -36,6 +37,16 @@ def test_the_commands_and_programs_on_the_demo_table_run_as_typed():
     for page in (pages[0], (ROOT / "docs" / "command.md").read_text("utf-8")):
         for program in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
             exec(program, {})
+
+
+def test_the_churn_demo_writes_tables_to_fit_and_to_evaluate():
+    assert "Odds ratio" in run("demo", "churn").stdout
+    Path("made").mkdir()
+    make_churn.write(Path("made"))
+    for name in ("churn.csv", "churn_later.csv"):
+        assert Path(name).read_text() == Path("made", name).read_text()
+    run("fit", "churn.csv", "--target", "churned", "--alpha", "0.003", "-o", "model.json")
+    assert "monthly_bill" in run("evaluate", "model.json", "churn_later.csv").stdout
 
 
 def test_the_demo_never_replaces_a_table_of_the_users():

@@ -14,19 +14,32 @@ from riata._runtime.outputs import check_output, write_text
 
 SOURCES = {
     "houses": "houses.csv (synthetic: every row is made up)",
+    "churn": "churn.csv (synthetic: every row is made up)",
     "diabetes": "the diabetes data (Efron, Hastie, Johnstone and Tibshirani, 2004)",
 }
-HOUSES = files("riata._cli") / "houses.csv"
+TARGETS = {"houses": "price", "churn": "churned"}
+TABLES = files("riata._cli")
 NEW_ROWS = 10
 
 
-def _write_houses(folder: Path) -> None:
-    """Write the table, and its last rows without their prices. Never replace a user's file."""
+def _files_to_try(table: str) -> dict[str, str]:
+    """Return the text of the table, and of other rows: houses with no price, or later customers."""
     import polars
 
-    text = HOUSES.read_text(encoding="utf-8")
+    def text_of(name: str) -> str:
+        return (TABLES / name).read_text(encoding="utf-8")
+
+    if table == "churn":
+        return {name: text_of(name) for name in ("churn.csv", "churn_later.csv")}
+    text = text_of("houses.csv")
     new = polars.read_csv(text.encode(), infer_schema=False).drop("price").tail(NEW_ROWS)
-    for path, content in ((folder / "houses.csv", text), (folder / "new.csv", new.write_csv())):
+    return {"houses.csv": text, "new.csv": new.write_csv()}
+
+
+def _write_files(table: str, folder: Path) -> None:
+    """Write the files for trying the other commands. Never replace a user's file."""
+    for name, content in _files_to_try(table).items():
+        path = folder / name
         if not os.path.lexists(path):
             write_text(path, content)
             click.echo(f"Wrote {path}, to try the other commands on", err=True)
@@ -49,8 +62,9 @@ def _diabetes() -> Any:
 def demo(table: str, report: str | None) -> None:
     """Fit a table that comes with Riata, and write its report.
 
-    Beside the report go houses.csv and new.csv, for trying the other commands, unless files of
-    those names are there.
+    houses has a price to predict, and churn a Yes or No. Beside the report go houses.csv and
+    new.csv, or churn.csv and churn_later.csv, for trying the other commands, unless files of those
+    names are there.
     """
     from riata._api.model import Model, fit
 
@@ -59,8 +73,8 @@ def demo(table: str, report: str | None) -> None:
     if table == "diabetes":
         model = fit(_diabetes(), "progression", progress=True)
     else:
-        with as_file(HOUSES) as path:
-            model = fit(path, "price", progress=True)
+        with as_file(TABLES / f"{table}.csv") as path:
+            model = fit(path, TARGETS[table], progress=True)
     deliver(Model(replace(model._fitted, source=SOURCES[table])), report)
-    if table == "houses" and Path(report).expanduser().is_file():
-        _write_houses(Path(report).expanduser().parent)
+    if table in TARGETS and Path(report).expanduser().is_file():
+        _write_files(table, Path(report).expanduser().parent)

@@ -35,8 +35,9 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--tiny", action="store_true", help="shrink the workloads, to check that the jobs run")
     add("--peers", default=",".join(PEERS), help="default: %(default)s")
     add("--riata-only", action="store_const", const="", dest="peers", help="run no peer")
+    add("--to-the-end", action="store_true", help="never stop the peers of claims and dask-ml")
     add("--out", type=Path, help="default: build/benchmarks, or build/benchmarks-tiny")
-    add("--rows", type=int, help=f"rows in the scale group; default: {SCALE_ROWS:,}")
+    add("--rows", type=int, help=f"rows in scale (half, if logistic); default: {SCALE_ROWS:,}")
     options = parser.parse_args(arguments)
     options.names = options.names or DEFAULT_GROUPS
     options.peers = tuple(filter(None, options.peers.split(",")))
@@ -78,7 +79,9 @@ def main(arguments: list[str] | None = None) -> int:
         # BLAS threads spin for a while after a call, which would slow the next contestant.
         threadpool_limits(1),
         scratch_folder() as scratch,
-        closing(Session(options.peers, options.tiny, options.rows, scratch)) as session,
+        closing(
+            Session(options.peers, options.tiny, options.rows, scratch, options.to_the_end)
+        ) as session,
     ):
         for job in jobs:
             records[job] = run_job(job, session)

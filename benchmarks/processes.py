@@ -40,7 +40,7 @@ def program(name: str, *arguments, python: str = sys.executable) -> list:
     return [python, "-m", f"benchmarks.programs.{name}", *arguments]
 
 
-def run_once(command: list, deadline: float = LONGEST_RUN, **variables: str) -> Finished:
+def run_once(command: list, deadline: float | None = LONGEST_RUN, **variables: str) -> Finished:
     environment = os.environ | variables
     # An installed package has its bytecode. A checkout has to be allowed to write it.
     environment.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -17,6 +17,8 @@ def figure(number: float) -> str:
 def amount_text(entry: Entry, unit: str) -> str:
     if entry.amount is None:
         return f"{entry.status}: {entry.note}"
+    if unit == "score":
+        return f"{entry.amount:.5f}"
     in_milliseconds = unit == "s" and entry.amount < 0.1
     text = (
         f"{figure(1e3 * entry.amount)} ms" if in_milliseconds else f"{figure(entry.amount)} {unit}"
@@ -32,6 +34,8 @@ def ratio_text(row: Row, other: Entry | None) -> str:
     ratio = row.ratio(other)
     if ratio is None:
         return ""
+    if row.unit == "score":
+        return f"{row.riata.amount - other.amount:+.5f}"
     if row.kind == "cost":
         return f"{'less than ' * (other.status == 'more than')}{ratio:.2f}x as much"
     return f"{'more than ' * (other.status == 'more than')}{figure(ratio)}x as fast"

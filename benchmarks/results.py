@@ -55,7 +55,7 @@ class Row:
     others: tuple[Entry, ...] = ()
     kind: Literal["speed-up", "cost"] = "speed-up"
     target: float | None = None
-    unit: Literal["s", "MB"] = "s"
+    unit: Literal["s", "MB", "score"] = "s"
     headline: bool = False
 
     def least(self, prefix: str = "") -> Entry | None:

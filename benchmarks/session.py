@@ -23,6 +23,7 @@ class Session:
     tiny: bool
     scale_rows: int
     scratch: Path
+    to_the_end: bool = False
     versions: dict[str, str] = field(default_factory=dict)
     # Races that a later job builds on, by workload.
     path_races: dict = field(default_factory=dict)
@@ -34,6 +35,10 @@ class Session:
 
     def sized(self, workload: Workload) -> Workload:
         return workload.shrunk() if self.tiny else workload
+
+    def peer_deadline(self, seconds: float) -> float | None:
+        """Return when to stop a peer that is a whole process, if ever."""
+        return None if self.to_the_end else seconds
 
     def require(self, library: str) -> None:
         if library in PEERS and library not in self.peers:

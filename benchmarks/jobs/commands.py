@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,13 +10,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.processes import RIATA, program, run_best_of, run_once
+from benchmarks.environments import interpreter
+from benchmarks.processes import RIATA, Finished, program, run_best_of, run_once
+from benchmarks.race import LONGEST_RUN, PATIENCE
 from benchmarks.real_data import data_file
-from benchmarks.results import Entry, Row
+from benchmarks.results import Entry, Row, Unmeasured
 from benchmarks.session import Session, scratch_folder
 
 MEMORY_LIMIT = Entry("limit", amount=2000.0)
 LEVELS_DEADLINE = 180.0
+CLAIMS_DEADLINE, CLAIMS_SPEED_UP, TINY_CLAIMS = 900.0, 3, 2_000
+GLUM_SCRIPT = "pandas and glum"
 
 
 def start_up(session: Session) -> Iterator[Row]:
@@ -68,4 +73,41 @@ def many_levels(session: Session) -> Iterator[Row]:
     yield Row(label, fit.time())
 
 
-JOBS = {"start-up": start_up, "ames": ames, "cars": cars, "many-levels": many_levels}
+def claims(session: Session) -> Iterator[Row]:
+    """Time the whole search for a Poisson model. The peer runs until the target is decided."""
+    path, label = data_file("tables/freMTPL2freq.csv.gz"), "riata fit on the French claims"
+    if session.tiny:
+        table = pl.read_csv(path, infer_schema=False)
+        path = session.scratch / "claims.csv"
+        table.sample(TINY_CLAIMS, seed=0).write_csv(path)
+    flags = ["--target", "ClaimNb", "--exposure", "Exposure", "--folds", 10, "--json"]
+    # A first run may have to compile, so there is a second however long it takes.
+    riata = run_best_of([RIATA, "fit", path, *flags], 2, CLAIMS_DEADLINE, long_run=np.inf)
+    deadline = max(LONGEST_RUN, PATIENCE * CLAIMS_SPEED_UP * riata.seconds)
+    try:
+        session.require("glum")
+        script = program("glum_claims", path, python=interpreter("glum"))
+        glum = run_once(script, session.peer_deadline(deadline))
+        seconds, deviance = glum.time(GLUM_SCRIPT), _deviance(GLUM_SCRIPT, glum)
+        if glum.output:
+            session.versions |= json.loads(glum.output)["versions"]
+    except Unmeasured as error:
+        seconds = deviance = error.entry(GLUM_SCRIPT)
+    yield Row(f"{label}, 10 folds", riata.time(), (seconds,), target=CLAIMS_SPEED_UP)
+    scored = _deviance("riata", riata)
+    yield Row(f"{label}: held-out deviance", scored, (deviance,), "cost", unit="score")
+
+
+def _deviance(name: str, run: Finished) -> Entry:
+    if run.output is None:
+        return Entry(name, "skipped", note=f"stopped after {run.seconds:.0f} s")
+    return Entry(name, amount=json.loads(run.output)["cv"]["deviance"], runs=run.runs)
+
+
+JOBS = {
+    "start-up": start_up,
+    "ames": ames,
+    "cars": cars,
+    "claims": claims,
+    "many-levels": many_levels,
+}

@@ -1,10 +1,14 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from benchmarks import environments, workloads
 from benchmarks.__main__ import main
 from benchmarks.accuracy import ACCURATE
-from benchmarks.jobs import scale
-from benchmarks.processes import program, run_once
+from benchmarks.jobs import commands, scale
+from benchmarks.processes import Finished, program, run_once
+from benchmarks.report import summary_cells
 from benchmarks.results import load_records
 from benchmarks.session import Session, staged
 
@@ -45,6 +49,35 @@ def test_riata_runs_every_job_on_the_other_losses(group, tmp_path):
     entries = [row.riata for record in load_records(tmp_path).values() for row in record.rows]
     assert all(entry.status in ("measured", "skipped") for entry in entries)
     assert all(entry.gap < 1e-5 for entry in entries if entry.gap is not None)
+
+
+def test_the_logistic_streaming_job_judges_memory_and_growth(tmp_path):
+    assert main(["logistic-streaming", "--tiny", "--rows", "8000", "--out", str(tmp_path)]) == 0
+
+    rows = load_records(tmp_path)["logistic-streaming"].rows
+    assert [(row.unit, row.target) for row in rows] == [("MB", 1), ("s", 12), ("MB", 1.3)]
+    assert all(row.riata.status == "measured" for row in rows)
+
+
+@pytest.mark.parametrize("to_the_end", [False, True])
+def test_the_claims_peer_runs_long_enough_to_decide_the_target(to_the_end, tmp_path, monkeypatch):
+    def finished(seconds, deviance):
+        return Finished(seconds, output=json.dumps({"cv": {"deviance": deviance}, "versions": {}}))
+
+    def slow_peer(_, deadline):
+        return finished(900.0, 0.3124) if deadline is None else Finished(deadline)
+
+    monkeypatch.setattr(commands, "data_file", Path)
+    monkeypatch.setattr(commands, "interpreter", str)
+    monkeypatch.setattr(commands, "run_best_of", lambda *_, **__: finished(50.0, 0.3123))
+    monkeypatch.setattr(commands, "run_once", slow_peer)
+
+    seconds, deviance = commands.claims(Session(("glum",), False, 0, tmp_path, to_the_end))
+
+    assert seconds.verdict == "met"
+    assert seconds.least().status == ("measured" if to_the_end else "more than")
+    beside = ["pandas and glum: 0.31240", "-0.00010"] if to_the_end else ["", ""]
+    assert summary_cells(deviance)[1:4] == ["0.31230", *beside]
 
 
 def test_a_worker_serves_again_after_a_run_is_stopped(tmp_path):

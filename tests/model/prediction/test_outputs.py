@@ -171,3 +171,13 @@ def test_a_kept_column_may_not_take_the_name_of_an_output():
     assert "has its own" in run_predict(model, "rows.csv", "--keep", "probability:a").stderr
     run_predict(model, "rows.csv", "--keep", "labels", "-o", "out.xlsx")
     assert sheet_rows()[1][:2] == ["=a", "b"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that is always full")
+@pytest.mark.parametrize("name", ["out.parquet", "out.xlsx"])
+def test_a_full_disk_is_an_error_of_one_line(name):
+    Path(name).symlink_to("/dev/full")
+    pl.DataFrame(in_oslo(*np.linspace(0, 1, 2000))).write_csv("rows.csv")
+    result = run_predict(model_of("huber"), "rows.csv", "-o", name)
+    assert result.exit_code == 1
+    assert "No space left" in result.stderr

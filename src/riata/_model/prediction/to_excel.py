@@ -1,5 +1,6 @@
 """Predictions as an Excel sheet. Text is never a formula, and what Excel cannot hold is text."""
 
+import shutil
 from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import Any, BinaryIO
@@ -42,8 +43,10 @@ def write_excel(output: Output, file: BinaryIO) -> None:
         raise DataError(f"The name {quoted(names[long])} is too long for Excel. {_WAY_OUT}")
     # Predicting is many times quicker than writing a sheet, so every row is checked first.
     with spooled(_checked_batches(output)) as parts:
-        settings = {"constant_memory": True, "use_zip64": True, "tmpdir": str(parts[0].parent)}
-        book = xlsxwriter.Workbook(file, settings)
+        # After an error the library writes to its file again, so it is given one of its own.
+        draft = parts[0].with_name("book.xlsx")
+        settings = {"constant_memory": True, "use_zip64": True, "tmpdir": str(draft.parent)}
+        book = xlsxwriter.Workbook(draft, settings)
         sheet = _Sheet(book, names, pl.read_ipc_schema(parts[0]))
         total = pl.scan_ipc(parts, glob=False, hive_partitioning=False).select(pl.len())
         with output.progress.stage("Writing", total.collect().item()) as advance:
@@ -55,6 +58,8 @@ def write_excel(output: Output, file: BinaryIO) -> None:
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None  # The system's own error.
+        with draft.open("rb") as written:
+            shutil.copyfileobj(written, file)
 
 
 def _checked_batches(output: Output) -> Iterator[pl.DataFrame]:

@@ -7,7 +7,7 @@ import polars as pl
 
 from riata._model.prediction.output import Output, cell_text, spooled
 from riata._runtime.errors import warn
-from riata._tables.messages import listed
+from riata._tables.messages import first_line, listed
 
 
 def write_parquet(output: Output, file: BinaryIO) -> None:
@@ -30,7 +30,10 @@ def write_parquet(output: Output, file: BinaryIO) -> None:
             if pl.read_ipc_schema(part) != schema:
                 rows = pl.read_ipc(part.read_bytes())
                 pl.DataFrame([_as_type(c, schema[c.name]) for c in rows]).write_ipc(part)
-        pl.scan_ipc(parts, glob=False, hive_partitioning=False).sink_parquet(file)
+        try:
+            pl.scan_ipc(parts, glob=False, hive_partitioning=False).sink_parquet(file)
+        except pl.exceptions.ComputeError as error:  # As polars reports a full disk.
+            raise OSError(f"The Parquet file could not be written ({first_line(error)}).") from None
 
 
 def _as_type(cells: pl.Series, dtype: pl.DataType) -> pl.Series:

@@ -122,10 +122,11 @@ def baseline_notes(target: Target, scores: Scores, baseline: Scores, rows: int) 
     own, plain = scores.get(metric.key), baseline.get(metric.key)
     if own is None or plain is None or rows < FEWEST_ROWS:
         return []
-    if own > plain if metric.greater_is_better else own < plain:
+    is_better = own > plain if metric.greater_is_better else own < plain
+    if is_better and not math.isclose(own, plain):
         return []
     message = (
-        f"On these rows the model is no better than its baseline, which uses no column: "
+        "On these rows the model is no better than its baseline, which uses no column: "
         f"{metric.label} {metric.text(own)} against {metric.text(plain)}."
     )
     return [Note("baseline", None, message)]

@@ -7,9 +7,9 @@ import pytest
 
 from riata._executors.local import LocalExecutor
 from riata._runtime.progress import Progress
-from riata._tables.encode.outcome_values import read_target
 from riata._tables.learn.roles import Roles
 from riata._tables.messages import DataError
+from riata._tables.parse.targets import read_target
 from riata._tables.read.pieces import FramePiece
 from riata._tables.read.source import Source
 from riata._workflow.learning import learn_table

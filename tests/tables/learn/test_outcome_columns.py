@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from riata._tables.encode.outcome_values import read_events
 from riata._tables.messages import DataError
+from riata._tables.parse.targets import read_events
 from riata._tables.read.source import open_source
 from riata._workflow.opening import roles_of
 from tests.tables.making import Read, as_csv, houses
@@ -118,7 +118,7 @@ def test_new_rows_may_be_censored_though_no_training_row_was(only, positive, new
         (COX, {"y": [-1, 1]}, "length of time"),
         (COX, {"y": ["a", "b"]}, "the time until the event"),
         (COX, {"died": [0]}, "no event to learn from"),
-        (COX, {"died": [2]}, "--positive-class 2"),
+        (COX, {"died": [2]}, "Name that one in --positive-class"),
         (COX, {"died": [0, 1, 2]}, "not clear which"),
         (COX, {"died": ["left", "right"]}, "not clear which"),
         (COX, {"died": ["Y", "yes", "N"]}, "spell them alike"),

@@ -1,4 +1,4 @@
-"""The outcome of labelled rows, in training or new: their targets, offsets and spells.
+"""The outcome of labelled rows, in training or new: their offsets and spells.
 
 `missing` is the table's codes for "no value". `first_row` is the number of the frame's first row
 among the rows that have a target, from 0, and only serves to name a row in an error.
@@ -10,23 +10,15 @@ from numpy.typing import NDArray
 
 from riata._runtime.arrays import Floats
 
-from ..codings import CategoricalCoding, NumericCoding, Outcome
+from ..codings import NumericCoding, Outcome
 from ..messages import DataError, listed, quoted
 from ..parse.columns import as_text
-from ..parse.events import says_censored, says_happened
-from ..parse.levels import UNSEEN, read_levels
+from ..parse.levels import read_levels
+from ..parse.targets import read_events
 from ..parse.values import read_values
 
 # Where a spell begins if there is no --start: before every time, 0 included.
 NO_START = -1.0
-
-
-def read_target(frame: pl.DataFrame, outcome: Outcome, missing: tuple[str, ...]) -> Floats:
-    """Return each row's number or the place of its class: not finite if missing or unseen."""
-    if isinstance(outcome.target, NumericCoding):
-        return read_values(frame, [outcome.target], missing)[0]
-    (places,) = read_levels(frame, [outcome.target], missing)
-    return np.where(places >= 0, places, np.nan)
 
 
 def read_offsets(
@@ -86,19 +78,6 @@ def read_spells(
         )
     strata = read_levels(frame, [outcome.strata], missing)[0] if outcome.strata else 0 * events
     return np.column_stack([starts, y, events, strata])
-
-
-def read_events(frame: pl.DataFrame, event: CategoricalCoding, missing: tuple[str, ...]) -> Floats:
-    """Return 1 where the event happened, 0 where it did not, and NaN where the cell is neither."""
-    (places,) = read_levels(frame, [event], missing)
-    events = np.where(places >= 0, places == len(event.levels) - 1, np.nan)
-    if not event.counts[0]:
-        # Training had only events, so its word for a censored row is a guess. Take any such word
-        # or, beside an event that --positive-class had to name, any word at all.
-        unseen, was_named = places == UNSEEN, not says_happened(event.levels[-1])
-        words = as_text(frame[event.name]).filter(unseen)
-        events[unseen] = [0.0 if was_named or says_censored(word) else np.nan for word in words]
-    return events
 
 
 def _complete(

@@ -12,10 +12,11 @@ from riata._runtime.arrays import Floats, Indices, Matrix
 
 from ..codings import DateCoding, NumericCoding, Outcome, TableCoding
 from ..parse.levels import group_hashes
+from ..parse.targets import read_target
 from ..parse.values import read_values
 from ..read.pieces import Piece
 from .design_matrix import build_design, design_slices, read_columns
-from .outcome_values import read_offsets, read_spells, read_target
+from .outcome_values import read_offsets, read_spells
 
 
 @dataclass(frozen=True, eq=False)

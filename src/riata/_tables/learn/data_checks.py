@@ -19,10 +19,10 @@ from ..codings import (
     Outcome,
     TableCoding,
 )
-from ..encode.outcome_values import read_target
 from ..messages import Note, missing_flag, percent, quoted
 from ..parse.dates import SERIAL_DAYS, day_text
 from ..parse.levels import read_levels
+from ..parse.targets import read_target
 from ..parse.values import read_values
 from .class_checks import class_notes
 from .column_kinds import Meanings

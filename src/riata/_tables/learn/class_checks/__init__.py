@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from riata._runtime.arrays import Floats
 
 from ...codings import CategoricalCoding, DateCoding, NumericCoding, Outcome, TableCoding
-from ...encode.outcome_values import read_events
 from ...messages import Note, quoted
 from ...parse.levels import read_levels
+from ...parse.targets import read_events
 from ...parse.values import read_values
 from ..column_kinds import Meanings
 from ..leakage import leak_note

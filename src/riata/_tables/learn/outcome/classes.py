@@ -127,7 +127,8 @@ def _rare_notes(target: CategoricalCoding) -> list[Note]:
     size = f"has only {most}" if len(rare) == 1 else f"have at most {most} each"
     message = (
         f"In {quoted(target.name)}, {listed(rare)} {size}, too few to learn a class from. If that"
-        f" is a typo, mend it; to drop the rows, pass {missing_flag(target.name, first)}."
+        " is a typo or a stray line, mend it; to drop such rows, pass"
+        f" {missing_flag(target.name, first)}."
     )
     return [Note("rare-class", target.name, message)]
 

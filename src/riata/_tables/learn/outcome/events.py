@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ...codings import CategoricalCoding
-from ...messages import MOST_CHOICES, DataError, Note, listed, quoted, typed_flag
+from ...messages import MOST_CHOICES, DataError, Note, listed, quoted
 from ...parse.events import COUNTERPARTS, event_word, says_censored, says_happened
 from ...parse.levels import truth_of
 from ..column_kinds import Meanings
@@ -65,8 +65,9 @@ def _recognised(event: CategoricalCoding, notes: list[Note]) -> str:
             f"{name} is {listed(levels)} in every row, so there is no event to learn from. Check"
             " that --event is the right column."
         )
+    other_way = " If several mean it, spell them alike." if len(levels) > 2 else ""
     raise DataError(
         f"{name} holds {listed(levels, MOST_CHOICES)}, and it is not clear which means that the"
-        f" event happened. Name it, as in {typed_flag('--positive-class', levels[-1])}; every other"
-        f" row is then censored.{' If several do, spell them alike.' if happened[1:] else ''}"
+        " event happened. Name that one in --positive-class, and every other row is taken as"
+        f" censored.{other_way}"
     )

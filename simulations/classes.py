@@ -10,11 +10,11 @@ from scipy.special import softmax
 from simulations.figures import Figure
 from simulations.fresh_rows import LEVEL, PARTS, means_by_rank, predicted, read, splits
 
-# Each table's file, separator and target, whether it has a header, and how many splits to make.
+# Each table's file and separator, whether it has a header, and how many splits to make.
 TABLES = {
-    "Telco": ("Telco-Customer-Churn.csv", ",", "Churn", True, PARTS),
-    "Adult": ("adult.data.gz", ",", "column_15", False, 2),
-    "dry beans": ("Dry_Bean_Dataset.csv.gz", ";", "Class", True, 1),
+    "Telco": ("Telco-Customer-Churn.csv", ",", True, PARTS),
+    "Adult": ("adult.data.gz", ",", False, 2),
+    "dry beans": ("Dry_Bean_Dataset.csv.gz", ";", True, 1),
 }
 TENTHS = 10
 LARGEST_GAP = 0.02
@@ -42,9 +42,10 @@ def probabilities(quick: bool) -> Iterator[Figure]:
 
 def labels(quick: bool) -> Iterator[Figure]:
     """Probabilities and 90% sets of labels, on fresh rows of public tables"""
-    for name, (file, separator, target, header, n_splits) in TABLES.items():
-        frame = read(file, separator, header).drop_nulls(target)
-        frame = frame.with_columns(pl.col(target).str.strip_chars())
+    for name, (file, separator, header, n_splits) in TABLES.items():
+        frame = read(file, separator, header)
+        target = frame.columns[-1]
+        frame = frame.drop_nulls(target).with_columns(pl.col(target).str.strip_chars())
         some = islice(splits(frame, 1), n_splits)
         rows = pl.concat(predicted(*split, target, quick) for split in some)
         yield from _figures(name, rows, target)

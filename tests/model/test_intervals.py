@@ -70,15 +70,16 @@ def test_the_width_follows_the_noise_and_its_trend_carries_on(fanned):
     assert interval_words(fanned._fitted, 0.9).endswith("(wider for the highest)")
 
 
-def test_a_narrowing_trend_stops_at_the_last_rows(fanned):
-    lower, upper = interval_ends(fanned._fitted, 0.9, np.array([10.0, 0.0, -1000.0]))
-    assert np.all(upper - lower > 0.99 * (upper - lower)[0])
+def test_a_narrowing_trend_returns_to_the_typical_width_past_the_last_rows(fanned):
+    lower, upper = interval_ends(fanned._fitted, 0.9, np.array([-10.0, -1000.0]))
+    np.testing.assert_allclose(upper - lower, 0.2 * NORMAL_END * 55, rtol=0.15)
 
 
 def test_ends_are_continuous_nested_and_around_the_prediction(fanned):
     means = np.linspace(-50, 200, 25_001)
     ends = np.array([interval_ends(fanned._fitted, each, means) for each in (0.1, 0.5, 0.9, 0.99)])
-    assert np.abs(np.diff(ends, axis=2)).max() < 0.02
+    fine, coarse = (np.abs(np.diff(ends[..., ::stride])).max() for stride in (1, 10))
+    assert fine == pytest.approx(coarse / 10, rel=0.05)  # A jump would not shrink with the step.
     assert np.all(np.diff([*ends[::-1, 0], means, *ends[:, 1]], axis=0) >= 0)
 
 

@@ -194,7 +194,8 @@ def test_rows_and_moments_give_the_same_limits_and_weights_count_as_repeats(monk
 
 
 def test_a_file_is_format_2_only_if_format_1_would_misread_it(tmp_path):
-    table, file = growth(), tmp_path / "model.json"
+    # Its noise is even, since an interval that follows the prediction needs format 2 as well.
+    table, file = growth().with_columns(pl.col("y").log() + 10), tmp_path / "model.json"
     rows = pl.DataFrame({"a": [0.0, 99.0], "b": [0.0, 0.0]})
     for version, options in [(1, {}), (2, {"missing": "a=0"}), (2, {"transform": "log"})]:
         model = riata.fit(table, "y", **{"transform": "none"} | options)

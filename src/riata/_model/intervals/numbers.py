@@ -15,6 +15,9 @@ from riata._runtime.arrays import Floats
 
 # Widths that differ by less than this are not worth a remark.
 NOTABLE_RATIO = 1.25
+# Errors that shrink towards one end need not stay small past it: with folds that run forward they
+# shrink because the folds learn. So past that end an interval soon returns to the typical width.
+RETREAT = 4.0
 
 
 def calibrate_numbers(link: Link, levels: Numbers, actual: Floats, means: Floats) -> Calibration:
@@ -70,7 +73,7 @@ def _reach(calibration: Calibration, level: float, linear: Floats) -> tuple[Floa
     below, above = _quantiles(calibration, level)
     if calibration.shape is None:
         return np.full(len(linear), below), np.full(len(linear), above)
-    residuals = Residuals.of(calibration.shape, _places(linear))
+    residuals = Residuals.of(calibration.shape, _places(linear), RETREAT)
     return _around_zero(residuals.at(below), residuals.at(above))
 
 

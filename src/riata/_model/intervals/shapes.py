@@ -33,17 +33,31 @@ class Side:
     reach: Floats
 
     @classmethod
-    def of(cls, centre: Polyline, log_reach: Polyline, places: Places, outward: int) -> "Side":
-        """Beyond the knots, carry on any trend that widens the side, and none that narrows it."""
-        low, high = centre.knots[0], centre.knots[-1]
+    def of(
+        cls, centre: Polyline, log_reach: Polyline, outward: int, places: Places, retreat: float
+    ) -> "Side":
+        """Beyond the knots, a trend from the middle one carries on if it widens the side.
+
+        One that narrows it does not. It is undone at `retreat` times the pace at which it came.
+        """
+        low, middle, high = centre.knots[0], float(np.median(centre.knots)), centre.knots[-1]
         start, reach = places.values(centre), np.exp(places.values(log_reach))
-        if low == high:
+        if not low < middle < high:
             return cls(start, reach)
-        middle = Places(np.full(len(start), (low + high) / 2), places.offsets)
-        beyond = np.maximum(np.abs(places.linear - middle.linear) / ((high - low) / 2) - 1, 0)
-        drift = np.maximum(outward * (start - middle.values(centre)), 0)
-        growth = np.maximum(reach - np.exp(middle.values(log_reach)), 0)
-        return cls(start + outward * beyond * drift, reach + beyond * growth)
+        under, over = (
+            (low - places.linear) / (middle - low),
+            (places.linear - high) / (high - middle),
+        )
+        beyond = np.maximum(np.maximum(under, over), 0)
+
+        def extra(widening: Floats) -> Floats:
+            return widening * np.where(widening > 0, beyond, -np.minimum(retreat * beyond, 1))
+
+        typical = Places(np.full(len(start), middle), places.offsets)
+        return cls(
+            start + outward * extra(outward * (start - typical.values(centre))),
+            reach + extra(reach - np.exp(typical.values(log_reach))),
+        )
 
 
 @dataclass(frozen=True)
@@ -54,10 +68,10 @@ class Residuals:
     above: Side
 
     @classmethod
-    def of(cls, shape: Shape, places: Places) -> "Residuals":
+    def of(cls, shape: Shape, places: Places, retreat: float = 0.0) -> "Residuals":
         return cls(
-            Side.of(shape.centre, shape.below, places, outward=-1),
-            Side.of(shape.centre, shape.above, places, outward=1),
+            Side.of(shape.centre, shape.below, -1, places, retreat),
+            Side.of(shape.centre, shape.above, 1, places, retreat),
         )
 
     def at(self, standard: Floats | float) -> Floats:

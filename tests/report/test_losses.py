@@ -145,7 +145,7 @@ def test_survival_in_the_table_is_the_share_of_the_group_that_lasted():
 
 def test_the_rates_of_the_tenths_add_up_to_the_claims():
     page = shown(page_of(of_loss("poisson")))
-    cells = page.partition("Actual / expected")[2].split()[:50]
+    cells = page.partition("Actual Ratio")[2].split()[:50]
     _, years, _, actual, _ = np.array(cells, float).reshape(10, 5).T
     assert years @ actual == pytest.approx(outcomes()["claims"].sum(), rel=0.005)
 
@@ -211,7 +211,7 @@ def test_new_rows_have_their_own_scores_plots_and_drift(loss):
     )
     text = shown("<body>" + section)
     assert f"{new} cross-validated {cv} baseline" in text
-    assert "Effect on the predictions age" in text
+    assert "Drift since training age : mean from" in text
     assert ("Covered by the 90%" in text) == (loss != "cox")
     assert list(charts(section)) == CHARTS["poisson" if loss == "huber" else loss]
     ids = re.findall(r' id="(.*?)"', page)

@@ -10,7 +10,7 @@ from riata._tables.messages import Note, counted, listed, quoted
 # A note of this kind says that another loss would suit the target, so it stands under the title.
 LOSS_KIND = "loss"
 # Notes of these kinds put the whole fit in doubt, so they come first, in this order.
-WARNING_KINDS = ("leakage", "baseline", "convergence", "sentinel", "rare-class")
+WARNING_KINDS = ("leakage", "baseline", "convergence", "sentinel", "rare-class", "test")
 # Notes of these kinds say how to read the effects, so they come next, and beside the effects.
 EFFECT_KINDS = ("separation", "direction", "correlated")
 # Notes of these kinds tell of routine tidying, so they come last.

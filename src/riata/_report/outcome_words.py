@@ -71,8 +71,9 @@ def linear_scale(model: TableModel) -> str | None:
 
 def baseline(model: TableModel) -> str:
     """Return what the model is compared with, such as "always the mean"."""
-    if offset(model) and model.target.family.kind is not Kind.SURVIVAL:
-        return "a constant and the offset"
+    if offset(model):
+        is_survival = model.target.family.kind is Kind.SURVIVAL
+        return "the offset alone" if is_survival else "a constant and the offset"
     return "the same rate for all" if exposure(model) else model.target.family.baseline
 
 
@@ -92,9 +93,10 @@ def scores_reading(model: TableModel) -> str:
         case Kind.AMOUNT:
             return "Lower deviance is better. D² is the share of it that the columns remove."
         case Kind.SURVIVAL:
+            alike = " of one stratum" if model.outcome and model.outcome.strata else ""
             return (
-                "Concordance is how often, of two rows, the one whose event came first had the "
-                "higher predicted hazard."
+                f"Concordance is how often, of two rows{alike}, the one whose event came first "
+                "had the higher predicted hazard."
             )
 
 

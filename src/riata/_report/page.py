@@ -81,10 +81,20 @@ def report_html(model: TableModel) -> str:
         kept=len(kept),
         stand_ins=_by_leader(model.stability.stand_ins if model.stability else ()),
         removed=sorted(removed, key=lambda name: -frequency.get(name, 0.0)),
-        ignored=[coding for coding in model.coding.columns if isinstance(coding, IgnoredCoding)],
+        ignored=_ignored(model),
         terms=_terms(model),
         heat_map=class_tables.heat_map(model, kept),
     )
+
+
+def _ignored(model: TableModel) -> list[IgnoredCoding]:
+    """Return the columns that give no terms, but for the exposure and its like, which count."""
+    used = set()
+    if outcome := model.outcome:
+        parts = (outcome.exposure, outcome.offset, outcome.event, outcome.start, outcome.strata)
+        used = {part.name for part in parts if part}
+    ignored = (coding for coding in model.coding.columns if isinstance(coding, IgnoredCoding))
+    return [coding for coding in ignored if coding.name not in used]
 
 
 def _best_first(model: TableModel) -> list[Contender]:

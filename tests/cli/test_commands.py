@@ -121,7 +121,7 @@ def test_exported_sql_predicts_the_same(model):
     [
         (("fit", "sales.csv", "--target", "prise"), 1, 'Did you mean "price"?'),
         (("fit", "absent.csv", "--target", "price"), 1, "absent.csv"),
-        (("fit", "sales.csv", "--target", "area"), 1, '"area"'),
+        (("fit", "sales.csv", "--target", "area", "--loss", "squared"), 1, '"area"'),
         ((*FIT, "-o", "./sales.csv"), 2, "overwrite"),
         ((*FIT, "-o", "same", "--report", "same"), 2, "overwrite"),
         ((*FIT, "--report", "nowhere/report.html"), 2, "does not exist"),

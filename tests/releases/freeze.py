@@ -67,6 +67,58 @@ def freeze_models(folder):
     return expected
 
 
+OUTCOME_MODELS = {
+    "uneven": {"target": "cost", "transform": "none"},
+    "offset": {"target": "margin", "offset": "years"},
+    "huber": {"target": "margin", "loss": "huber", "increasing": "size"},
+    "logistic": {"target": "churn", "positive_class": "left", "force": "area"},
+    "multinomial": {"target": "plan"},
+    "poisson": {"target": "claims", "exposure": "years"},
+    "gamma": {"target": "cost", "loss": "gamma"},
+    "tweedie": {"target": "paid", "power": 1.4, "exposure": "years"},
+    "cox": {"target": "days", "event": "died", "strata": "lift"},
+}
+TIMES = [5, 20]
+
+
+def outcome_table(n_rows, seed):
+    """Return the shops with an outcome of every kind."""
+    table, random = shop_table(n_rows, seed), np.random.default_rng(seed + 100)
+    eta, years = table["margin"].to_numpy() / 20, random.uniform(0.2, 2, n_rows).round(2)
+    claims, wait = random.poisson(years * np.exp(eta)), random.exponential(20 * np.exp(-eta))
+    plans = (np.outer(eta, [-1, 0, 1]) + random.gumbel(size=(n_rows, 3))).argmax(axis=1)
+    return table.with_columns(
+        years=years,
+        churn=np.where(eta > random.logistic(size=n_rows), "left", "stayed"),
+        plan=np.array(["basic", 'O\'Neil "plus"', "金"])[plans],
+        claims=claims,
+        cost=random.gamma(4, np.exp(eta)).round(3),
+        paid=random.gamma(claims, 2.0).round(2),
+        days=np.ceil(np.minimum(wait, 30)),
+        died=wait < 30,
+    )
+
+
+def outcome_predictions(model, rows):
+    is_cox = model.to_dict()["loss"] == "cox"
+    frame = model.predict(rows, at=TIMES) if is_cox else model.predict(rows, LEVEL)
+    return frame.to_dict(as_series=False)
+
+
+def freeze_outcome_models(folder):
+    """Store a file of format 2 for each loss."""
+    rows, expected = outcome_table(NEW_ROWS, seed=1), {}
+    rows.write_csv(folder / "outcome-rows.csv")
+    for name, options in OUTCOME_MODELS.items():
+        shared = {"features": "size,area,garden", "penalty": "lasso", "folds": 3}
+        test = rows if name == "logistic" else None
+        model = riata.fit(outcome_table(2 * TRAINING_ROWS, seed=0), test=test, **shared, **options)
+        model.save(folder / f"{name}.model.json")
+        predicted = outcome_predictions(model, folder / "outcome-rows.csv")
+        expected[name] = {"predicted": predicted, "overview": model.to_dict()}
+    write_json(folder / "outcomes.json", expected)
+
+
 def arrays(n_rows, n_columns):
     random = np.random.default_rng(n_columns)
     X = random.normal(size=(n_rows, n_columns))
@@ -152,6 +204,7 @@ def main():
     X, Y = arrays(40, 6)
     write_json(folder / "arrays.json", {"X": X.tolist(), "Y": Y.tolist()})
     write_json(folder / "models.json", freeze_models(folder))
+    freeze_outcome_models(folder)
     write_json(folder / "pickles.json", freeze_pickles(folder, X, Y))
     write_json(folder / "results.json", freeze_results(folder, X, Y))
     write_json(folder / "moments.json", freeze_moments(folder, X, Y))

@@ -1,5 +1,6 @@
 """Class labels: their sorted list, their numbers in it, and their weights."""
 
+import reprlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,8 +14,8 @@ Classes = NDArray[Any]
 ClassWeight = Mapping[Any, float] | str | None
 
 MOST_CLASSES = 10_000
-# A message names no more classes than this.
-MOST_NAMED = 5
+# A message names no more classes than this, each in so many characters.
+MOST_NAMED, LONGEST_NAME = 5, 60
 
 
 def flat_labels(y: Any, name: str = "y") -> Classes:
@@ -75,7 +76,9 @@ def class_numbers(y: Any, classes: Classes) -> Floats:
 
 
 def named(classes: Classes) -> str:
-    listed = ", ".join(map(repr, classes[:MOST_NAMED].tolist()))
+    short = reprlib.Repr()
+    short.maxstring = LONGEST_NAME
+    listed = ", ".join(map(short.repr, classes[:MOST_NAMED].tolist()))
     return f"{listed} and more" if len(classes) > MOST_NAMED else listed
 
 

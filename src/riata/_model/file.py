@@ -10,7 +10,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 import numpy as np
 
 from riata._model.assessment import HeldOut, Scores
-from riata._model.fitted import Limits, TableModel
+from riata._model.fitted import Hazard, Limits, TableModel
 from riata._response.families import GAMMA_POWER, POISSON_POWER, Kind
 from riata._response.links import LINKS
 from riata._runtime.outputs import PathLike, write_text
@@ -92,6 +92,10 @@ def _restored(plain: dict[str, Any]) -> TableModel:
         if len(coefficients) != len(terms):
             raise ValueError(f"it has {len(coefficients)} coefficients for {len(terms)} terms")
         linear["coefficients"] = [coefficients[term] for term in terms]
+    if plain.get("outcome") is not None:  # Without one of these, a prediction would be another.
+        for part, key in (("target", "loss"), ("outcome", "exposure"), ("outcome", "offset")):
+            if key not in plain[part]:
+                raise KeyError(key)
     model: TableModel = _built(TableModel, plain, "model")
     if model.target.transform not in LINKS:
         raise ValueError(f"its transform {model.target.transform!r} is unknown")
@@ -115,17 +119,21 @@ def _check_loss(model: TableModel) -> None:
         raise ValueError(f"its loss {target.loss!r} is unknown") from None
     if family.power is not None and not POISSON_POWER <= family.power <= GAMMA_POWER:
         raise ValueError(f"its power {family.power:g} is not from 1 to 2")
-    if target.loss != "squared" and (outcome is None or not target.baseline):
-        raise ValueError("it lacks 'outcome' or 'baseline'")
+    if target.loss != "squared" and outcome is None:
+        raise KeyError("outcome")
     labels = outcome.target if outcome else None
     levels = labels.levels if isinstance(labels, CategoricalCoding) else ()
     n_classes = {"logistic": 2, "multinomial": max(len(model.outputs), 2)}.get(target.loss, 0)
     n_outputs = n_classes if target.loss == "multinomial" else 1
     if levels != target.classes or len(levels) != n_classes or len(model.outputs) != n_outputs:
         raise ValueError("its classes do not match its loss and coefficients")
+    if outcome and len(target.baseline) != n_outputs:
+        raise ValueError('"baseline" does not match its coefficients')
+    if model.calibration and model.calibration.kind is not family.kind:
+        raise ValueError('"calibration" does not match its loss')
     if outcome and family.kind is Kind.SURVIVAL:
         n_strata = len(outcome.strata.levels) if outcome.strata else 1
-        are_whole = all(len(each.times) == len(each.cumulative) for each in model.hazards)
+        are_whole = all(map(_is_a_step_function, model.hazards))
         if outcome.event is None or len(model.hazards) != n_strata or not are_whole:
             raise ValueError('"hazards" does not match its strata')
     if validation := model.validation:
@@ -134,6 +142,11 @@ def _check_loss(model: TableModel) -> None:
         for metric in family.metrics:
             if metric.row_loss and not all(metric.key in scores for scores in everyone):
                 raise KeyError(metric.key)
+
+
+def _is_a_step_function(hazard: Hazard) -> bool:
+    rises = (np.diff(hazard.times) > 0).all() and (np.diff([0.0, *hazard.cumulative]) >= 0).all()
+    return len(hazard.times) == len(hazard.cumulative) and bool(rises)
 
 
 def _are_sound(limits: Limits, coefficients: dict[str, float]) -> bool:

@@ -14,6 +14,7 @@ LARGEST_EXPONENT = 700.0
 # e to an x of at most 0. In PostgreSQL, an EXP that underflows is an error.
 DECAY_SQL = f"CASE WHEN x < -{LARGEST_EXPONENT:g} THEN 0 ELSE EXP(x) END"
 SMALL_LOG_RATIO, MOST_RATIO_PLACES = 0.1, 6
+LARGEST_PLAIN_RATIO = 1e4
 
 
 class Link(ABC):
@@ -107,7 +108,7 @@ class RatioLink(LogLink):
         ratio = math.exp(max(min(amount, LARGEST_EXPONENT), -LARGEST_EXPONENT))
         if amount and abs(amount) < SMALL_LOG_RATIO:  # Two figures of the change, as in 1.0031.
             return f"{ratio:.{min(1 - math.floor(math.log10(abs(amount))), MOST_RATIO_PLACES)}f}"
-        return number(ratio)
+        return number(ratio) if ratio < LARGEST_PLAIN_RATIO else f"{ratio:.1e}"
 
     def mention(self, phrase: str) -> str:
         return ""

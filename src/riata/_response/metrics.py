@@ -124,7 +124,9 @@ NUMBER_METRICS: tuple[Metric, ...] = (R2, RMSE, MAE)
 _share = partial(Metric, text=_three_places, greater_is_better=True)
 LOG_LOSS = Metric("log_loss", "Log loss", "Log loss", "Log loss", surprise)
 BRIER = Metric("brier", "Brier", "Brier", "Brier score", probability_error)
-ACCURACY = _share("accuracy", "Accuracy", "Accuracy", "Labels right", mistake, _complement)
+ACCURACY = _share(
+    "accuracy", "Accuracy", "Accuracy", "Accuracy (labels right)", mistake, _complement
+)
 AUC = _share("auc", "AUC", "AUC", "Area under the ROC curve (AUC)", None)
 CONCORDANCE = _share("concordance", "Concordance", "Concordance", "Concordance", None)
 

@@ -47,6 +47,7 @@ from riata._workflow.options import FitOptions
 # Each alpha costs passes over the rows here. Neighbours are a third apart, and near its least the
 # deviance is flat on that scale.
 ALPHAS_PER_DECADE = 8
+RARE_CLASS = "rare-class"  # The kind of a note.
 # The fit in which no column takes part.
 NULL_FIT = Candidate(Settings(Penalty(factors=np.inf)), np.ones(1))
 
@@ -135,7 +136,8 @@ class LossSearch:
             notes = (Note("leave-one-out", None, warning),) if warning else ()
             errors = self._by_single_rows(judge, [*trials, self._null])
             return Contest(finalists, errors, "leave-one-out", self._design.n_rows, notes)
-        notes = (Note("rare-class", self.target.name, warning),) if warning else ()
+        is_said = any(note.kind == RARE_CLASS for note in rows.table.learned.notes)
+        notes = (Note(RARE_CLASS, self.target.name, warning),) if warning and not is_said else ()
         by_part = {
             part: PartFits.of(
                 [self.centred(trial.fold_paths[fold]) for trial in trials],

@@ -110,10 +110,27 @@ def test_dots_lie_where_the_axes_say():
 
 
 def test_the_interval_is_the_one_that_predict_gives():
-    model = houses(transform="none")
+    model = houses(transform="log")
     prediction, lower, upper = model.predict(pl.read_csv(HOUSES).head(1), interval=0.9).row(0)
-    reach = f"{lower - prediction:+,.0f} to {upper - prediction:+,.0f}"
+    reach = f"{lower / prediction - 1:+.0%} to {upper / prediction - 1:+.0%}"
     assert f"90% prediction interval {reach}" in shown(report_html(model._fitted))
+
+
+def test_the_band_follows_intervals_that_widen_with_the_prediction():
+    model = houses(transform="none")
+    prediction, lower, upper = model.predict(pl.read_csv(HOUSES), interval=0.9).to_numpy().T
+    assert np.ptp(upper - lower) > np.min(upper - lower) / 2
+    svg = charts(report_html(model._fitted))["Actual against predicted"]
+    band = svg.find(".//g[@class='band']")
+    across, up = (
+        np.array(re.findall(r"-?[\d.]+", band.find(".//path").get("d")), float).reshape(-1, 2).T
+    )
+    moved = band.find(".//use")
+    x = read_off(svg, "x", across + float(moved.get("x")))
+    y = read_off(svg, "y", up + float(moved.get("y")))
+    for edge, ends in ((y < x, lower), (y > x, upper)):
+        drawn = np.interp(prediction, np.sort(x[edge]), y[edge][np.argsort(x[edge])])
+        np.testing.assert_allclose(drawn, ends, atol=np.ptp(prediction) / 270)  # A pixel.
 
 
 def test_stability_and_stand_ins_are_shown():

@@ -38,8 +38,8 @@ def read_off(svg, attribute, pixels):
     return np.polyval(np.polyfit(*zip(*ticks, strict=True), 1), pixels)
 
 
-def line_of(svg, rank):
-    """Return the x and y of a coloured line, in the units of the axes."""
-    path = svg.find(f".//g[@class='line line-{rank}']/path").get("d")
-    x, y = np.array(re.findall(r"[\d.]+", path), float).reshape(-1, 2).T
+def points_of(svg, style):
+    """Return the x and y of the line or band of this class, in the units of the axes."""
+    path = svg.find(f".//g[@class='{style}']/path").get("d")
+    x, y = np.array(re.findall(r"-?[\d.]+", path), float).reshape(-1, 2).T
     return read_off(svg, "x", x), read_off(svg, "y", y)

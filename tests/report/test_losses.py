@@ -15,7 +15,7 @@ from riata._tables.messages import Note
 from riata._tables.read.pieces import ReadOptions
 from tests.report.browser import open_in_chromium
 from tests.report.models import HOSTILE, LOSSES, many_classes, of_loss, outcomes
-from tests.report.reading import assert_fits_a_screen, charts, line_of, shown, words
+from tests.report.reading import assert_fits_a_screen, charts, points_of, shown, words
 
 CLASS_CHARTS = ["ROC curve", "Precision and recall", "Calibration"]
 CHARTS = {
@@ -128,7 +128,7 @@ def test_the_confusion_table_has_the_actual_classes_in_its_rows():
 
 def test_the_area_under_the_drawn_roc_curve_is_the_auc():
     fitted = of_loss("logistic")._fitted
-    x, y = line_of(charts(page_of(of_loss("logistic")))["ROC curve"], 0)
+    x, y = points_of(charts(page_of(of_loss("logistic")))["ROC curve"], "line line-0")
     area = np.diff(x) @ (y[1:] + y[:-1]) / 2
     assert area == pytest.approx(fitted.validation.scores["auc"], abs=0.003)
 

@@ -18,7 +18,7 @@ from riata._report.page import report_html
 from tests.report.browser import open_in_chromium
 from tests.report.fonts import assert_chinese_font
 from tests.report.models import HOSTILE, HOUSES, crowded, exact, hostile, houses
-from tests.report.reading import charts, read_off, shown
+from tests.report.reading import charts, points_of, read_off, shown
 
 CHARTS = ["Actual against predicted", "Residuals", "Cross-validation curve", "Coefficient path"]
 
@@ -121,13 +121,7 @@ def test_the_band_follows_intervals_that_widen_with_the_prediction():
     prediction, lower, upper = model.predict(pl.read_csv(HOUSES), interval=0.9).to_numpy().T
     assert np.ptp(upper - lower) > np.min(upper - lower) / 2
     svg = charts(report_html(model._fitted))["Actual against predicted"]
-    band = svg.find(".//g[@class='band']")
-    across, up = (
-        np.array(re.findall(r"-?[\d.]+", band.find(".//path").get("d")), float).reshape(-1, 2).T
-    )
-    moved = band.find(".//use")
-    x = read_off(svg, "x", across + float(moved.get("x")))
-    y = read_off(svg, "y", up + float(moved.get("y")))
+    x, y = points_of(svg, "band")
     for edge, ends in ((y < x, lower), (y > x, upper)):
         drawn = np.interp(prediction, np.sort(x[edge]), y[edge][np.argsort(x[edge])])
         np.testing.assert_allclose(drawn, ends, atol=np.ptp(prediction) / 270)  # A pixel.

@@ -97,13 +97,14 @@ def fit_shape(places: Places, residuals: Floats, knots: Floats) -> tuple[Shape, 
     above, aboves = reach(np.where(is_above, sizes, math.log(TINY)), OUTSIDE / 2)
     sizes -= np.where(is_above, aboves, belows)
     # Both sides together have twice the rows, and one makes up for what the other cannot miss.
-    both, boths = reach(sizes, OUTSIDE)
+    # Each row is left out of its side already: to leave it out here too would count that twice.
+    both, _ = reach(sizes, OUTSIDE)
     shape = Shape(
         smoother.polyline(centre * unit, median),
         smoother.polyline(below + both, math.log(unit)),
         smoother.polyline(above + both, math.log(unit)),
     )
-    return shape, np.where(is_above, 1, -1) * np.exp(sizes - boths)
+    return shape, np.where(is_above, 1, -1) * np.exp(sizes - smoother.basis @ both)
 
 
 def _bulk(deviations: Floats) -> float:

@@ -122,8 +122,11 @@ def test_the_band_follows_intervals_that_widen_with_the_prediction():
     assert np.ptp(upper - lower) > np.min(upper - lower) / 2
     svg = charts(report_html(model._fitted))["Actual against predicted"]
     x, y = points_of(svg, "band")
-    for edge, ends in ((y < x, lower), (y > x, upper)):
-        drawn = np.interp(prediction, np.sort(x[edge]), y[edge][np.argsort(x[edge])])
+    # The outline runs rightwards along the lower ends, and back along the upper ones.
+    is_outward = np.arange(len(x)) <= x.argmax()
+    for edge, ends in ((is_outward, lower), (~is_outward, upper)):
+        order = np.argsort(x[edge], kind="stable")
+        drawn = np.interp(prediction, x[edge][order], y[edge][order])
         np.testing.assert_allclose(drawn, ends, atol=np.ptp(prediction) / 270)  # A pixel.
 
 

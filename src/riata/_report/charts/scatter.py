@@ -15,7 +15,7 @@ from riata._response.links import IDENTITY, Link
 
 SMALLEST_RADIUS, LARGEST_RADIUS = 2.3, 7.0
 # The interval's width follows the prediction, so its band is a curve through this many points.
-BAND_POINTS = 100
+BAND_POINTS = 220
 
 
 def band_level(model: TableModel) -> float | None:

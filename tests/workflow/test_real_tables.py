@@ -1,5 +1,7 @@
 """Every fifth row with a target is held out. The baselines are scikit-learn's LassoCV pipeline."""
 
+import gzip
+import os
 import warnings
 
 import numpy as np
@@ -100,3 +102,50 @@ def test_thousands_of_nested_levels_end_certified_and_no_worse_than_ridge(data_d
     assert found["columns"]["Mileage"] == "numeric"
     ridge = riata.fit(cars, "selling_price", penalty="ridge").to_dict()
     assert found["cv"]["rmse"] <= ridge["cv"]["rmse"]
+
+
+def every_fifth_apart(path, folder):
+    """Write a raw file's lines as a training and a test file."""
+    content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    header, *lines = content.splitlines(keepends=True)
+    (folder / "test.csv").write_bytes(b"".join([header, *lines[::5]]))
+    del lines[::5]
+    (folder / "train.csv").write_bytes(b"".join([header, *lines]))
+    return folder / "train.csv", folder / "test.csv"
+
+
+# At its defaults the search on the larger tables takes a minute in all.
+QUICKLY = {} if os.environ.get("RIATA_FULL_SEARCH") else {"penalty": "lasso", "folds": 2}
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "score", "straight"),
+    [
+        ("Telco-Customer-Churn.csv", {"target": "Churn"}, "auc", 0.836),
+        ("Dry_Bean_Dataset.csv.gz", {"target": "Class", **QUICKLY}, "accuracy", 0.918),
+        (
+            "freMTPL2freq.csv.gz",
+            {"target": "ClaimNb", "exposure": "Exposure", **QUICKLY},
+            "d2",
+            0.033,
+        ),
+        (
+            "flchain.csv",
+            {"target": "futime", "event": "death", "exclude": "chapter"},
+            "concordance",
+            0.808,
+        ),
+    ],
+)
+def test_other_outcomes_match_a_straight_model(data_dir, tmp_path, name, options, score, straight):
+    train, test = every_fifth_apart(data_dir / "tables" / name, tmp_path)
+    found = riata.fit(train, test=test, **options).to_dict()
+    assert found["converged"]
+    assert found["test"][score] >= straight - 0.005
+
+
+def test_adult_is_scored_on_its_own_test_file(data_dir):
+    train, test = (data_dir / "tables" / f"adult.{part}.gz" for part in ("data", "test"))
+    found = riata.fit(train, "column_15", no_header=True, test=test, **QUICKLY).to_dict()
+    assert (found["classes"], found["test"]["rows_used"]) == (["<=50K", ">50K"], 16_281)
+    assert found["test"]["auc"] >= 0.904 - 0.005

@@ -9,7 +9,7 @@ from riata._model.calibration import Calibration
 from riata._response.families import Family, family_of
 from riata._response.links import LINKS, Link
 from riata._selection.curve import Curve
-from riata._tables.codings import Outcome, TableCoding
+from riata._tables.codings import CategoricalCoding, Outcome, TableCoding
 from riata._tables.messages import Note
 
 
@@ -216,6 +216,10 @@ class TableModel:
         """Return the model as if this were its one linear value, to explain or export that."""
         own = replace(self.solution, by_class=(), **vars(output))
         return replace(self, solution=own)
+
+    @property
+    def strata(self) -> CategoricalCoding | None:
+        return self.outcome.strata if self.outcome else None
 
     @property
     def kept_columns(self) -> tuple[str, ...]:

@@ -83,16 +83,24 @@ class Ranking:
         return cases, np.maximum(weights - cases, 0.0)
 
 
-def _equal_groups(weights: Floats, count: int) -> Indices:
-    """Return the group in which the middle of each entry's weight falls."""
-    middles = (np.cumsum(weights) - weights / 2) / (weights.sum() or 1.0)
-    return np.minimum((middles * count).astype(np.intp), count - 1)
+def _equal_groups(weights: Floats, count: int, strata: Indices | None = None) -> Indices:
+    """Return the group in which the middle of each entry's weight falls, within its stratum.
+
+    The entries are in the order of their `strata`.
+    """
+    strata = np.zeros(len(weights), dtype=np.intp) if strata is None else strata
+    totals = np.bincount(strata, weights)
+    middles = np.cumsum(weights) - weights / 2 - (np.cumsum(totals) - totals)[strata]
+    shares = middles / np.where(totals > 0, totals, 1.0)[strata]
+    return np.asarray((shares * count).astype(np.intp).clip(0, count - 1))
 
 
-def risk_groups(risks: Floats, weights: Floats, count: int) -> Indices:
-    """Return each row's group, from 0 for the lowest risks. Rows of one risk stay together."""
-    _, places = np.unique(np.floor(risks / FINE_STEP), return_inverse=True)
-    return np.asarray(_equal_groups(np.bincount(places, weights).astype(float), count)[places])
+def risk_groups(risks: Floats, weights: Floats, count: int, strata: Indices | int = 0) -> Indices:
+    """Return each row's group, from 0 for the lowest risks of its stratum. Ties stay together."""
+    distinct, ranks = np.unique(np.floor(risks / FINE_STEP), return_inverse=True)
+    entries, places = np.unique(strata * len(distinct) + ranks, return_inverse=True)
+    sums = np.bincount(places, weights).astype(float)
+    return np.asarray(_equal_groups(sums, count, entries // len(distinct))[places])
 
 
 def plotted(values: Floats) -> Numbers:

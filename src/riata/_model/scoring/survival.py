@@ -12,10 +12,12 @@ from riata._model.scoring.errors import Errors
 from riata._model.scoring.ranking import CURVE_POINTS, plotted, risk_groups
 from riata._response.concordance import concordant_pairs
 from riata._response.metrics import CONCORDANCE
-from riata._runtime.arrays import Floats
+from riata._runtime.arrays import Floats, Mask
 
 # Quarters of the rows, or halves if there are few.
 GROUPS, FEWEST_GROUPS, ROWS_PER_GROUP = 4, 2, 25
+# Halves too if most rows are in strata smaller than this, such as matched pairs.
+SMALL_STRATUM = 2 * GROUPS
 
 
 class Spells(NamedTuple):
@@ -68,10 +70,21 @@ class SurvivalErrors(Errors):
         y, weights, risks = _stacked([run for runs in self.parts for run in runs])
         if not y[:, 2].any():
             return None
-        count = GROUPS if len(y) >= GROUPS * ROWS_PER_GROUP else FEWEST_GROUPS
-        groups = risk_groups(risks[predictor], weights, count)
-        members = (groups == group for group in np.unique(groups))
+        members = _group_members(y[:, 3], risks[predictor], weights)
         return Diagnostics(risk_groups=tuple(_kaplan_meier(y[i], weights[i]) for i in members))
+
+
+def _group_members(labels: Floats, risks: Floats, weights: Floats) -> list[Mask]:
+    """Return the rows of each risk group. Each stratum is divided alone, as its hazard is its own.
+
+    A stratum of one risk would bring its baseline to just one group, so it is left out.
+    """
+    _, strata, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    has_many = len(risks) >= GROUPS * ROWS_PER_GROUP and np.median(sizes[strata]) >= SMALL_STRATUM
+    groups = risk_groups(risks, weights, GROUPS if has_many else FEWEST_GROUPS, strata)
+    n_groups = np.bincount(np.unique(strata * GROUPS + groups) // GROUPS)
+    kept = (n_groups[strata] > 1) | (n_groups.max() == 1)
+    return [kept & (groups == group) for group in np.unique(groups[kept])]
 
 
 def _kaplan_meier(y: Floats, weights: Floats) -> RiskGroup:

@@ -34,6 +34,9 @@ FEWEST_ROWS = 256
 RUNS_PER_THREAD = 8
 # Copying a value out of a block costs as much as this many multiplications.
 GATHER = 20
+# BLAS copies a block before it multiplies. That pays for so many models, or if the block's columns
+# lie far apart.
+FEWEST_FOR_BLAS = 40
 
 
 class Pieces(Protocol):
@@ -136,8 +139,12 @@ class _Piece:
 
     def linear(self, block: Floats, part: slice, slopes: Floats, intercepts: Floats) -> Floats:
         """Return models x outputs x rows."""
-        flat = np.repeat(intercepts, len(block), axis=1)
-        add_product(slopes, block.T, flat)
+        if len(slopes) >= FEWEST_FOR_BLAS or block.strides[0] == block.itemsize:
+            flat = slopes @ block.T
+            flat += intercepts
+        else:
+            flat = np.repeat(intercepts, len(block), axis=1)
+            add_product(slopes, block.T, flat)
         linear = flat.reshape(-1, self._layout.loss._n_outputs, len(block))
         if self._rows.offsets is not None:
             linear += self._rows.offsets[part].T

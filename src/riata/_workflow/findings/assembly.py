@@ -1,12 +1,12 @@
 """A chosen fit, and all that is known of it, as a `TableModel`."""
 
 from dataclasses import replace
-from pathlib import PurePath
 
 import numpy as np
 
 from riata._design import Design
 from riata._model.fitted import Linear, Solution, TableModel
+from riata._model.folders import file_name, named_paths, notes_without_folders
 from riata._model.intervals import calibrate
 from riata._path import Fits, warn_unconverged
 from riata._response.families import Kind
@@ -58,7 +58,7 @@ def model_of(
         limits = Watched.of(learned).limits(data.extent(), coefs[0] != 0)
     assert chosen.path is not None
     return TableModel(
-        source=PurePath(table.source.name).name or table.source.name,  # Folders are private.
+        source=file_name(table.source.name),
         target=target,
         weight=weight.name if weight else None,
         rows_used=learned.rows_used,
@@ -67,7 +67,7 @@ def model_of(
         solution=solution,
         scales=tuple(scales.tolist()),
         importance=importance,
-        notes=tuple(notes),
+        notes=notes_without_folders(notes, named_paths(table.source)),
         limits=limits,
         path=leading_paths(coding, target.classes, chosen.path, chosen.index, scales),
         outcome=learned.outcome,

@@ -19,7 +19,7 @@ FEWEST_STEPS_IN_A_STRATUM = 100
 
 def with_hazards(model: TableModel, loss: Cox, rows: Rows) -> TableModel:
     """Return the model with the cumulative hazard of its average row, in each stratum."""
-    solution, strata = model.solution, model.outcome.strata if model.outcome else None
+    solution, strata = model.solution, model.strata
     n_strata = len(strata.levels) if strata else 1
     baseline = BaselineHazard.of(loss, rows, np.array(solution.coefficients), n_strata)
     n_steps, lasts, y = sum(map(len, baseline.times)), np.zeros(n_strata), rows.y[rows.index()]

@@ -77,48 +77,41 @@ class LossSearch:
 
     def _set_up(self, sample: Sample) -> None:
         rows, options, splits = self._rows, self._options, self._splits
-        first = next(iter(penalties_to_try(rows.table.learned, options, 1.0).values()))
-        pilot = (
-            True,
-            Settings(first),
-            ALPHAS_PER_DECADE if options.alpha is None else [options.alpha],
-        )
-        if options.folds == "loo" and self._design.n_rows > 1:
-            self.holdout = ByNewtonStep(problem_of(sample, *pilot), sample)
-        elif splits and rows.suit_passes(sample.loss, len(splits)):
-            self.holdout = FoldsInPasses(
-                sample, Partition(rows.labels, rows.plan.n_parts, splits), *pilot
-            )
-        elif splits:
-            pairs = [
-                tuple(np.flatnonzero(np.isin(rows.labels, s)) for s in pair) for pair in splits
-            ]
-            self.holdout = FoldsInTurn(
-                sample, [(a, b) for a, b in pairs], problem_of(sample, *pilot)
-            )
-        elif options.alpha is None:
+        # Huber's delta comes from a fit of the first penalty: at the given alpha, or else at 0.
+        pilot = Settings(next(iter(penalties_to_try(rows.table.learned, options, 1.0).values())))
+        alphas = ALPHAS_PER_DECADE if options.alpha is None else [options.alpha]
+        is_by_single_rows = options.folds == "loo" and self._design.n_rows > 1
+        if not (splits or is_by_single_rows) and options.alpha is None:
             raise no_folds_error(rows.table.learned)
-        self.whole = self.holdout.whole if self.holdout else problem_of(sample, *pilot)
+        if splits and not is_by_single_rows and rows.suit_passes(sample.loss, len(splits)):
+            partition = Partition(rows.labels, rows.plan.n_parts, splits)
+            self.holdout = FoldsInPasses(sample, partition, True, pilot, alphas)
+            self.whole = self.holdout.whole
+            return
+        self.whole = problem_of(sample, True, pilot, alphas)
+        if is_by_single_rows:
+            self.holdout = ByNewtonStep(self.whole, sample)
+        elif splits:
+            pairs = [(rows.rows_in(train), rows.rows_in(test)) for train, test in splits]
+            self.holdout = FoldsInTurn(sample, pairs, self.whole)
 
     def entries(self) -> list[Entry]:
         """Return what to try, simplest first."""
         learned, options, entries = self._rows.table.learned, self._options, []
         for name, penalty in penalties_to_try(learned, options, self.target.delta or 1.0).items():
-            alphas = (
-                self._alphas(penalty) if options.alpha is None else np.array([options.alpha], float)
-            )
+            alphas = self._alphas(penalty)
             entries.append(Entry(name, self.target, Candidate(Settings(penalty), alphas)))
         return entries
 
     def _alphas(self, penalty: Penalty) -> Floats:
         """Return a grid that falls until the penalty has faded, on columns in any units."""
+        if self._options.alpha is not None:
+            return np.array([float(self._options.alpha)])
         decades = decades_of_alpha(self._rows.table.learned)
-        if penalty.l1_ratio == 0:  # Its range ends at the square of eps.
-            return self.whole.alpha_grid(
-                penalty, ALPHAS_PER_DECADE * decades + 1, 10 ** -((decades + 1) / 2)
-            )
         decades += unlike_decades(penalty.terms(self._design).l1)
-        return self.whole.alpha_grid(penalty, ALPHAS_PER_DECADE * decades + 1, 10.0**-decades)
+        # Ridge's range ends at the square of eps, and goes a decade further than the lasso's.
+        eps = 10.0 ** (-decades if penalty.l1_ratio else -(decades + 1) / 2)
+        return self.whole.alpha_grid(penalty, ALPHAS_PER_DECADE * decades + 1, eps)
 
     def contest(self, entries: list[Entry]) -> Contest | None:
         """Score the entries on held-out rows, if there are any."""
@@ -168,10 +161,8 @@ class LossSearch:
     def stage(self, label: str) -> Iterator[None]:
         """Show the passes over the rows in the progress or, for folds in turn, their paths."""
         rows, folds = self._rows, self.holdout
-        total, unit = (
-            (len(folds.usable) + 1, "paths") if isinstance(folds, FoldsInTurn) else (None, PASSES)
-        )
-        with rows.table.progress.stage(label, total, unit) as advance:
+        n_paths = len(folds.usable) + 1 if isinstance(folds, FoldsInTurn) else None
+        with rows.table.progress.stage(label, n_paths, "paths" if n_paths else PASSES) as advance:
             if isinstance(folds, FoldsInTurn):
                 folds.on_path = partial(advance, 1)
             else:

@@ -66,6 +66,10 @@ class TableRows(Arrays):
     def moments(self) -> CentredMoments:
         return self.merge(CentredMoments.of_rows)
 
+    def rows_in(self, parts: list[int]) -> Indices:
+        """Return the places of some parts' rows, if the rows are held."""
+        return np.flatnonzero(np.isin(self.labels, parts))
+
     def suit_passes(self, loss: Loss, n_sets: int) -> bool:
         """Say whether so many training sets should share their passes over the rows."""
         return self.rows is None or (n_sets <= MOST_PARTS and suits_passes(self, loss, n_sets))

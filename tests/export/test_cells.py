@@ -162,6 +162,14 @@ def test_a_boolean_among_levels_that_keep_their_case(dialect, levels):
     assert_agrees(dialect, of_levels(levels, keep_case="level"), {"level": [True, False, None]})
 
 
+@pytest.mark.parametrize("cells", [[1, 0, None], [1.0, 0.0, float("nan")], ["1", " 0.0", ""]])
+def test_one_and_zero_are_the_levels_true_and_false(dialect, cells):
+    model = of_levels(["TRUE", "FALSE", None])
+    found = assert_agrees(dialect, model, {"level": cells})
+    np.testing.assert_allclose(found, model.predict({"level": [True, False, None]}), rtol=1e-9)
+    assert len(set(found)) == 3
+
+
 def of_durations(pattern, **options):
     return fitted({"took": [pattern.format(k % 40, k) for k in range(1, 60)] + [None]}, **options)
 

@@ -79,3 +79,14 @@ def test_a_risk_group_has_its_kaplan_meier_curve_with_late_entry():
     (group,) = SurvivalErrors.of(spells, np.zeros((2, 5))).diagnostics(0).risk_groups
     assert (group.rows, group.events, group.times) == (5, 2, (0, 2, 4, 9))
     assert group.survival == pytest.approx([1, 2 / 3, 4 / 9, 4 / 9], abs=1e-4)
+
+
+@pytest.mark.parametrize(("size", "events"), [(100, [0, 0, 50, 50]), (2, [0, 100])])
+def test_risk_groups_are_taken_within_each_stratum_that_has_two_risks(size, events):
+    strata, ranks = np.divmod(np.arange(200), size)
+    spells = np.column_stack([np.full(200, -1), np.ones(200), ranks >= size / 2, strata])
+    risks = ranks + 1_000.0 * strata
+    tied = np.tile([-1.0, 1, 1, -7], (3, 1))
+    errors = SurvivalErrors.of(np.vstack([spells, tied]), np.append(risks, [5.0] * 3)[None])
+    groups = errors.diagnostics(0).risk_groups
+    assert [(each.rows, each.events) for each in groups] == [(200 / len(events), n) for n in events]

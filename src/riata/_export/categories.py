@@ -13,7 +13,7 @@ from riata._export.syntax import case, cell, double
 from riata._tables.codings import CategoricalCoding
 from riata._tables.parse.cells import level_key, missing_keys, missing_numbers
 from riata._tables.parse.level_aliases import level_aliases
-from riata._tables.parse.levels import boolean_levels, level_values
+from riata._tables.parse.levels import boolean_levels, level_values, truth_values
 
 
 def category_part(
@@ -64,7 +64,7 @@ def _amounts(
     """Return the levels' coefficients by key, and by value where only one level has that value."""
     spelled = pl.lit(pl.Series(list(levels), dtype=pl.String))
     keys = pl.select(level_key(spelled, keep_case)).to_series()
-    values = level_values(keys).to_list()
+    values = truth_values(levels) or level_values(keys).to_list()
     amounts = list(levels.values())
     sharing = Counter(values)
     by_text, by_value = dict(zip(keys, amounts, strict=True)), {}

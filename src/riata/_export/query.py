@@ -34,7 +34,7 @@ def to_sql(model: TableModel, table: str, dialect: str, at: Times = None) -> str
 
 
 def _columns_read(model: TableModel, times: Numbers) -> list[str]:
-    strata = model.outcome.strata if model.outcome and times else None
+    strata = model.strata if times else None
     others = filter(None, [*offset_columns(model).values(), strata])
     return [*model.kept_columns, *(coding.name for coding in others)]
 

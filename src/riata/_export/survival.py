@@ -17,7 +17,7 @@ from riata._response.links import DECAY_SQL, LARGEST_EXPONENT
 
 def stratum_number(model: TableModel, dialect: Dialect) -> Sql | None:
     """Return the place of the row's stratum, counted from 1, or 0 if it is missing or unseen."""
-    coding = model.outcome.strata if model.outcome else None
+    coding = model.strata
     if coding is None:
         return None
     places = {level: float(place) for place, level in enumerate(coding.levels, 1)}

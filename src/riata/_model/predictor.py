@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from riata._model.fitted import TableModel
 from riata._model.formula import Formula
@@ -49,6 +50,9 @@ class Predictor:
     ) -> "Predictor":
         """Find the kept columns, any exposure and offset, and the columns `beside` those."""
         needed, beside = set(model.kept_columns), {**offset_columns(model), **(beside or {})}
+        if isinstance(data, list) and not data:
+            names = [*needed, *(coding.name for coding in beside.values())]
+            data = pl.DataFrame(schema=dict.fromkeys(names, pl.String))
         data = readable(data if needed or beside else _with_a_column(data))
         rows = open_for_prediction(data, model.coding, reading, needed, beside, optional)
         return cls(model, rows)
@@ -94,6 +98,6 @@ def _with_a_column(data: Any) -> Any:
     """Give a blank column to rows that have none, since a frame would lose count of them."""
     if isinstance(data, Mapping) and not data:
         data = [data]
-    is_bare_list = isinstance(data, list) and len(data) > 0 and all(row == {} for row in data)
+    is_bare_list = isinstance(data, list) and all(row == {} for row in data)
     is_bare_frame = getattr(data, "shape", ())[1:] == (0,)
     return {"": [None] * len(data)} if is_bare_list or is_bare_frame else data

@@ -1,6 +1,7 @@
 """Survival at given times, S(t) = exp(-H(t) * relative hazard), for prediction and for SQL."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from numbers import Real
 
@@ -10,11 +11,15 @@ from riata._model.assessment import Numbers
 from riata._model.fitted import TableModel
 from riata._response.families import Kind
 from riata._runtime.arrays import Floats
-from riata._runtime.errors import OptionError
+from riata._runtime.errors import OptionError, warn
+from riata._tables.codings import NumericCoding
 from riata._tables.messages import Note, listed, quoted
 
 # One time, several, or text such as "365,730".
 Times = str | float | Iterable[str | float] | None
+# Two times that could be one number with a comma in it.
+_THOUSANDS = re.compile(r"(?<![0-9.])(?=(([1-9][0-9]{0,2})(?:,[0-9]{3})+)(?![0-9]))")
+_DECIMAL_COMMA = re.compile(r"[0-9]+,[0-9]+")
 
 
 def survival_times(model: TableModel, at: Times) -> Numbers:
@@ -31,7 +36,32 @@ def survival_times(model: TableModel, at: Times) -> Numbers:
     parts = [p for each in given for p in (each.split(",") if isinstance(each, str) else [each])]
     if not parts:
         raise OptionError("--at needs at least one time, such as 365.")
-    return tuple(dict.fromkeys(_time(part, target.name) for part in parts))
+    times = tuple(dict.fromkeys(_time(part, target.name) for part in parts))
+    for text in (each for each in given if isinstance(each, str)):
+        if doubt := _as_one_number(model, text):
+            written, number = doubt
+            warn(
+                f"In --at, a comma parts two times, so {written} was not read as one number. For"
+                f" that, write {number}. For separate times, {quoted(written.replace(',', ', '))}"
+                " avoids this warning."
+            )
+    return times
+
+
+def _as_one_number(model: TableModel, text: str) -> tuple[str, str] | None:
+    """Return a part of the text that may be meant as one number, and that number written plainly.
+
+    1,500 always may. 365,730 may only if the training rows were followed about so long.
+    """
+    coding = model.outcome.target if model.outcome else None
+    has_commas = isinstance(coding, NumericCoding) and coding.decimal == ","
+    if has_commas and _DECIMAL_COMMA.fullmatch(text):
+        return text, text.replace(",", ".")
+    for written, lead in _THOUSANDS.findall(text):
+        number = written.replace(",", "")
+        if (len(lead) == 1 and written.count(",") == 1) or float(number) <= 2 * model.target.high:
+            return written, number
+    return None
 
 
 def _time(given: object, target: str) -> float:
@@ -77,7 +107,7 @@ def follow_up_notes(
     model: TableModel, times: Sequence[float], strata: Iterable[int] | None = None
 ) -> list[Note]:
     """Name the times to which no training row was followed, in some strata or else in any."""
-    coding = model.outcome.strata if model.outcome else None
+    coding = model.strata
     places = range(len(model.hazards)) if strata is None or not coding else sorted(strata)
     notes = []
     for time in times:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from riata._model.assessment import Diagnostics, Numbers, RiskGroup, Tenths
 from riata._model.fitted import TableModel
 from riata._report import outcome_words
-from riata._report.terminal import Line, fits, table
+from riata._report.terminal import Line, fits, table, wrapped
 from riata._report.wording import share, shortened
 from riata._response.families import Kind
 from riata._runtime.numerals import number
@@ -32,7 +32,10 @@ def diagnostic_lines(
     elif diagnostics.tenths and model.target.family.kind is Kind.AMOUNT:
         forms = [_tenths(model, diagnostics.tenths, stride) for stride in STRIDES]
     elif diagnostics.risk_groups:
-        forms = [table(risk_rows(diagnostics.risk_groups, indent="  "))]
+        groups = diagnostics.risk_groups
+        forms = [table(risk_rows(groups, indent="  "))]
+        if said := within_strata(model, groups):
+            forms[0] += wrapped(said, width)
     return next((form for form in forms if form and fits(form, width)), [])
 
 
@@ -88,6 +91,13 @@ def risk_names(groups: Sequence[RiskGroup]) -> list[str]:
         return ["All rows"]
     ends = {0: " (lowest)", len(groups) - 1: " (highest)"}
     return [f"{k + 1}{ends.get(k, '')}" for k in range(len(groups))]
+
+
+def within_strata(model: TableModel, groups: Sequence[RiskGroup]) -> str:
+    """Return how the groups of a stratified model were formed, and else nothing."""
+    if model.strata is None or len(groups) == 1:
+        return ""
+    return "Rows are ranked within their stratum. One whose rows all tie is left out."
 
 
 def risk_rows(groups: Sequence[RiskGroup], indent: str = "") -> list[tuple[str, ...]]:

@@ -93,7 +93,7 @@ def scores_reading(model: TableModel) -> str:
         case Kind.AMOUNT:
             return "Lower deviance is better. D² is the share of it that the columns remove."
         case Kind.SURVIVAL:
-            alike = " of one stratum" if model.outcome and model.outcome.strata else ""
+            alike = " of one stratum" if model.strata else ""
             return (
                 f"Concordance is how often, of two rows{alike}, the one whose event came first "
                 "had the higher predicted hazard."

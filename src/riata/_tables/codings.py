@@ -63,7 +63,8 @@ class CategoricalCoding:
 
     A cell is a level when the two are equal once trimmed and in lower case or, failing that,
     when both are the same number (7 is 007, or 7.0) or time (see `aliases`). Booleans are the
-    text true and false, or the two levels if those are words such as yes and no.
+    text true and false, or the two levels if those are words such as yes and no. Where the
+    levels are just true and false, the numbers 1 and 0 are those.
     With `keep_case`, letters are not lowered: neither in levels, nor in codes for "no value".
     `missing` and `name:missing` are as for numbers. An unseen level is 0 in every term.
     """

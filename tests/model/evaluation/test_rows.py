@@ -81,3 +81,27 @@ def test_adults_test_file_is_scored_though_its_labels_end_in_a_full_stop(data_di
     assert (result["rows_used"], result["drift"]) == (16_281, [])
     assert sum(result["confusion"][1]) == 3_846
     assert result["auc"] > 0.9
+
+
+@pytest.mark.parametrize(("target", "options"), [("died", {}), ("days", {"event": "died"})])
+def test_booleans_may_come_back_as_ones_and_zeros(target, options):
+    flags = NEW.select("days", "x", died=pl.col("died") == 1, west=pl.col("shop") == "west")
+    model = riata.fit(flags, target, alpha=1e-4, **options)
+    expected = model.evaluate(flags)
+    for stored in (pl.Int64, pl.Float64):
+        assert model.evaluate(flags.cast({pl.Boolean: stored})) == expected
+
+
+@pytest.mark.filterwarnings("ignore:The test table was not scored")
+@pytest.mark.parametrize("weight", [1, -1])
+def test_no_folder_is_written_into_the_model_file(tmp_path, weight):
+    (folder := tmp_path / "private").mkdir()
+    for name, rows in (("old", NEW), ("new", NEW.with_columns(w=weight))):
+        text = rows.select("x", "w", "amount").write_csv()
+        (folder / f"{name}.csv").write_text(f"{text}Total,,\n")
+    model = riata.fit(folder / "old.csv", "amount", weight="w", alpha=0.1, test=folder / "new.csv")
+    model.save(tmp_path / "model.json")
+    saved = (tmp_path / "model.json").read_text()
+    assert "of old.csv" in saved
+    assert ("of new.csv" if weight > 0 else "In new.csv") in saved
+    assert "private" not in saved

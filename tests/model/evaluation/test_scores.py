@@ -46,15 +46,33 @@ def test_counts_are_scored_beside_one_rate_for_all():
     assert result["baseline"]["deviance"] == pytest.approx(metrics.mean_poisson_deviance(y, flat))
 
 
-def test_concordance_counts_the_pairs_within_each_known_stratum():
+def test_concordance_counts_the_pairs_within_each_stratum_seen_or_not():
     model = model_of("days")
     days, died, site = (NEW[name].to_numpy() for name in ("days", "died", "site"))
     risks = model.predict(NEW)
     pairs = (days[:, None] < days) & (died[:, None] == 1) & (site[:, None] == site)
-    result = model.evaluate(pl.concat([NEW, NEW.head(9).with_columns(site=pl.lit("new"))]))
-    assert result["concordance"] == pytest.approx((risks[:, None] > risks)[pairs].mean())
-    assert (result["rows_dropped"], result["coverage"]) == (9, None)
+    expected = pytest.approx((risks[:, None] > risks)[pairs].mean())
+    result = model.evaluate(pl.concat([NEW, NEW.head(9).with_columns(site=None)]))
+    assert (result["concordance"], result["rows_dropped"]) == (expected, 9)
+    assert result["coverage"] is None
     assert "9 rows" in notes(result)["strata"]
+
+    spelled = np.where(site == "one", np.resize(["Oslo", " oslo"], len(site)), "Bern")
+    for sites in (np.where(site == "one", site, "Bern"), spelled):
+        elsewhere = NEW.with_columns(site=sites)
+        result = model.evaluate(elsewhere)
+        assert (result["concordance"], result["rows_dropped"]) == (expected, 0)
+        assert '"Bern"' in notes(result)["new-strata"]
+    partitions = dd.from_dict(elsewhere.sort("site").to_dict(as_series=False), npartitions=3)
+    assert model.evaluate(partitions)["concordance"] == expected
+
+
+def test_the_baseline_of_a_cox_model_is_its_offset():
+    result = model_of("days", offset="x", features="z", alpha=100.0).evaluate(NEW)
+    days, died, site, x = (NEW[name].to_numpy() for name in ("days", "died", "site", "x"))
+    pairs = (days[:, None] < days) & (died[:, None] == 1) & (site[:, None] == site)
+    expected = pytest.approx((x[:, None] > x)[pairs].mean())
+    assert (result["concordance"], result["baseline"]["concordance"]) == (expected, expected)
 
 
 def test_weights_are_used_if_they_are_there_and_missed_if_not():

@@ -147,6 +147,23 @@ def test_bad_times_are_refused(at):
         of_survival().predict(ROWS, at=at)
 
 
+@pytest.mark.parametrize(("at", "number"), [("1,500", "1500"), ("30,1,825", "1825")])
+def test_times_that_may_be_one_number_get_a_warning(at, number):
+    found, said = with_warnings(of_survival().predict, ROWS, at=at)
+    assert found.columns[1:] == [f"survival:{time}" for time in at.split(",")]
+    assert f"write {number}." in said
+
+
+@pytest.mark.parametrize("at", ["365,730", "1, 500", "1,5", "1,5000", "0.1,500", [1, 500]])
+def test_times_that_are_plainly_two_get_none(at):
+    assert "one number" not in with_warnings(of_survival().predict, ROWS, at=at)[1]
+
+
+def test_an_empty_list_has_no_predictions():
+    assert of_classes("a", "b").predict([]).shape == (0,)
+    assert of_survival(WARD).predict([], at=10).shape == (0, 2)
+
+
 def test_only_a_cox_model_has_survival():
     with pytest.raises(ValueError, match="this is a Poisson model"):
         model_of("poisson").predict(ROWS, at=365)

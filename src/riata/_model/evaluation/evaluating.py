@@ -16,13 +16,14 @@ from riata._model.evaluation.old_models import completed
 from riata._model.evaluation.row_notes import dropped_rows, row_notes, weight_notes
 from riata._model.evaluation.sums import ScoredSums, TableSums, sum_table
 from riata._model.fitted import TableModel
+from riata._model.folders import file_name, named_paths, notes_without_folders, without_folders
 from riata._model.scoring.errors import BASELINE
 from riata._response.families import Kind
 from riata._runtime.errors import OptionError
 from riata._runtime.progress import Progress
 from riata._tables.messages import DataError, Note, counted, quoted
 from riata._tables.read.pieces import ReadOptions, readable
-from riata._tables.read.source import open_source
+from riata._tables.read.source import Source, open_source
 
 
 def check_test_table(data: Any, reading: ReadOptions, needed: Iterable[str]) -> Any:
@@ -55,7 +56,18 @@ def evaluate(
         raise OptionError("A Cox model has no latest value to repeat. Leave out --time.")
     level = coverage_level(model, interval)
     model, assumed = completed(model)
-    sums = sum_table(model, data, reading, time, level, progress or Progress(None))
+    try:
+        sums = sum_table(model, data, reading, time, level, progress or Progress(None))
+        return _evaluation(model, sums, assumed)
+    except DataError as error:
+        if not isinstance(data, Source):
+            raise
+        # This is the table from `check_test_table`, whose error a fit keeps as a note.
+        raise DataError(without_folders(str(error), named_paths(data))) from error
+
+
+def _evaluation(model: TableModel, sums: TableSums, assumed: list[Note]) -> Evaluation:
+    """Return the evaluation with all its notes, or refuse a table that cannot be scored."""
     about_rows = row_notes(model, sums) + weight_notes(model, sums)
     if sums.scored is None:
         on_target = [note for note in sums.notes if note.column == model.target.name]
@@ -65,7 +77,7 @@ def evaluate(
     with np.errstate(over="ignore", invalid="ignore"):
         evaluation = _judged(model, sums, sums.scored)
     notes = (*evaluation.notes, *about_rows, *assumed, *sums.notes)
-    return replace(evaluation, notes=notes)
+    return replace(evaluation, notes=notes_without_folders(notes, sums.paths))
 
 
 def _judged(model: TableModel, sums: TableSums, scored: ScoredSums) -> Evaluation:
@@ -86,7 +98,7 @@ def _judged(model: TableModel, sums: TableSums, scored: ScoredSums) -> Evaluatio
         *judging.doubt_notes(target, scores, rows, cases, varies),
     ]
     return Evaluation(
-        source=sums.source,
+        source=file_name(sums.source),
         rows_used=sums.rows_used,
         rows_dropped=dropped_rows(sums.odd),
         scores=scores,

@@ -20,7 +20,7 @@ from riata._tables.encode.outcome_values import read_offsets, read_spells
 from riata._tables.learn.cell_counts import MOST_EXAMPLES
 from riata._tables.messages import DataError, Note, quoted
 from riata._tables.parse.columns import as_text
-from riata._tables.parse.levels import UNSEEN
+from riata._tables.parse.levels import UNSEEN, group_hashes
 from riata._tables.parse.values import read_values
 from riata._tables.read.pieces import ReadOptions
 from riata._tables.read.source import Source
@@ -29,6 +29,8 @@ from riata._tables.read.source import Source
 TELLING_CELLS = 1_000
 # The range of a column of times that training did not see: nothing is far outside it.
 ANY_TIME = (-1e100, 1e100)
+# Without these bits, a float holds a 64-bit hash exactly.
+SPARE_BITS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,6 +168,10 @@ class LabelledRows:
         offsets, left_out = read_offsets(frame, outcome, missing, rows.y, first_row)
         spells = read_spells(frame, outcome, missing, rows.y, first_row)
         odd.add("no-exposure", left_out)
+        if spells is not None and outcome.strata:
+            written = frame[outcome.strata.name]
+            odd.add("new-stratum", spells[:, 3] == UNSEEN, written)
+            spells[:, 3] = _with_new_strata(spells[:, 3], written, outcome.strata)
         overflows = ~np.isfinite(rows.means.reshape(len(rows.y), -1)).all(axis=1)
         strayed = np.zeros_like(left_out) if spells is None else spells[:, 3] < 0
         for way, where in (("no-prediction", overflows), ("no-stratum", strayed)):
@@ -190,6 +196,15 @@ class LabelledRows:
                 f" {'above 0' if power == GAMMA_POWER else 'from 0 up'}. Mend such rows, or delete"
                 " them."
             )
+
+
+def _with_new_strata(places: Floats, written: pl.Series, coding: CategoricalCoding) -> Floats:
+    """Number each unseen stratum after the known ones, alike in every batch and partition."""
+    places, unseen = places.copy(), places == UNSEEN
+    if unseen.any():
+        hashes = group_hashes(written.filter(unseen), coding.keep_case)
+        places[unseen] = len(coding.levels) + (hashes >> SPARE_BITS)
+    return places
 
 
 def _time_coding(

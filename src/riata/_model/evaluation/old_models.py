@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from riata._model.evaluation.drift import ColumnSums
 from riata._model.fitted import TableModel
 from riata._runtime.numerals import number
 from riata._tables.codings import CategoricalCoding, NumericCoding, Outcome
+from riata._tables.encode.column_sums import training_means
 from riata._tables.messages import Note, quoted
 
 
@@ -29,9 +29,8 @@ def completed(model: TableModel) -> tuple[TableModel, list[Note]]:
 
 def _average_row_prediction(model: TableModel) -> float:
     """With no weights this is the target's mean or, for a log model, its geometric mean."""
-    codings, solution = model.coding.used, model.solution
-    means = [ColumnSums.in_training(each, model.rows_used).term_means(each) for each in codings]
-    linear = solution.intercept + np.concatenate([np.empty(0), *means]) @ solution.coefficients
+    means, solution = training_means(model.coding.used, model.rows_used), model.solution
+    linear = solution.intercept + means @ solution.coefficients
     return float(model.target.link.inverse(np.asarray(linear)))
 
 

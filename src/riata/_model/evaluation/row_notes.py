@@ -17,14 +17,19 @@ _DROPPED = {
     ),
     "no-target": ("missing", "Dropped {rows} with no {target}."),
     "no-exposure": ("exposure", "Dropped {rows} with an exposure of 0."),
-    "no-stratum": ("strata", "Dropped {rows} whose stratum is missing or was unseen in training."),
+    "no-stratum": ("strata", "Dropped {rows} whose stratum is missing."),
     "no-prediction": ("overflow", "Dropped {rows} whose values are too large for a prediction."),
 }
 _MATCHED = {
     "punctuation": (
         "label-punctuation",
         "{target} was matched to a class without its trailing punctuation in {rows} ({cells}).",
-    )
+    ),
+    "new-stratum": (
+        "new-strata",
+        "The stratum of {rows} was unseen in training ({cells}). Each was scored as a stratum of"
+        " its own, since concordance needs no baseline hazard.",
+    ),
 }
 
 

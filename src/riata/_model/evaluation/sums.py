@@ -12,16 +12,17 @@ import numpy as np
 from riata._executors import collection_of
 from riata._executors.base import TABLE_PACKAGES, Partitioned
 from riata._model.evaluation.coverage import CoverageSums, prediction_order
-from riata._model.evaluation.drift import ColumnSums
 from riata._model.evaluation.labelled_rows import LabelledBatch, LabelledRows, OddRows
 from riata._model.evaluation.latest import TimedRows
 from riata._model.evaluation.scores import LossSums
 from riata._model.fitted import TableModel
+from riata._model.folders import named_paths
 from riata._model.scoring.errors import Errors, RowErrors
 from riata._model.scoring.ranking import Ranking
 from riata._response.families import Kind
 from riata._runtime.arrays import Floats
 from riata._runtime.progress import Advance, Progress
+from riata._tables.encode.column_sums import ColumnSums
 from riata._tables.messages import DataError, Note
 from riata._tables.read.pieces import ReadOptions, to_polars
 
@@ -80,21 +81,20 @@ class ScoredSums:
 
 def _errors(model: TableModel, rows: LabelledBatch) -> Errors:
     """Score the model, and then its baseline."""
+    offsets = np.zeros(len(rows.y)) if rows.offsets is None else rows.offsets
     if rows.spells is not None:
         # This brings in the compiler, which no other loss needs here.
         from riata._model.scoring.survival import SurvivalErrors
 
-        risks = np.array([rows.linear, np.zeros(len(rows.y))])
-        return SurvivalErrors.of(rows.spells, risks, rows.weights)
-    predicted = np.array([rows.means, _baseline(model, rows)])
+        return SurvivalErrors.of(rows.spells, np.array([rows.linear, offsets]), rows.weights)
+    predicted = np.array([rows.means, _baseline(model, offsets)])
     return RowErrors.of(model.target, rows.y, predicted, rows.weights, rows.offsets)
 
 
-def _baseline(model: TableModel, rows: LabelledBatch) -> Floats:
+def _baseline(model: TableModel, offsets: Floats) -> Floats:
     target = model.target
     if len(model.outputs) > 1:
-        return np.tile(target.link.inverse(np.array(target.baseline)), (len(rows.y), 1))
-    offsets = np.zeros(len(rows.y)) if rows.offsets is None else rows.offsets
+        return np.tile(target.link.inverse(np.array(target.baseline)), (len(offsets), 1))
     return target.family.link.inverse(target.baseline[0] + offsets)
 
 
@@ -119,6 +119,7 @@ class TableSums:
     source: str
     weight: str | None
     time: str | None
+    paths: frozenset[str]  # Those that `source` and the notes may name.
     rows_used: int = 0
     scored: ScoredSums | None = None
     columns: Mapping[str, ColumnSums] = field(default_factory=dict)
@@ -163,7 +164,8 @@ def sum_table(
 
 def _sum_rows(rows: LabelledRows, level: float | None, advance: Advance) -> TableSums:
     model, odd, notes = rows.predictor.model, OddRows(), list[Note]()
-    total = empty = TableSums(rows.source.name, rows.column("weight"), rows.column("time"))
+    weight, time = rows.column("weight"), rows.column("time")
+    total = empty = TableSums(rows.source.name, weight, time, named_paths(rows.source))
     features = rows.predictor.rows.coding.used
     for batch in rows.batches(odd, notes):
         weighty = batch.only(batch.weights > 0)

@@ -10,7 +10,13 @@ import polars as pl
 
 from riata._model.assessment import Numbers
 from riata._model.fitted import TableModel
-from riata._model.intervals import check_level, interval_ends, label_sets
+from riata._model.intervals import (
+    check_level,
+    count_uncalibrated,
+    interval_ends,
+    label_sets,
+    uncalibrated_notes,
+)
 from riata._model.prediction.effects import Explainer, effect_name
 from riata._model.prediction.labels import label_lists, typed_labels
 from riata._model.predictor import Predicted, Predictor, offset_columns
@@ -82,8 +88,7 @@ class Request:
         return frame.with_columns(typed_labels(classes, frame[name]) for name in names if classes)
 
     def opened(self, data: Any, reading: ReadOptions) -> "Predictions":
-        outcome = self.model.outcome
-        beside = {"strata": outcome.strata} if self.times and outcome and outcome.strata else {}
+        beside = {"strata": self.model.strata} if self.times and self.model.strata else {}
         return Predictions(self, Predictor.opened(self.model, data, reading, beside))
 
 
@@ -99,15 +104,18 @@ class Predictions:
         request, notes = self.request, list[Note]()
         model, coding = request.model, self.predictor.rows.coding
         survival = _Survival(model, request.times)
+        n_uncalibrated = 0
         explainer = Explainer(model, coding) if request.explain else None
         for batch in self.predictor.batches(notes):
             columns = self._of_classes(batch) if model.target.classes else self._of_numbers(batch)
+            if request.interval is not None:
+                n_uncalibrated += count_uncalibrated(model, batch.means, batch.offsets)
             if request.times:
                 columns |= survival.columns(batch)
             if explainer:
                 columns |= explainer.explain(batch, request.offset_names)
             yield batch.frame, pl.DataFrame(columns, request.schema, nan_to_null=True)
-        for note in notes + survival.notes():
+        for note in notes + survival.notes() + uncalibrated_notes(model, n_uncalibrated):
             warn(note.message)
 
     def _of_numbers(self, batch: Predicted) -> dict[str, Any]:
@@ -135,7 +143,7 @@ class _Survival:
     def __init__(self, model: TableModel, times: Numbers) -> None:
         self._model, self._times = model, times
         self._hazards = cumulative_hazards(model, times)
-        self._coding = model.outcome.strata if model.outcome else None
+        self._coding = model.strata
         self._met: set[int] = set()
         self._mismatches = Mismatches()
 

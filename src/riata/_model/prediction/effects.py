@@ -11,13 +11,8 @@ from riata._model.formula import coefficient_arrays
 from riata._model.limits import dense_columns
 from riata._model.predictor import Predicted
 from riata._runtime.arrays import Floats, Indices, Matrix
-from riata._tables.codings import (
-    SECONDS_PER_YEAR,
-    CategoricalCoding,
-    DateCoding,
-    TableCoding,
-    UsedCoding,
-)
+from riata._tables.codings import TableCoding
+from riata._tables.encode.column_sums import training_means
 
 # Effects that miss the linear value by no more than this were not limited, only rounded.
 ROUNDING = 1e-10
@@ -31,7 +26,7 @@ class Explainer:
     def __init__(self, model: TableModel, coding: TableCoding) -> None:
         self._model, self._columns = model, list(coding.slices)
         coefs, intercepts = coefficient_arrays(model, coding.terms)
-        means = np.array([m for used in coding.used for m in term_means(used, model.rows_used)])
+        means = training_means(coding.used, model.rows_used)
         self._owners = np.repeat(np.arange(len(coding.used)), [len(c.terms) for c in coding.used])
         self._centres = self._by_column(coefs * means)
         self._bases = intercepts + self._centres.sum(axis=1)
@@ -87,20 +82,6 @@ class Explainer:
 
 def effect_name(column: str) -> str:
     return f"effect:{column}"
-
-
-def term_means(coding: UsedCoding, rows: int) -> list[float]:
-    """Return the mean of each of a column's terms over the training rows, whatever their weight."""
-    if isinstance(coding, CategoricalCoding):
-        counts = dict(zip(coding.levels, coding.counts, strict=True))
-        means = [counts[level] / rows for level in coding.coded_levels]
-    elif isinstance(coding, DateCoding):
-        in_month = dict(zip(coding.months, coding.counts, strict=True))
-        trend = (coding.fill - coding.low) / SECONDS_PER_YEAR
-        means = [trend, *(in_month[month] / rows for month in coding.coded_months)]
-    else:
-        means = [coding.fill]
-    return [*means, coding.missing_rows / rows] if coding.missing_rows else means
 
 
 def _share_limits(base: Floats, effects: Floats, linear: Floats) -> None:

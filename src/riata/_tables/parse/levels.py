@@ -54,6 +54,12 @@ def boolean_levels(levels: Collection[str]) -> tuple[str, str] | None:
     return None
 
 
+def truth_values(levels: Collection[str]) -> list[float]:
+    """Return 1 or 0 for each level if they are just true and false, as SQLite stores those."""
+    words = [level.lower() for level in levels]
+    return [float(word == "true") for word in words] if sorted(words) == ["false", "true"] else []
+
+
 def truth_of(level: str) -> bool | None:
     """Return what a word such as Yes, f or 1 says, or None if it says neither true nor false."""
     word = level.strip().lower()
@@ -114,6 +120,12 @@ def _known_levels(
     schema = pl.Schema({"column": pl.UInt32, "level": pl.Int32, "cell": pl.String})
     levels = with_keys(pl.DataFrame(rows, schema, orient="row"), (), keep_case).drop("cell")
     values = levels.with_columns(value=level_values(levels["key"])).drop("key").drop_nulls()
+    truths = [
+        (j, level, value)
+        for j, coding in enumerate(codings)
+        for level, value in enumerate(truth_values(coding.levels))
+    ]
+    values = pl.concat([values, pl.DataFrame(truths, values.schema, orient="row")])
     spelled = levels.filter(pl.col("key").str.contains(MAY_HAVE_ALIASES))
     others = [
         (j, level, alias)

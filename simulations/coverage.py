@@ -36,6 +36,22 @@ def predictions(quick: bool) -> Iterator[Figure]:
                 yield Figure(f"{name}: {fifth} fifth of the predictions", share, low=LOW, high=HIGH)
 
 
+def unevenness(quick: bool) -> Iterator[Figure]:
+    """Coverage by fifth of the predictions where it is less even: at 80%, and of whole scores"""
+    cases = {
+        "red wine at 90%": (("winequality-red.csv", ";", "quality"), LEVEL),
+        "California at 80%": (TABLES["California"][:3], 0.8),
+    }
+    for name, ((file, separator, target), level) in list(cases.items())[: 1 if quick else None]:
+        some = splits(read(file, separator), 1)
+        rows = pl.concat(predicted(*split, target, quick, level) for split in some)
+        hits = covered(rows, target)
+        shares = means_by_rank(hits, rows["prediction"], len(FIFTHS))
+        yield Figure(f"{name}: all rows", hits.mean(), low=level - 0.03, high=level + 0.03)
+        yield Figure(f"{name}: least covered fifth", shares.min())
+        yield Figure(f"{name}: most covered fifth", shares.max())
+
+
 def noise(quick: bool) -> Iterator[Figure]:
     """Coverage of 90% intervals for numbers, in the worst and the best fifth of the predictions"""
     worlds = {
@@ -78,6 +94,31 @@ def amounts(quick: bool) -> Iterator[Figure]:
         hits = covered(rows, "y")
         yield Figure(f"{name}: all rows", hits.mean())
         yield from _extreme_fifths(name, hits, [rows["prediction"], rows["years"]], high)
+
+
+def exposures(quick: bool) -> Iterator[Figure]:
+    """Coverage of 90% intervals far beyond training exposures of 0.1 to 2, from 2,000 rows"""
+    worlds = {
+        "Poisson counts": ("poisson", lambda rng, mean: rng.poisson(mean)),
+        "rare claims": ("poisson", lambda rng, mean: rng.poisson(mean / 10)),
+        "overdispersed counts": ("poisson", _overdispersed),
+        "Gamma amounts": ("gamma", lambda rng, mean: rng.gamma(2, 50 * mean)),
+        "sums of skewed claims": ("tweedie", _summed_claims),
+    }
+    # The least coverage at each exposure. At the last, the prediction's own error is what counts.
+    n_rows, n_fresh, lows = 2000, 1000, {0.01: 0.85, 12: 0.85, 365: -np.inf}
+    for name, (loss, draw) in list(worlds.items())[: 1 if quick else None]:
+        parts = []
+        for seed in range(2 if quick else 10):
+            rng = np.random.default_rng(seed)
+            years = np.append(rng.uniform(0.1, 2, n_rows), np.repeat(list(lows), n_fresh))
+            x = rng.normal(size=len(years))
+            frame = pl.DataFrame({"x": x, "years": years, "y": draw(rng, np.exp(x / 2) * years)})
+            split = frame[:n_rows], frame[n_rows:]
+            parts.append(predicted(*split, "y", quick, loss=loss, exposure="years"))
+        for exposure, low in lows.items():
+            hits = covered(pl.concat(parts).filter(years=exposure), "y")
+            yield Figure(f"{name}: exposure {exposure}", hits.mean(), low=low)
 
 
 def claims(quick: bool) -> Iterator[Figure]:

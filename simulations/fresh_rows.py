@@ -30,13 +30,18 @@ def splits(frame: pl.DataFrame, repeats: int) -> Iterator[tuple[pl.DataFrame, pl
 
 
 def predicted(
-    training: pl.DataFrame, fresh: pl.DataFrame, target: str, quick: bool, **options: Any
+    training: pl.DataFrame,
+    fresh: pl.DataFrame,
+    target: str,
+    quick: bool,
+    level: float = LEVEL,
+    **options: Any,
 ) -> pl.DataFrame:
-    """Return the fresh rows beside their predictions and 90% intervals, or sets of labels."""
+    """Return the fresh rows beside their predictions and intervals, or sets of labels."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # Of levels that only fresh rows have.
         model = riata.fit(training, target, **options, **(QUICK_SEARCH if quick else {}))
-        return fresh.hstack(model.predict(fresh, interval=LEVEL))
+        return fresh.hstack(model.predict(fresh, interval=level))
 
 
 def means_by_rank(values: Any, ranked_by: Any, groups: int) -> np.ndarray:

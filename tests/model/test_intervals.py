@@ -1,6 +1,7 @@
 """Intervals and sets of labels, calibrated on rows whose true distribution is known."""
 
 import json
+import warnings
 from dataclasses import replace
 from itertools import product
 
@@ -163,6 +164,64 @@ def test_counts_that_were_all_large_may_be_zero_with_little_exposure(calibrated,
     assert np.ravel(interval_ends(model, 0.9, np.zeros(1), np.array([-np.inf]))).tolist() == [0, 0]
 
 
+# The loss, the rate, and how to draw a target from its mean and its exposure.
+TRUTHS = {
+    "Poisson": ("poisson", 1, lambda rng, mean, years: rng.poisson(mean)),
+    "rare": ("poisson", 0.1, lambda rng, mean, years: rng.poisson(mean)),
+    "clustered": ("poisson", 3, lambda rng, mean, years: rng.poisson(rng.gamma(mean / 3, 3))),
+    "shared noise": ("poisson", 5, lambda rng, mean, years: rng.poisson(rng.gamma(3, mean / 3))),
+    "Gamma": ("gamma", 100, lambda rng, mean, years: rng.gamma(2, mean / 2)),
+    "Gamma sums": ("gamma", 100, lambda rng, mean, years: rng.gamma(20 * years, mean / years / 20)),
+    "Tweedie": (
+        "tweedie",
+        1,
+        lambda rng, mean, years: rng.gamma(
+            rng.poisson((mean * years) ** 0.5), (mean / years) ** 0.5
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize("truth", TRUTHS)
+def test_far_beyond_the_held_out_rows_intervals_are_near_the_true_ones(calibrated, truth):
+    loss, rate, draw = TRUTHS[truth]
+    far_years = np.array([0.01, 12, 365, 1, 1])
+    far_means = far_years * rate * np.array([1, 1, 1, 0.01, 300])
+    for rng in map(np.random.default_rng, range(5)):
+        years = rng.uniform(0.1, 2, 2000)
+        means = years * rate * np.exp(rng.normal(0, 0.5, len(years)))
+        model = calibrated(loss, draw(rng, means, years), means, np.log(years))
+        lower, upper = interval_ends(model, 0.9, far_means, np.log(far_years))
+        actual = draw(rng, np.tile(far_means, (4000, 1)), far_years)
+        assert np.mean((lower <= actual) & (actual <= upper), axis=0).min() > 0.85
+        low, high = np.quantile(actual, [0.05, 0.95], axis=0)
+        assert np.all(upper - lower <= 1.3 * (high - low) + 1)
+
+
+def test_a_year_predicted_from_months_has_poissons_interval_and_a_warning(rng, tmp_path):
+    x, months = rng.normal(size=400), np.append([0.1, 2], rng.uniform(0.1, 2, 398))
+    frame = pl.DataFrame({"x": x, "months": months, "y": rng.poisson(months * np.exp(x))})
+    riata.fit(frame, "y", exposure="months", penalty="lasso", folds=3).save(tmp_path / "model.json")
+    model, rows = riata.load(tmp_path / "model.json"), {"x": [0.0] * 3, "months": [1, 12, 365]}
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        ends = model.predict(rows, interval=0.9)
+        model.predict(rows)
+        model.predict(frame, interval=0.9)
+    (said,) = (str(each.message) for each in caught if "not calibrated" in str(each.message))
+    assert "in 2 rows" in said
+    assert "exposures of 0.1 to 2." in said
+    exact = stats.poisson(ends["prediction"]).interval(0.9)
+    np.testing.assert_allclose([ends["lower"], ends["upper"]], exact, rtol=0.01, atol=1)
+
+
+def test_a_bias_is_kept_as_far_as_the_last_held_out_row(calibrated, rng):
+    means = np.append(-5, rng.normal(size=2000))
+    model = calibrated("squared", means + means.clip(-2.5, 0) ** 2 + rng.normal(size=2001), means)
+    lower, _ = interval_ends(model, 0.9, np.array([-5.0, -50.0]))
+    assert lower[0] == -5
+    assert lower[1] < -51
+
+
 def test_rare_counts_are_just_zero_until_the_level_needs_more(calibrated, rng):
     means = np.full(5000, 0.05)
     model = calibrated("poisson", rng.poisson(means), means)
@@ -242,6 +301,7 @@ def test_a_shape_is_saved_in_format_2_and_gives_the_same_ends(fanned, tmp_path):
         lambda calibration: calibration["shape"]["above"]["values"].pop(),
         lambda calibration: calibration["shape"]["centre"]["knots"].reverse(),
         lambda calibration: calibration["shape"].pop("below"),
+        lambda calibration: calibration["shape"]["seen"].pop(),
         lambda calibration: calibration.update(labels={"least": [0.5], "sizes": [1]}),
     ],
 )

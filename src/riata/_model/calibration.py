@@ -12,7 +12,7 @@ class Polyline:
     """A function of a row: straight between rising `knots` of its prediction, and level beyond.
 
     The knots are on the link's scale. A count or an amount adds `per_offset` for each unit by which
-    its offset exceeds the typical one.
+    its offset, kept within those that were seen, exceeds the typical one.
     """
 
     knots: Numbers
@@ -25,11 +25,29 @@ class Polyline:
 
 @dataclass(frozen=True)
 class Shape:
-    """How residuals follow the prediction: their median, and the log of their reach either side."""
+    """How residuals follow the prediction: their median, and the log of their reach either side.
+
+    `seen` is the least and the greatest prediction that it was fitted to, on the link's scale.
+    """
 
     centre: Polyline
     below: Polyline
     above: Polyline
+    seen: Numbers
+
+    def __post_init__(self) -> None:
+        _require(_is_range(self.seen))
+
+
+@dataclass(frozen=True)
+class Dispersion:
+    """A row's variance over its squared mean is `per_event` / its expected events + `shared`."""
+
+    per_event: float
+    shared: float
+
+    def __post_init__(self) -> None:
+        _require(self.per_event >= 0 and self.shared >= 0)
 
 
 @dataclass(frozen=True)
@@ -37,7 +55,8 @@ class Amounts:
     """What a count or an amount needs besides the residuals of its rows that are not 0.
 
     `zeros` adds to the log of the number of events that the loss expects of a row, and so gives its
-    chance of none. `raised` is the level to work at for each of the calibration's levels.
+    chance of none. `raised` is the level to work at for each of the calibration's levels. Beyond
+    the held-out rows' ranges, `log_means` and `offsets`, intervals follow `dispersion`.
     """
 
     whole: bool
@@ -45,6 +64,12 @@ class Amounts:
     typical_offset: float
     zeros: Polyline | None
     raised: Numbers
+    log_means: Numbers
+    offsets: Numbers
+    dispersion: Dispersion
+
+    def __post_init__(self) -> None:
+        _require(_is_range(self.log_means) and _is_range(self.offsets))
 
 
 @dataclass(frozen=True)
@@ -97,6 +122,10 @@ class Calibration:
 
 def _rise(values: Numbers) -> bool:
     return all(earlier < later for earlier, later in pairwise(values))
+
+
+def _is_range(values: Numbers) -> bool:
+    return len(values) == 2 and values[0] <= values[1]
 
 
 def _require(is_sound: bool) -> None:

@@ -1,13 +1,14 @@
 """Prediction intervals and sets of labels, calibrated on held-out rows."""
 
+from collections.abc import Iterable
 from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riata._model.calibration import Calibration
+from riata._model.calibration import Amounts, Calibration
 from riata._model.fitted import TableModel, Target
-from riata._model.intervals.amounts import amount_ends, calibrate_amounts
+from riata._model.intervals.amounts import amount_ends, calibrate_amounts, follow_the_law
 from riata._model.intervals.labels import calibrate_labels, sets_at
 from riata._model.intervals.numbers import calibrate_numbers, number_ends, number_words
 from riata._model.intervals.quantiles import supported_levels
@@ -15,7 +16,7 @@ from riata._response.families import Kind
 from riata._runtime.arrays import Floats
 from riata._runtime.errors import OptionError
 from riata._runtime.numerals import number
-from riata._tables.messages import DataError
+from riata._tables.messages import DataError, Note, counted
 
 
 def calibrate(
@@ -54,9 +55,39 @@ def interval_ends(
     calibration, power = _calibration_for(model, level), model.target.family.power
     if calibration.amounts is None or power is None:
         return number_ends(calibration, model.target.link, level, means)
-    if offsets is None:
-        offsets = np.full(len(means), calibration.amounts.typical_offset)
+    offsets = _or_typical(calibration.amounts, means, offsets)
     return amount_ends(calibration, power, level, means, offsets)
+
+
+def count_uncalibrated(model: TableModel, means: Floats, offsets: Floats | None) -> int:
+    """Return how many counts or amounts lie well beyond the held-out predictions or offsets."""
+    amounts = model.calibration.amounts if model.calibration else None
+    if amounts is None:
+        return 0
+    return int(follow_the_law(amounts, means, _or_typical(amounts, means, offsets)).sum())
+
+
+def uncalibrated_notes(model: TableModel, n_rows: int) -> list[Note]:
+    """Say that so many rows have intervals which no held-out row vouches for."""
+    amounts = model.calibration.amounts if model.calibration else None
+    if amounts is None or not n_rows:
+        return []
+
+    def span(values: Iterable[float]) -> str:
+        return " to ".join(dict.fromkeys(map(number, values)))
+
+    seen, outcome = f"predictions of {span(np.exp(amounts.log_means))}", model.outcome
+    if outcome and outcome.offset:
+        both = ", with the log of the exposure," if outcome.exposure else ""
+        seen += f" and offsets{both} of {span(amounts.offsets)}"
+    elif outcome and outcome.exposure:
+        seen += f" and exposures of {span(np.exp(amounts.offsets))}"
+    message = (
+        f"The interval is not calibrated in {counted(n_rows, 'row')} beyond the held-out rows, "
+        f"which had {seen}. There it follows the loss's law of variance and takes the prediction "
+        "to be right, so it may be too narrow."
+    )
+    return [Note("uncalibrated", model.target.name, message)]
 
 
 def label_sets(model: TableModel, level: float, probabilities: Floats) -> NDArray[np.bool_]:
@@ -79,6 +110,10 @@ def interval_words(model: TableModel, level: float) -> str:
         ends = f"just {number(lower)}" if lower == upper else f"{number(lower)} to {number(upper)}"
         return f"{ends} for a typical prediction of {number(typical)}"
     return number_words(calibration, model.target.link, level)
+
+
+def _or_typical(amounts: Amounts, means: Floats, offsets: Floats | None) -> Floats:
+    return np.full(len(means), amounts.typical_offset) if offsets is None else offsets
 
 
 def _calibration_for(model: TableModel, level: float) -> Calibration:

@@ -23,3 +23,7 @@ def equal_tails(residuals: Floats, levels: Numbers) -> tuple[Floats, Floats]:
     tails = (1 - np.array(levels)) / 2
     below, above = np.quantile(residuals, [tails, 1 - tails], method="weibull")
     return below, above
+
+
+def extent(values: Floats) -> Numbers:
+    return float(values.min()), float(values.max())

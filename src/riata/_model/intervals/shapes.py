@@ -11,6 +11,7 @@ import numpy as np
 
 from riata._model.calibration import Polyline, Shape
 from riata._model.intervals.polylines import Places, Smoother, quantile_likelihood
+from riata._model.intervals.quantiles import extent
 from riata._runtime.arrays import Floats
 
 # The reach is fitted at the level that is asked for most: where this share of rows lie outside.
@@ -34,24 +35,27 @@ class Side:
 
     @classmethod
     def of(
-        cls, centre: Polyline, log_reach: Polyline, outward: int, places: Places, retreat: float
+        cls, shape: Shape, log_reach: Polyline, outward: int, places: Places, retreat: float
     ) -> "Side":
         """Beyond the knots, a trend from the middle one carries on if it widens the side.
 
-        One that narrows it does not. It is undone at `retreat` times the pace at which it came.
+        One that narrows it does not. Beyond the rows that were seen, it is undone at `retreat`
+        times the pace at which it came.
         """
+        centre = shape.centre
         low, middle, high = centre.knots[0], float(np.median(centre.knots)), centre.knots[-1]
         start, reach = places.values(centre), np.exp(places.values(log_reach))
         if not low < middle < high:
             return cls(start, reach)
-        under, over = (
-            (low - places.linear) / (middle - low),
-            (places.linear - high) / (high - middle),
-        )
-        beyond = np.maximum(np.maximum(under, over), 0)
+
+        def beyond(least: float, greatest: float) -> Floats:
+            under, over = least - places.linear, places.linear - greatest
+            return np.maximum(np.maximum(under / (middle - low), over / (high - middle)), 0)
+
+        carried, undone = beyond(low, high), np.minimum(retreat * beyond(*shape.seen), 1)
 
         def extra(widening: Floats) -> Floats:
-            return widening * np.where(widening > 0, beyond, -np.minimum(retreat * beyond, 1))
+            return widening * np.where(widening > 0, carried, -undone)
 
         typical = Places(np.full(len(start), middle), places.offsets)
         return cls(
@@ -70,8 +74,8 @@ class Residuals:
     @classmethod
     def of(cls, shape: Shape, places: Places, retreat: float = 0.0) -> "Residuals":
         return cls(
-            Side.of(shape.centre, shape.below, -1, places, retreat),
-            Side.of(shape.centre, shape.above, 1, places, retreat),
+            Side.of(shape, shape.below, -1, places, retreat),
+            Side.of(shape, shape.above, 1, places, retreat),
         )
 
     def at(self, standard: Floats | float) -> Floats:
@@ -103,6 +107,7 @@ def fit_shape(places: Places, residuals: Floats, knots: Floats) -> tuple[Shape, 
         smoother.polyline(centre * unit, median),
         smoother.polyline(below + both, math.log(unit)),
         smoother.polyline(above + both, math.log(unit)),
+        extent(places.linear),
     )
     return shape, np.where(is_above, 1, -1) * np.exp(sizes - smoother.basis @ both)
 

@@ -120,14 +120,16 @@ def held_out_predictions(loss, alpha, predict):
 def test_held_out_scores_of_classes_are_those_of_refits(loss):
     model = fit_outcome(TABLE, loss)
     found = model.to_dict()
-    _, chances = held_out_predictions(loss, found["alpha"], riata.Model.predict_proba)
+    folds, chances = held_out_predictions(loss, found["alpha"], riata.Model.predict_proba)
     y = np.searchsorted(found["classes"], TABLE[found["target"]].to_numpy())
     expected = {
         "log_loss": metrics.log_loss(y, chances),
         "accuracy": metrics.accuracy_score(y, chances.argmax(axis=1)),
     }
     if loss == "logistic":
-        expected["auc"] = metrics.roc_auc_score(y, chances[:, 1])
+        trained_shares = np.array([y[folds != fold].mean() for fold in folds])
+        added = special.logit(chances[:, 1]) - special.logit(trained_shares)
+        expected["auc"] = metrics.roc_auc_score(y, added)
         expected["brier"] = metrics.brier_score_loss(y, chances[:, 1])
         assert found["baseline"]["auc"] == 0.5
     assert found["cv"] == pytest.approx(expected, rel=1e-6)
@@ -216,6 +218,48 @@ def test_a_class_of_one_row_has_finite_scores_and_a_note():
     model = fit_outcome(table, "multinomial")
     json.dumps(model.to_dict(), allow_nan=False)
     assert any("tin" in note["message"] for note in model.to_dict()["notes"])
+
+
+@pytest.mark.parametrize("options", [{"time": "row"}, {}, {"folds": "loo"}], ids=str)
+def test_a_model_with_no_column_has_an_auc_of_a_half(options):
+    rising = np.random.default_rng(0).random(len(TABLE)) < np.linspace(0.1, 0.9, len(TABLE))
+    table = TABLE.with_row_index("row").with_columns(churn=rising)
+    assert fit_outcome(table, "logistic", alpha=10.0, **options).to_dict()["cv"]["auc"] == 0.5
+
+
+@pytest.mark.parametrize("loss", ["logistic", "poisson", "tweedie", "cox"])
+def test_a_fold_with_nothing_to_learn_from_is_skipped_and_said(loss):
+    late = pl.col("row") >= len(TABLE) // 4
+    table = TABLE.with_row_index("row").with_columns(
+        pl.col("claims", "paid") * late,
+        pl.col("died") & late,
+        churn=late & (pl.col("churn") == "yes"),
+    )
+    model = fit_outcome(table, loss, time="row")
+    assert ("folds", BY_LOSS[loss]["target"]) in note_kinds(model)
+    assert model._fitted.validation.folds == 2
+    assert model.to_dict()["cv"].get("d2", 1) > 0
+    assert model.to_dict()["cv"].get("log_loss", 0) < 1
+
+
+def test_matched_pairs_stay_in_one_fold():
+    table = TABLE.with_columns(pair=np.arange(len(TABLE)) // 2)
+    model = fit_outcome(table, "cox", strata="pair", folds=None)
+    assert 'grouped by "pair"' in model.summary()
+    assert 0.6 < model.to_dict()["cv"]["concordance"] < 0.9
+
+
+def test_few_cases_alone_bring_no_note_on_the_folds():
+    table = TABLE.head(200).with_columns(churn=pl.col("x") > 14)
+    assert (
+        not {"rare-class", "folds"}
+        & dict(note_kinds(fit_outcome(table, "logistic", folds=10))).keys()
+    )
+
+
+def test_an_offset_that_is_no_log_is_refused():
+    with pytest.raises(ValueError, match=r'"days" goes to .*--exposure'):
+        fit_outcome(TABLE.with_columns(pl.col("days") + 100), "poisson", offset="days")
 
 
 def test_gradient_descent_reaches_the_same_model():
@@ -317,3 +361,21 @@ class TestConstraints:
         model.save(tmp_path / "model.json")
         assert not model.to_dict()["converged"]
         assert "separation" in " ".join(note["message"] for note in model.to_dict()["notes"])
+
+    @pytest.mark.parametrize("loss", ["logistic", "multinomial", "poisson", "cox"])
+    def test_a_forced_level_of_one_outcome_is_named_and_spoils_no_other_effect(self, loss):
+        confounded = TABLE.with_columns(pl.col("x") + 6 * (pl.col("area") == "south"))
+        lone = confounded.head(1).with_columns(
+            area=pl.lit("zoo"), claims=pl.col("claims") * 0, died=False
+        )
+        options = {"force": "area", "features": ["x", "area"], "alpha": 1e-5}
+        with pytest.warns(Warning, match="separation"):
+            model = fit_outcome(pl.concat([confounded, lone]), loss, **options)
+        predict = riata.Model.predict_proba if model.classes else riata.Model.predict
+        ours, clean = (
+            predict(m, confounded) for m in (model, fit_outcome(confounded, loss, **options))
+        )
+        np.testing.assert_allclose(ours / ours.mean(), clean / clean.mean(), rtol=1e-3)
+        assert 'separation: "area=zoo" all' in " ".join(
+            n["message"] for n in model.to_dict()["notes"]
+        )

@@ -140,7 +140,7 @@ def warn_unconverged(*results: Fits) -> None:
     worst = max(failed, key=lambda fits: badness(fits).max())
     row = int(badness(worst).argmax())
     place = f" at alpha={worst.alphas[row]:.6g}"
-    if np.isfinite(worst.gaps[row]):
+    if np.isfinite(worst.relative_gaps[row]):
         place = (
             f":{place} the duality gap is {worst.gaps[row]:.3g}, which is "
             f"{worst.relative_gaps[row]:.3g} of the null objective"

@@ -9,7 +9,7 @@ from riata._design import Design
 from riata._model.fitted import Target
 from riata._objective import Penalty
 from riata._path import Fits, Settings, alpha_grid
-from riata._response.families import family_of
+from riata._response.families import Kind, family_of
 from riata._response.links import IDENTITY, LINKS
 from riata._runtime.arrays import Floats
 from riata._selection.curve import Curve
@@ -27,6 +27,8 @@ ALPHAS_PER_DECADE = 12
 DECADES_OF_ALPHA = ((1, 2), (20, 3), (math.inf, 4))
 # The standard error of a squared error takes the target to the fourth power.
 LARGEST_TARGET = 1e60
+# No true log of a rate, of odds or of a hazard is this large.
+LARGEST_LOG_OFFSET = 100
 
 
 def targets_to_try(learned: LearnedTable, options: FitOptions) -> tuple[Target, ...]:
@@ -39,6 +41,7 @@ def targets_to_try(learned: LearnedTable, options: FitOptions) -> tuple[Target, 
             f"{quoted(column.name)} holds numbers beyond {LARGEST_TARGET:g}. Rescale it."
         )
     if loss != "squared":
+        _check_offset(learned)
         power = family_of(loss, options.power).power if loss == "tweedie" else None
         plain = Target(column.name, IDENTITY.name, column.low, column.high, loss)
         return (replace(plain, power=power and float(power)),)
@@ -56,6 +59,18 @@ def targets_to_try(learned: LearnedTable, options: FitOptions) -> tuple[Target, 
             f"{missing_flag(column.name, column.low)} if that value is a code."
         )
     return tuple(Target(column.name, link.name, column.low, column.high) for link in links)
+
+
+def _check_offset(learned: LearnedTable) -> None:
+    offset = learned.outcome.offset
+    if offset is None or family_of(learned.loss).kind is Kind.NUMBER:
+        return
+    furthest = max(offset.low, offset.high, key=abs)
+    if abs(furthest) > LARGEST_LOG_OFFSET:
+        raise DataError(
+            f"--offset is added to a log, but {quoted(offset.name)} goes to {furthest:,.6g}. Give "
+            "its log or, if it is the time or size at risk of a count, pass it as --exposure."
+        )
 
 
 def stacked(targets: tuple[Target, ...], y: Floats) -> Floats:
@@ -78,7 +93,7 @@ def decades_of_alpha(learned: LearnedTable) -> int:
 
 
 def penalties_to_try(
-    learned: LearnedTable, options: FitOptions, y_scale: float
+    learned: LearnedTable, design: Design, options: FitOptions, y_scale: float
 ) -> dict[str, Penalty]:
     """Return them by name, simplest first. `y_scale` is the spread of a linear value's target."""
     penalties = {}
@@ -88,7 +103,7 @@ def penalties_to_try(
         # Only for squared loss does ridge follow scikit-learn, in weighing against the sum.
         against_sum = name == "ridge" and learned.loss == "squared"
         penalty = Penalty(l1_ratio, against_sum, options.standardize)
-        penalties[name] = constrained(penalty, learned.coding, options)
+        penalties[name] = constrained(penalty, learned.coding, design.means, options)
     return penalties
 
 
@@ -100,7 +115,7 @@ def entries_for(
     entries = []
     for column, target in enumerate(targets):
         y_scale = float(design.y_scales[column])
-        for name, penalty in penalties_to_try(learned, options, y_scale).items():
+        for name, penalty in penalties_to_try(learned, design, options, y_scale).items():
             if options.alpha is None:
                 alphas = _alphas(design, penalty, decades, column)
             else:

@@ -6,19 +6,31 @@ import numpy as np
 
 from riata._objective import Penalty
 from riata._runtime.arrays import Floats
-from riata._tables.codings import CategoricalCoding, DateCoding, TableCoding, UsedCoding
-from riata._tables.messages import Note, quoted
+from riata._tables.codings import (
+    CategoricalCoding,
+    DateCoding,
+    NumericCoding,
+    TableCoding,
+    UsedCoding,
+)
+from riata._tables.messages import Note, listed, quoted
 from riata._workflow.options import FitOptions
 
+# An effect on a log scale that is larger than this is on its way to infinity.
+RUN_OFF = 10.0
 
-def constrained(penalty: Penalty, coding: TableCoding, options: FitOptions) -> Penalty:
+
+def constrained(
+    penalty: Penalty, coding: TableCoding, means: Floats, options: FitOptions
+) -> Penalty:
     """Return the penalty without the forced columns, and with a sign on each column's slope."""
     n_terms = len(coding.terms)
     if options.force:
         factors = np.ones(n_terms)
         for column in coding.used:
             if column.name in options.force:
-                factors[coding.slices[column.name]] = _free_terms(column)
+                terms = coding.slices[column.name]
+                factors[terms] = _free_terms(column, means[terms])
         penalty = replace(penalty, factors=factors)
     if options.increasing or options.decreasing:
         lower, upper = np.full(n_terms, -np.inf), np.full(n_terms, np.inf)
@@ -28,13 +40,13 @@ def constrained(penalty: Penalty, coding: TableCoding, options: FitOptions) -> P
     return penalty
 
 
-def _free_terms(column: UsedCoding) -> Floats:
-    """Return factors of 0. A full set of dummies repeats the intercept, so one stays out."""
+def _free_terms(column: UsedCoding, means: Floats) -> Floats:
+    """Return factors of 0. A full set of dummies repeats the intercept, so its mode stays out."""
     factors = np.zeros(len(column.terms))
     if isinstance(column, CategoricalCoding) and column.coded_levels == column.levels:
-        factors[np.argmax(column.counts)] = np.inf
+        factors[np.argmax(means[: len(column.levels)])] = np.inf
     elif isinstance(column, DateCoding) and column.coded_months == column.months:
-        factors[1 + np.argmax(column.counts)] = np.inf
+        factors[1 + np.argmax(means[1:][: len(column.months)])] = np.inf
     return factors
 
 
@@ -52,3 +64,23 @@ def direction_notes(coding: TableCoding, coefs: Floats, options: FitOptions) -> 
         for name in names
         if not coefs[..., coding.slices[name].start].any()
     ]
+
+
+def separation_note(coding: TableCoding, coefs: Floats, options: FitOptions) -> Note:
+    """Name the unpenalised terms that have run off. `coefs` is outputs x terms."""
+    reaches: dict[str, float] = {}
+    for column in coding.used:
+        if column.name in options.force or options.alpha == 0:
+            sizes = np.abs(coefs[:, coding.slices[column.name]]).max(axis=0)
+            if isinstance(column, NumericCoding):
+                sizes[0] *= column.high - column.low
+            reaches |= zip(column.terms, sizes.tolist(), strict=True)
+    furthest = sorted(reaches, key=lambda term: -reaches[term])
+    named = [term for term in furthest if reaches[term] > RUN_OFF] or furthest[:1]
+    remedy = "Give an --alpha above 0" if options.alpha == 0 else "Take the column out of --force"
+    message = (
+        f"There is no finite optimum, because of separation: {listed(named)} all but settles the "
+        "outcome of some rows, and has no penalty, so the size of its effect is arbitrary. "
+        f"{remedy}, or merge rare levels."
+    )
+    return Note("convergence", None, message)

@@ -19,11 +19,12 @@ def fit_table(table: Table, options: FitOptions) -> TableModel:
     """Return the model that the options ask for or, where they leave it open, the best."""
     learned = table.learned
     options.check_for(learned.loss, learned.outcome.offset is not None)
-    targets, plan = targets_to_try(learned, options), plan_folds(learned, options)
+    targets = targets_to_try(learned, options)
     if learned.loss != "squared":
         from riata._workflow.losses.fit import fit_by_newton  # Squared loss need not import it.
 
-        return fit_by_newton(table, plan, targets[0], options)
+        return fit_by_newton(table, targets[0], options)
+    plan = plan_folds(learned, options)
     data = gather(table, plan, targets, options)
     design, mean = design_of(data.whole), float(data.part_sums.sum() / data.part_weights.sum())
     targets = tuple(replace(target, baseline=(mean,)) for target in targets)

@@ -1,5 +1,6 @@
 """Which fold a row is in. That depends on the seed and on the row alone, never on its batch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -117,8 +118,12 @@ def fold_column(learned: LearnedTable) -> str | None:
     return learned.outcome.group if time is None else time.name
 
 
-def no_folds_error(learned: LearnedTable) -> DataError:
+def no_folds_error(learned: LearnedTable, findings: Sequence[str] = ()) -> DataError:
     """Return the error for a table that cannot be split into training and held-out rows."""
+    if findings:
+        return DataError(
+            " ".join(["Cross-validation cannot choose alpha.", *findings, "Give --alpha."])
+        )
     column = fold_column(learned)
     cause = "there are too few rows"
     if column is not None:

@@ -18,6 +18,7 @@ from riata._runtime.arrays import Floats
 BASELINE = -1
 # More curves than this cannot be told apart.
 MOST_RANKED_CLASSES = 12
+TINY = 1e-300
 
 
 class Errors(ABC):
@@ -70,15 +71,11 @@ class RowErrors(Errors):
             actual, predicted, weights = actual[kept], predicted[:, kept], weights[kept]
         row_losses = dict.fromkeys(filter(None, (each.row_loss for each in target.family.metrics)))
         shifts = np.zeros(len(actual)) if offsets is None else offsets
-        # Each fold's baseline differs a little, which is no ranking of the rows.
-        ranked = [*predicted[:BASELINE], predicted[BASELINE]]
-        if offsets is None and len(actual):
-            ranked[BASELINE] = np.full_like(predicted[BASELINE], 0.5)
         return cls(
             target,
             np.array([weights.sum(), *_null_sums(target, actual, weights, shifts)])[:, None],
             {loss: (loss(actual, predicted) @ weights)[:, None] for loss in row_losses},
-            tuple(_rankings(target, actual, each, weights, shifts) for each in ranked),
+            _rankings(target, actual, predicted, weights, shifts),
             _confusion(len(target.classes), actual, predicted, weights),
         )
 
@@ -169,18 +166,32 @@ def _ranked_classes(target: Target) -> list[int]:
 
 def _rankings(
     target: Target, actual: Floats, predicted: Floats, weights: Floats, offsets: Floats
-) -> tuple[Ranking, ...]:
+) -> tuple[tuple[Ranking, ...], ...]:
+    """Rank each predictor's rows by what it adds to the baseline.
+
+    Each fold has a baseline of its own, and that of a fold with many cases is low. Ranking by the
+    predictions themselves would credit a model with those differences, or blame it for them.
+    """
     if target.family.kind is Kind.AMOUNT:  # By rate, in groups of equal exposure.
-        sums = weights * np.array([target.link.inverse(offsets), actual, predicted])
-        return (Ranking.of(np.log(predicted) - offsets, sums),)
-    rankings = []
-    for place in _ranked_classes(target) if target.classes else ():
-        chances = predicted[:, place]
-        with np.errstate(divide="ignore"):
-            log_odds = np.log(chances) - np.log1p(-chances)
+        exposures, logs = target.link.inverse(offsets), np.log(predicted)
+        return tuple(
+            (Ranking.of(log - logs[BASELINE], weights * np.array([exposures, actual, means])),)
+            for log, means in zip(logs, predicted, strict=True)
+        )
+
+    def of_class(predictor: int, place: int) -> Ranking:
+        chances = predicted[predictor, :, place]
+        added = _log_odds(predicted[predictor], place) - _log_odds(predicted[BASELINE], place)
         sums = np.array([weights, weights * (actual == place), weights * chances])
-        rankings.append(Ranking.of(log_odds, sums))
-    return tuple(rankings)
+        return Ranking.of(added + offsets, sums)
+
+    places = _ranked_classes(target) if target.classes else []
+    return tuple(tuple(of_class(each, k) for k in places) for each in range(len(predicted)))
+
+
+def _log_odds(chances: Floats, place: int) -> Floats:
+    own, others = chances[:, place], np.delete(chances, place, axis=1).sum(axis=1)
+    return np.asarray(np.log(np.maximum(own, TINY)) - np.log(np.maximum(others, TINY)))
 
 
 def _confusion(count: int, actual: Floats, predicted: Floats, weights: Floats) -> Floats:

@@ -32,7 +32,7 @@ class Ranking:
 
     @classmethod
     def of(cls, risks: Floats, sums: Floats, step: float = FINE_STEP) -> "Ranking":
-        on_grid = np.floor(risks.clip(-LARGEST_RISK, LARGEST_RISK) / step) * step
+        on_grid = np.rint(risks.clip(-LARGEST_RISK, LARGEST_RISK) / step) * step
         distinct, places = np.unique(on_grid, return_inverse=True)
         totals = np.array([np.bincount(places, each, len(distinct)) for each in sums], dtype=float)
         if len(distinct) > MOST_ENTRIES:

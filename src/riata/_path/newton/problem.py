@@ -33,6 +33,8 @@ from riata._solvers.newton.passes import Pieces
 # would leave an elastic net's coefficients with three digits.
 CONDITIONS = 4e-7
 MOST_STEPS = 500
+# As the effect of a standard deviation, or of a dummy. Few true effects on a log scale pass 3.
+ROOM_WHEN_SEPARATED = 10.0
 # Passes suit a dense X that has so many rows for each column, too many values for the cache, and
 # few enough entries for a Hessian of them all. A memory map may be larger than memory.
 ROWS_PER_COLUMN, FEWEST_VALUES = 8, 1 << 21
@@ -230,10 +232,12 @@ class LossProblem:
         for each, terms, point, is_separated in zip(
             sets, all_terms, points, separated, strict=True
         ):
-            if is_separated:  # The rest of the path is fitted with these going no farther.
-                free = terms.l1 + terms.l2 == 0
-                lower = np.where(free, np.minimum(point.beta, 0), terms.lower)
-                upper = np.where(free, np.maximum(point.beta, 0), terms.upper)
+            if is_separated:
+                # The rest of the path is fitted with the free entries in a box. It has room for
+                # those that do not diverge to move as the other columns come in.
+                free, reach = terms.l1 + terms.l2 == 0, np.abs(point.beta) + self._room()
+                lower = np.where(free, np.maximum(-reach, terms.lower), terms.lower)
+                upper = np.where(free, np.minimum(reach, terms.upper), terms.upper)
                 terms = terms._replace(lower=lower, upper=upper)
             rounding = self._rounding(each, point.sums, float(np.abs(point.beta).sum()))
             tops.append(
@@ -241,6 +245,13 @@ class LossProblem:
             )
         self._tops[id(penalty)] = penalty, tops  # Holding the penalty keeps its id its own.
         return tops
+
+    def _room(self) -> Floats:
+        """Return how far each entry may move, in standard units. A rare dummy's are very short."""
+        centres, scales = self.walker.centres, self.walker.sets[0].scales
+        is_dummy = np.isclose(scales**2, centres * (1 - centres), atol=0)
+        units = np.append(np.where(is_dummy, scales, 1.0), 1.0)
+        return np.tile(ROOM_WHEN_SEPARATED * units, self.loss._n_outputs)
 
     def _size(self, place: int) -> float:
         own = self.walker.sets[place]

@@ -15,7 +15,7 @@ from riata._objective.losses import Loss
 from riata._path import Fits, Settings
 from riata._path.newton import LossProblem, Parts, suits_passes
 from riata._response.concordance import concordance
-from riata._runtime.arrays import Floats, Indices
+from riata._runtime.arrays import Floats, Indices, Mask
 from riata._runtime.threads import parallel_map
 from riata._selection.cross_validation import NO_USABLE_FOLD, OnPath
 from riata._selection.folds import checked_splits, training_rows
@@ -86,6 +86,12 @@ class LossFolds(Holdout):
         means[:, self.usable] = (sums[:, :-1] / sums[:, -1:]).T
         return means
 
+    @property
+    def untrained_classes(self) -> Mask:
+        """The classes that have rows, but none in some training set."""
+        trained, tested = np.moveaxis(self._totals, 1, 0)
+        return np.asarray((trained + tested).any(axis=0) & ~trained.all(axis=0))
+
     @cached_property
     def _warning(self) -> str | None:
         classes = self.sample.classes
@@ -93,7 +99,7 @@ class LossFolds(Holdout):
             return None
         trained, tested = np.moveaxis(self._totals, 1, 0)
         seen = (trained + tested).any(axis=0)
-        if (missing := seen & ~trained.all(axis=0)).any():
+        if (missing := self.untrained_classes).any():
             return (
                 f"Some folds have no rows of the class {named(classes[missing])} to train on, and "
                 "give it a probability near 0. Merge or drop rare classes, or use fewer folds."

@@ -105,7 +105,7 @@ def _lone_classes(sample: Sample, rows: Rows) -> str | None:
         return None
     return (
         f"The class {named(sample.classes[counts == 1])} has only one row. A fit without it would "
-        "not know the class, so cv='loo' scores it too well. Merge or drop rare classes."
+        "not know the class, so leave-one-out scores it too well. Merge or drop rare classes."
     )
 
 

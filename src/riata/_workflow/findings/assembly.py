@@ -12,10 +12,11 @@ from riata._path import Fits, warn_unconverged
 from riata._response.families import Kind
 from riata._runtime.arrays import Floats
 from riata._runtime.decompositions import eigh
+from riata._tables.codings import TableCoding
 from riata._tables.learn.learned_table import LearnedTable
 from riata._tables.messages import Note
 from riata._workflow.candidates import Finalist
-from riata._workflow.constraints import direction_notes
+from riata._workflow.constraints import direction_notes, separation_note
 from riata._workflow.contest import Contest
 from riata._workflow.extents import Watched
 from riata._workflow.findings.collinearity import collinearity_notes
@@ -51,7 +52,11 @@ def model_of(
         _solution(chosen, fit, options),
         importance_of(coding, coefs, scales, data),
     )
-    notes = [*learned.notes, *_convergence_notes(fit), *direction_notes(coding, coefs, options)]
+    notes = [
+        *learned.notes,
+        *_convergence_notes(coding, fit, options),
+        *direction_notes(coding, coefs, options),
+    ]
     notes += collinearity_notes(coding, design, _main_contrast(coefs * scales) @ coefs, importance)
     limits = None
     if target.link.needs_limits:
@@ -105,15 +110,16 @@ def _solution(chosen: Finalist, fit: Fits, options: FitOptions) -> Solution:
     )
 
 
-def _convergence_notes(fit: Fits) -> list[Note]:
+def _convergence_notes(coding: TableCoding, fit: Fits, options: FitOptions) -> list[Note]:
     if fit.converged[0]:
         return []
+    if np.isinf(fit.relative_gaps[0]) and (options.force or options.alpha == 0):
+        return [separation_note(coding, fit.coefs.reshape(-1, fit.n_columns), options)]
     message = (
         f"The {fit.solver} solver stopped short of the optimum, with a duality gap of "
         f"{fit.gaps[0]:.3g}. The coefficients are approximate."
     )
-    has_no_optimum = np.isinf(fit.relative_gaps[0])
-    return [Note("convergence", None, fit.likely_cause if has_no_optimum else message)]
+    return [Note("convergence", None, message)]
 
 
 def validated(

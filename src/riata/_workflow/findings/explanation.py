@@ -25,6 +25,8 @@ PLOTTED_ROWS = 2_000
 SUSPICIOUS_SCORE = 0.9995
 TELLING_SCORES = (R2.key, "d2", AUC.key, ACCURACY.key, CONCORDANCE.key)
 LEADING_SHARE = 0.02
+# Fewer pairs of rows than this may all be put in order by luck.
+FEWEST_PAIRS = 50
 # The share of the baseline's error that a model must remove to be of any use, and the share past
 # which luck in the folds is no explanation. Most of the deviance of a rare event is chance, so that
 # a model of claims that explains under a hundredth of it may still set their prices.
@@ -92,6 +94,8 @@ def score_notes(errors: Errors, finalist: int, model: TableModel) -> list[Note]:
         return [Note("baseline", None, message)]
     telling = next(each for each in family.metrics if each.key in TELLING_SCORES)
     is_perfect = scores.get(telling.key, 0.0) >= SUSPICIOUS_SCORE > baseline.get(telling.key, 0.0)
+    if family.kind is Kind.SURVIVAL and 2 * errors.deciding[BASELINE].sum() < FEWEST_PAIRS:
+        is_perfect = False
     if is_perfect and all(note.kind != "leakage" for note in model.notes):
         importance = model.importance
         leading = [name for name, share in importance.items() if share >= LEADING_SHARE]
@@ -114,7 +118,7 @@ def _beats_the_baseline(losses: Floats, finalist: int, family: Family) -> bool:
         SMALLEST_USEFUL_DEVIANCE if is_deviance else SMALLEST_USEFUL_GAIN
     ):
         return False
-    # A few dozen pairs of rows can be put in order by luck.
+    # Pairs of rows share their rows, so even many of them say less than it seems.
     is_certain = gains.sum() >= CERTAIN_GAIN * baseline and family.kind is not Kind.SURVIVAL
     if is_certain or len(gains) == 1:
         return True

@@ -13,18 +13,20 @@ from riata._path.newton import LossProblem
 from riata._workflow.candidates import Finalist
 from riata._workflow.findings.assembly import is_the_scored_model, model_of, validated
 from riata._workflow.findings.stability import stability_of
-from riata._workflow.fold_plan import FoldPlan
+from riata._workflow.fold_plan import plan_folds
 from riata._workflow.losses.halves import kept_by_halves, residual_variance
 from riata._workflow.losses.hazards import with_hazards
 from riata._workflow.losses.model_choice import LossSearch
 from riata._workflow.losses.rows import table_rows
+from riata._workflow.losses.splits import keeping_small_strata_whole
 from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
 
 
-def fit_by_newton(table: Table, plan: FoldPlan, target: Target, options: FitOptions) -> TableModel:
+def fit_by_newton(table: Table, target: Target, options: FitOptions) -> TableModel:
     """Return the model that the options ask for or, where they leave it open, the best."""
-    with table_rows(table, plan, target, options) as rows:
+    table = keeping_small_strata_whole(table)
+    with table_rows(table, plan_folds(table.learned, options), target, options) as rows:
         data, design = rows.data, design_of(rows.data.whole)
         search = LossSearch(rows, design, target, options)
         entries, loss = search.entries(), search.whole.loss

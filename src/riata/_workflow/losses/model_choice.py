@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from riata._selection.losses.path import problem_of
 from riata._selection.partition import Partition
 from riata._selection.search import search
 from riata._selection.trial import Candidate, Trial
-from riata._tables.messages import Note
+from riata._tables.messages import Note, listed
 from riata._workflow.candidates import (
     Entry,
     Finalist,
@@ -42,6 +43,7 @@ from riata._workflow.held_out_errors import (
     score_single_rows,
 )
 from riata._workflow.losses.rows import TableRows
+from riata._workflow.losses.splits import usable_splits
 from riata._workflow.options import FitOptions
 
 # Each alpha costs passes over the rows here. Neighbours are a third apart, and near its least the
@@ -62,9 +64,10 @@ class LossSearch:
         self, rows: TableRows, design: Design, target: Target, options: FitOptions
     ) -> None:
         self._rows, self._design, self._options = rows, design, options
-        self._splits = rows.plan.splits(rows.data.part_weights)
         with self.stage("Fitting the intercept"):
-            self._set_up(rows.sample(target))
+            sample = rows.sample(target)
+            self._splits, self._skipped = usable_splits(rows, sample.loss, target)
+            self._set_up(sample)
             self._null = next(self.holdout.trials([NULL_FIT], True)) if self.holdout else None
             null = self._null.path if self._null else self.whole.solve(*NULL_FIT[:2])[0]
         assert null is not None
@@ -78,11 +81,12 @@ class LossSearch:
     def _set_up(self, sample: Sample) -> None:
         rows, options, splits = self._rows, self._options, self._splits
         # Huber's delta comes from a fit of the first penalty: at the given alpha, or else at 0.
-        pilot = Settings(next(iter(penalties_to_try(rows.table.learned, options, 1.0).values())))
+        penalties = penalties_to_try(rows.table.learned, self._design, options, 1.0)
+        pilot = Settings(next(iter(penalties.values())))
         alphas = ALPHAS_PER_DECADE if options.alpha is None else [options.alpha]
         is_by_single_rows = options.folds == "loo" and self._design.n_rows > 1
         if not (splits or is_by_single_rows) and options.alpha is None:
-            raise no_folds_error(rows.table.learned)
+            raise no_folds_error(rows.table.learned, [note.message for note in self._skipped])
         if splits and not is_by_single_rows and rows.suit_passes(sample.loss, len(splits)):
             partition = Partition(rows.labels, rows.plan.n_parts, splits)
             self.holdout = FoldsInPasses(sample, partition, True, pilot, alphas)
@@ -98,7 +102,8 @@ class LossSearch:
     def entries(self) -> list[Entry]:
         """Return what to try, simplest first."""
         learned, options, entries = self._rows.table.learned, self._options, []
-        for name, penalty in penalties_to_try(learned, options, self.target.delta or 1.0).items():
+        y_scale = self.target.delta or 1.0
+        for name, penalty in penalties_to_try(learned, self._design, options, y_scale).items():
             alphas = self._alphas(penalty)
             entries.append(Entry(name, self.target, Candidate(Settings(penalty), alphas)))
         return entries
@@ -126,11 +131,10 @@ class LossSearch:
         rows, warning = self._rows, next(filter(None, (each.warning for each in trials)), None)
         judge = Judge.of(rows.table.learned, finalists, rows.plan.seed)
         if isinstance(self.holdout, ByNewtonStep):
-            notes = (Note("leave-one-out", None, warning),) if warning else ()
+            doubts = (Note("leave-one-out", None, warning),) if warning else ()
             errors = self._by_single_rows(judge, [*trials, self._null])
-            return Contest(finalists, errors, "leave-one-out", self._design.n_rows, notes)
-        is_said = any(note.kind == RARE_CLASS for note in rows.table.learned.notes)
-        notes = (Note(RARE_CLASS, self.target.name, warning),) if warning and not is_said else ()
+            return Contest(finalists, errors, "leave-one-out", self._design.n_rows, doubts)
+        notes = (*self._skipped, *self._rare_class_notes(self.holdout))
         by_part = {
             part: PartFits.of(
                 [self.centred(trial.fold_paths[fold]) for trial in trials],
@@ -140,6 +144,17 @@ class LossSearch:
         }
         errors = score_parts(rows.table, rows.plan, judge, by_part)
         return Contest(finalists, errors, rows.plan.scheme, len(by_part), notes)
+
+    def _rare_class_notes(self, folds: LossFolds) -> list[Note]:
+        target, said = self.target, {note.kind for note in self._rows.table.learned.notes}
+        if RARE_CLASS in said or not (target.classes and folds.untrained_classes.any()):
+            return []
+        names = listed(compress(target.classes, folds.untrained_classes))
+        message = (
+            f"Some folds have no rows of {names} to train on, and give it a probability near 0, "
+            "which inflates the log loss."
+        )
+        return [Note(RARE_CLASS, target.name, message)]
 
     def _by_single_rows(self, judge: Judge, trials: list[Trial]) -> HeldOutErrors:
         data, rows = self._rows.data, self._rows.rows

@@ -106,7 +106,9 @@ class _Look:
 
     def codes(self) -> str | None:
         count = len(self.values)
-        if not self.is_whole or not 2 < count <= min(_MOST_CODES, self.rows.sum() / _ROWS_PER_CODE):
+        # A code may end in a letter, as 4G does, which is read as a unit.
+        are_codes = not (np.any(self.values % 1) or self.target.symbols)
+        if not are_codes or not 2 < count <= min(_MOST_CODES, self.rows.sum() / _ROWS_PER_CODE):
             return None
         return (
             f"has only {count} whole values, from {self.target.low:.0f} to {self.target.high:.0f},"

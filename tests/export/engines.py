@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 from datetime import date
+from functools import cache
 
 import duckdb
 import numpy as np
@@ -53,8 +54,15 @@ def run_sqlite(frame, table, query):
         return fetched(database.execute(query))
 
 
+@cache
+def shared_duckdb():
+    """Opening a database takes longer than most queries."""
+    return duckdb.connect()
+
+
 def run_duckdb(frame, table, query):
-    with duckdb.connect() as database:
+    with shared_duckdb().cursor() as database:
+        database.begin()  # Never committed, so the table goes with the cursor.
         database.register("loaded", frame.to_arrow())
         database.execute(f"CREATE TABLE {table} AS SELECT * FROM loaded")
         return fetched(database.execute(query))

@@ -227,3 +227,9 @@ def test_chromium_shows_a_hundred_hostile_classes_as_text(tmp_path):
         assert "</td><img src=x>" in page["text"]
         assert not {"script", "img"} & set(page["tags"])
         assert page["strays"] == page["overflow"] == page["requests"] == 0
+
+
+def test_risk_groups_say_when_they_are_taken_within_strata():
+    for text in both(of_loss("cox", strata="left")):
+        assert "ranked within their stratum" in text
+    assert "stratum" not in of_loss("cox").summary()

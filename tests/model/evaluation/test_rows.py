@@ -86,7 +86,7 @@ def test_adults_test_file_is_scored_though_its_labels_end_in_a_full_stop(data_di
 @pytest.mark.parametrize(("target", "options"), [("died", {}), ("days", {"event": "died"})])
 def test_booleans_may_come_back_as_ones_and_zeros(target, options):
     flags = NEW.select("days", "x", died=pl.col("died") == 1, west=pl.col("shop") == "west")
-    model = riata.fit(flags, target, alpha=1e-4, **options)
+    model = riata.fit(flags, target, alpha=1e-4, folds=2, **options)
     expected = model.evaluate(flags)
     for stored in (pl.Int64, pl.Float64):
         assert model.evaluate(flags.cast({pl.Boolean: stored})) == expected

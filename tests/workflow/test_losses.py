@@ -257,6 +257,13 @@ def test_few_cases_alone_bring_no_note_on_the_folds():
     )
 
 
+def test_a_long_exposure_is_not_taken_for_a_wrong_value():
+    model = fit_outcome(TABLE, "poisson")
+    with pytest.warns(UserWarning, match='"years" is far outside') as caught:
+        model.predict(TABLE.with_columns(years=1_000))
+    assert len(caught) == 1
+
+
 def test_an_offset_that_is_no_log_is_refused():
     with pytest.raises(ValueError, match=r'"days" goes to .*--exposure'):
         fit_outcome(TABLE.with_columns(pl.col("days") + 100), "poisson", offset="days")

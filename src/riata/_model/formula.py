@@ -60,7 +60,7 @@ class Formula:
         if offsets is not None and self._model.target.link is RATIO:
             unexposed = np.isneginf(offsets)
             values.linear[unexposed], values.means[unexposed] = -np.inf, 0.0
-        self._count_implausible(values)
+        self._count_implausible(values, offsets)
         return values
 
     def _under_limits(self, limited: Limited) -> Floats:
@@ -91,12 +91,16 @@ class Formula:
         with np.errstate(over="ignore"):  # In the difference of two classes' values.
             return Values(held, link.inverse(held))
 
-    def _count_implausible(self, values: Values) -> None:
+    def _count_implausible(self, values: Values, offsets: Floats | None) -> None:
         target, means = self._model.target, values.means
         kind = target.family.kind
         if kind is Kind.NUMBER and target.low >= 0:
             self._count("negative", means < -ROUNDING * target.high)
         elif kind is Kind.AMOUNT:
+            outcome = self._model.outcome
+            if outcome and outcome.exposure and offsets is not None:
+                # An exposure longer than any in training explains a large mean, and is warned of.
+                means = means * np.exp(-np.maximum(offsets - math.log(outcome.exposure.high), 0))
             is_far_below = (means > 0) & (means < target.low / FAR_MEAN)
             self._count("far-mean", is_far_below | (means > FAR_MEAN * target.high))
         elif kind is Kind.SURVIVAL:

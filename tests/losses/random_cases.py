@@ -153,7 +153,7 @@ def draw_case(seed):
     grid = {"alphas": dice.pick(2, 5, 20), "eps": dice.pick(0.1, 1e-2, 1e-3, 1e-3, 1e-6)}
     shares = dice.pick([0.3], [1e-2], [1e-4], [1e-9], [0.0], [0.0], [0.5, 0.05, 0.0])
     route = dice.pick("usual", *ROUTES)
-    layouts = LAYOUTS[:3] if route == "passes" else [np.asarray, *LAYOUTS]
+    layouts = [np.asarray, *LAYOUTS]
     return Case(
         dice.pick(*layouts)(X), y, options, grid, shares if dice.sometimes(0.45) else None, route
     )

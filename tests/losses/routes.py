@@ -3,13 +3,12 @@
 from contextlib import contextmanager
 
 import pytest
-from scipy import sparse
 
 ROUTES = ("usual", "passes", "conjugate")
 
 
 def whenever_possible(pieces, loss):
-    return pieces.rows is None or (loss._sums_over_rows and not sparse.issparse(pieces.rows.X))
+    return pieces.rows is None or loss._sums_over_rows
 
 
 @contextmanager

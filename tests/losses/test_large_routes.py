@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 import riata
+from riata._design.sparse_products import SparseProducts
 from riata._design.thin_products import product
 from tests.losses.oracle import assert_optimal
 from tests.losses.routes import taking
@@ -56,3 +57,16 @@ def test_a_small_path_never_takes_conjugate_gradients(name, monkeypatch):
     monkeypatch.delattr("riata._solvers.newton.columns.ConjugateSteering")
     X, y, options = sample(name, 40, 170)
     assert riata.fit_path(X, y, alphas=30, eps=0.1, **options).converged.all()
+
+
+@pytest.mark.parametrize("index_type", [np.int32, np.int64])
+@pytest.mark.parametrize("n_models", [1, 8, 9, 21])
+def test_sparse_products_are_right_at_every_edge_of_their_tiles(n_models, index_type):
+    rng = np.random.default_rng(0)
+    dense = rng.normal(size=(200, 7)) * (rng.random((200, 7)) < 0.2)
+    X, models, part = sparse.csr_array(dense), rng.normal(size=(n_models, 8)), slice(3, 170)
+    X.indices, X.indptr = X.indices.astype(index_type), X.indptr.astype(index_type)
+    products, rows = SparseProducts(X, models), np.column_stack([dense, np.ones(200)])[part]
+    linear = products.linear(part)
+    np.testing.assert_allclose(linear[:n_models], models @ rows.T, atol=1e-13)
+    np.testing.assert_allclose(products.gradients(part, linear), models @ rows.T @ rows, atol=1e-11)

@@ -61,6 +61,17 @@ def test_a_stream_gives_the_model_of_rows_in_memory(parts, scratch, monkeypatch,
     assert not list(scratch.iterdir())
 
 
+@pytest.mark.parametrize("loss", STREAMED)
+def test_passes_over_packed_dummies_give_the_model_of_folds_in_turn(monkeypatch, loss):
+    options = {"features": "x,area,shop", "categorical": "shop", "weight": "w", "penalty": "ridge"}
+    in_turn = fit_outcome(TABLE, loss, **options)
+    monkeypatch.setattr("riata._path.newton.problem.FEWEST_VALUES", 0)
+    packs, pack = [], rows.sparse_design
+    monkeypatch.setattr(rows, "sparse_design", lambda *given: packs.append(1) or pack(*given))
+    assert_same_model(fit_outcome(TABLE, loss, **options), in_turn)
+    assert packs
+
+
 def test_a_sparse_design_streams(monkeypatch):
     monkeypatch.setattr("riata._tables.codings.MOST_DENSE_LEVELS", 2)
     held = fit_outcome(TABLE, "poisson")

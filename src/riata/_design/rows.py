@@ -29,6 +29,7 @@ class Rows:
     offsets: Floats | None = (
         None  # (rows, outputs) Added to the linear values; not for squared loss.
     )
+    packed: Any = None  # A dense X again as CSR, if it is mostly zeros. Only passes read it.
 
     @classmethod
     def checked(cls, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "Rows":

@@ -22,6 +22,8 @@ WIDTH = 8 if _IS_WIDE else 4
 DOTS_DOWN, DOTS_ACROSS = (4, 6) if _IS_WIDE else (3, 4)
 # A tile of scaled sums has this many rows, each of this many vectors, or of fewer at the edge.
 SUMS_DOWN, SUMS_VECTORS, EDGE_VECTORS = 6, 4 if _IS_WIDE else 2, 2 if _IS_WIDE else 1
+# A tile of a product with a sparse row has this many vectors.
+SPARSE_VECTORS = 1 if _IS_WIDE else 2
 
 _INDEX, _INT, _DOUBLE = ir.IntType(64), ir.IntType(32), ir.DoubleType()
 _VECTOR = ir.VectorType(_DOUBLE, WIDTH)
@@ -35,7 +37,8 @@ class _Writer:
         self.builder = builder
         self.arrays = [
             context.make_array(kind)(context, builder, value)
-            for kind, value in zip(signature.args[:3], values[:3], strict=True)
+            for kind, value in zip(signature.args, values, strict=True)
+            if isinstance(kind, types.Array)
         ]
 
     def size(self, array: Any, axis: int) -> Any:
@@ -93,6 +96,13 @@ class _Writer:
         else:
             name = f"llvm.masked.store.v{WIDTH}f64.p0"
             self._call(name, ir.VoidType(), total, pointer, _INT(8), mask)
+
+    def vector_of(self, cells: list[Any]) -> Any:
+        """Return the numbers at these addresses."""
+        vector = _ZERO
+        for lane, cell in enumerate(cells):
+            vector = self.builder.insert_element(vector, self.builder.load(cell), _INT(lane))
+        return vector
 
     def prefetch(self, row: Any, column: Any) -> None:
         """Ask for a cache line. Past the end of the array this does nothing."""
@@ -198,9 +208,66 @@ def _sums(down: int, vectors: int, at_edge: bool) -> Any:
     return intrinsic(tile)
 
 
+def _sparse(gathers: bool) -> Any:
+    def tile(
+        _context: Any,
+        table: Any,
+        thin: Any,
+        values: Any,
+        columns: Any,
+        i: Any,
+        j: Any,
+        first: Any,
+        stop: Any,
+    ) -> Any:
+        """Take x, whose entries are from `first` to `stop`, followed by a 1.
+
+        Set the tile of thin[:, i] at j to x table[:, j:], or else add x' times it to table[:, j:].
+        """
+
+        def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+            write, (i, j, first, stop) = _Writer(context, builder, signature, given), given[4:]
+            table, thin, values, columns = write.arrays
+            starts = [write.plus(j, WIDTH * vector) for vector in range(SPARSE_VECTORS)]
+            cells = [
+                [
+                    builder.gep(write.along(thin.data, thin, 0, write.plus(at, k)), [i])
+                    for k in range(WIDTH)
+                ]
+                for at in starts
+            ]
+            last = write.along(table.data, table, 0, write.plus(write.size(table, 0), -1))
+            if gathers:
+                sums = [cgutils.alloca_once_value(builder, write.load(last, at)) for at in starts]
+            else:
+                loaded = [write.vector_of(each) for each in cells]
+                for at, vector in zip(starts, loaded, strict=True):
+                    write.add_to(last, at, vector)
+            with cgutils.for_range_slice(builder, first, stop, _INDEX(1)) as (k, _):
+                value = write.spread(builder.load(builder.gep(values.data, [k])))
+                column = builder.sext(builder.load(builder.gep(columns.data, [k])), _INDEX)
+                row = write.along(table.data, table, 0, column)
+                for place, at in enumerate(starts):
+                    if gathers:
+                        write.accumulate(sums[place], value, write.load(row, at))
+                    else:
+                        write.add_to(row, at, builder.fmul(value, loaded[place]))
+            for total, own in zip(sums, cells, strict=True) if gathers else ():
+                for lane, cell in enumerate(own):
+                    builder.store(builder.extract_element(builder.load(total), _INT(lane)), cell)
+
+        return types.void(table, thin, values, columns, *[types.intp] * 4), generate
+
+    return intrinsic(tile)
+
+
 # Each takes A, B, out, i, j, first and stop. The entries of a row must be side by side, in all but
 # the A of a sum.
 Tile = Callable[[Floats, Floats, Floats, int, int, int, int], None]
 dots_tile: Tile = _dots(DOTS_DOWN)
 sums_tile: Tile = _sums(SUMS_DOWN, SUMS_VECTORS, at_edge=False)
 sums_edge: Tile = _sums(SUMS_DOWN, EDGE_VECTORS, at_edge=True)
+# Each takes table, thin, values, columns, i, j, first and stop. All arrays are contiguous.
+SparseTile = Callable[[Floats, Floats, Floats, Any, int, int, int, int], None]
+gathered_tile: SparseTile = _sparse(gathers=True)
+scattered_tile: SparseTile = _sparse(gathers=False)

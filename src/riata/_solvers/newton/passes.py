@@ -16,10 +16,11 @@ from scipy import sparse
 
 from riata._design import Rows
 from riata._design.dense import NEAR_ZERO
+from riata._design.sparse_products import SparseProducts
 from riata._design.thin_products import add_product, product
 from riata._objective.losses import Loss, Observed, Sums
 from riata._objective.losses.base import N_SUMS
-from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, slices
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, Matrix, slices
 from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
 from riata._solvers.newton.goal import Point
 from riata._solvers.newton.gram import gram_of
@@ -31,6 +32,7 @@ Result = TypeVar("Result")
 # then read a second time from the cache, and Python's part in it is small.
 BLOCK_VALUES = 8 * CACHE_BLOCK_VALUES
 FEWEST_ROWS = 256
+PACKED_WIDTH = 16  # What a sparse row counts as.
 RUNS_PER_THREAD = 8
 # Copying a value out of a block costs as much as this many multiplications.
 GATHER = 20
@@ -94,7 +96,10 @@ class _Piece:
         self._layout, self._rows, self._labels = layout, rows, labels
         self._X = X = rows.X.tocsr() if sparse.issparse(rows.X) else rows.X
         is_plain = isinstance(X, np.ndarray) and X.dtype == np.float64 and X.itemsize in X.strides
-        self._is_raw = is_plain and X.flags.aligned and not layout.has_far_columns
+        is_plain = sparse.issparse(X) or (is_plain and X.flags.aligned)
+        self._is_raw = is_plain and not layout.has_far_columns
+        # X as sparse rows, if it is at hand in that form and needs no centring.
+        self.packed = (X if sparse.issparse(X) else rows.packed) if self._is_raw else None
         # The means that the blocks still have.
         self.remaining = layout.centres if self._is_raw else np.zeros_like(layout.centres)
 
@@ -116,10 +121,8 @@ class _Piece:
         return reduce(add, parallel_map(of_run, runs)) if runs else zero
 
     def block(self, part: slice) -> Floats:
-        X = self._X[part]
-        if self._is_raw:
-            return np.asarray(X)
-        return np.asarray((X.toarray() if sparse.issparse(X) else X) - self._layout.centres)
+        X = self._X[part].toarray() if sparse.issparse(self._X) else self._X[part]
+        return np.asarray(X if self._is_raw else X - self._layout.centres)
 
     def observed(self, part: slice) -> Observed:
         layout, rows, count = self._layout, self._rows, part.stop - part.start
@@ -145,7 +148,11 @@ class _Piece:
         else:
             flat = np.repeat(intercepts, len(block), axis=1)
             add_product(slopes, block.T, flat)
-        linear = flat.reshape(-1, self._layout.loss._n_outputs, len(block))
+        return self.with_offsets(flat, part)
+
+    def with_offsets(self, flat: Floats, part: slice) -> Floats:
+        """Add them in place, and return the values as models x outputs x rows."""
+        linear = flat.reshape(-1, self._layout.loss._n_outputs, flat.shape[1])
         if self._rows.offsets is not None:
             linear += self._rows.offsets[part].T
         return linear
@@ -170,9 +177,21 @@ def _gradients(
         table = np.column_stack([product(residuals, block), residuals.sum(axis=1)])
         return np.hstack([table.reshape(count, -1), sums])
 
-    result = piece.total(
-        of_block, BLOCK_VALUES // (p + 4 * len(slopes)), np.zeros((count, betas.shape[1] + N_SUMS))
-    )
+    def of_packed_block(products: SparseProducts, part: slice) -> Floats:
+        thin = products.linear(part)
+        sums = piece.observed(part).evaluate(piece.with_offsets(thin[: len(slopes)], part), sets)
+        return np.hstack([products.gradients(part, thin).reshape(count, -1), sums])
+
+    zero = np.zeros((count, betas.shape[1] + N_SUMS))
+    if piece.packed is None:
+        result = piece.total(of_block, BLOCK_VALUES // (p + 4 * len(slopes)), zero)
+    else:
+        products = SparseProducts(piece.packed, np.hstack([slopes, intercepts]))
+        result = piece.total(
+            partial(of_packed_block, products),
+            BLOCK_VALUES // (PACKED_WIDTH + 2 * len(slopes)),
+            zero,
+        )
     table = result[:, :-N_SUMS].reshape(len(slopes), p + 1)
     with np.errstate(over="ignore", invalid="ignore"):
         table[:, :p] -= np.outer(table[:, p], piece.remaining)
@@ -194,26 +213,48 @@ def _grams(
     slopes, intercepts = piece.coefficients(sets, betas)
     outputs, columns = np.divmod(np.arange(size), p + 1)
 
-    def of_block(whole: slice) -> Floats:
-        part = slice(whole.start, whole.start + math.ceil(share * (whole.stop - whole.start)))
-        block, observed = piece.block(part), piece.observed(part)
-        linear = piece.linear(block, part, slopes, intercepts)
+    # Sparse rows stay sparse, so their products are centred afterwards.
+    products = None
+    if piece.packed is not None and size == p + 1:
+        products = SparseProducts(piece.packed, np.hstack([slopes, intercepts]))
+
+    def dense_rows(part: slice) -> tuple[Floats, Matrix]:
+        block = piece.block(part)
         centred = np.empty((len(block), p + 1))
         centred[:, p] = 1.0
         np.subtract(block, piece.remaining, out=centred[:, :p])
         vectors = centred.T if size == p + 1 else centred.T[columns]
+        return piece.linear(block, part, slopes, intercepts), vectors
+
+    def of_block(whole: slice) -> Floats:
+        part = slice(whole.start, whole.start + math.ceil(share * (whole.stop - whole.start)))
+        if products is None:
+            linear, vectors = dense_rows(part)
+        else:
+            linear = piece.with_offsets(products.linear(part)[: len(sets)], part)
+            vectors = products.with_ones(part).T
+        observed = piece.observed(part)
         grams = [
             gram_of(observed.curvature(etas, own, damping), vectors, outputs)
             for etas, own, damping in zip(linear, sets, dampings, strict=True)
         ]
-        return np.asarray(np.multiply(grams, (whole.stop - whole.start) / len(block)))
+        return np.asarray(np.multiply(grams, (whole.stop - whole.start) / vectors.shape[1]))
 
-    result = piece.total(
-        of_block,
-        max(int(BLOCK_VALUES / (4 * size * share)), size),
-        np.zeros((len(sets), size + 1, size)),
-    )
+    width = size if products is None else PACKED_WIDTH
+    length = max(int(BLOCK_VALUES / (4 * width * share)), size)
+    result = piece.total(of_block, length, np.zeros((len(sets), size + 1, size)))
+    if products is not None:
+        _centre(result, np.append(piece.remaining, 0.0))
     factors = np.append(layout.inverse_scales, 1.0)[columns]
     result[:, :-1] *= factors * factors[:, None]
     result[:, -1] *= factors**2
     return result
+
+
+def _centre(results: Floats, means: Floats) -> None:
+    """Take the means from the columns of each `gram_of`, whose last entry is the intercept."""
+    for result in results:
+        gram = result[:-1]
+        gram -= np.outer(means, gram[-1])
+        gram -= np.outer(gram[:, -1], means)
+        result[-1] = np.maximum(gram.diagonal(), 0.0)

@@ -53,8 +53,7 @@ def build_design(
     Each column is put in `order` on its way, while it is in cache, which saves a copy of the whole.
     """
     if coding.sparse:
-        blocks = chain.from_iterable(map(_blocks, coding.used, columns))
-        X = _sparse(blocks, rows, len(coding.terms))
+        X = sparse_design(coding, columns, rows)
         return X if order is None else X[order]
     X = np.empty((rows, len(coding.terms)), order="F")
 
@@ -83,9 +82,11 @@ def _write(blocks: Iterator[TermBlock], order: Indices | None, X: Floats) -> Non
         term += 1 if count is None else count
 
 
-def _sparse(blocks: Iterator[TermBlock], rows: int, width: int) -> Matrix:
+def sparse_design(coding: TableCoding, columns: Sequence[NDArray[Any]], rows: int) -> Matrix:
+    """Return the same as a CSR array, however few the levels are."""
     from scipy import sparse
 
+    blocks, width = chain.from_iterable(map(_blocks, coding.used, columns)), len(coding.terms)
     data, terms, term = [], [], 0
     for cells, count in blocks:
         data.append(cells if count is None else cells >= 0)

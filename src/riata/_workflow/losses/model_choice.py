@@ -88,6 +88,7 @@ class LossSearch:
         if not (splits or is_by_single_rows) and options.alpha is None:
             raise no_folds_error(rows.table.learned, [note.message for note in self._skipped])
         if splits and not is_by_single_rows and rows.suit_passes(sample.loss, len(splits)):
+            rows.pack()
             partition = Partition(rows.labels, rows.plan.n_parts, splits)
             self.holdout = FoldsInPasses(sample, partition, True, pilot, alphas)
             self.whole = self.holdout.whole

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from riata._arrays.sample import Sample
 from riata._arrays.training import Arrays, HeldArrays, Labels
@@ -18,6 +19,7 @@ from riata._path.newton.problem import MOST_ENTRIES, suits_passes
 from riata._runtime.arrays import Indices, Matrix
 from riata._runtime.memory import memory_limit
 from riata._selection.rows_or_moments import MOST_PARTS
+from riata._tables.encode.design_matrix import sparse_design
 from riata._tables.encode.training_rows import TrainingBatch
 from riata._workflow.fold_data import FoldData, RowData, gather_moments, gather_rows
 from riata._workflow.fold_plan import FoldPlan
@@ -33,6 +35,8 @@ from riata._workflow.stored_batches import in_memory, out_of_memory
 
 # A narrow table whose rows would take more than this is streamed, which is then nearly as quick.
 MOST_HELD_BYTES = 900e6
+# A stored entry costs a pass about as much as two dense ones.
+TERMS_PER_COLUMN_TO_PACK = 2.5
 
 
 class TableRows(Arrays):
@@ -46,6 +50,17 @@ class TableRows(Arrays):
         self.rows, self.place, self.labels = None, table.executor.name, np.empty(0, dtype=np.intp)
         if isinstance(data, RowData):
             self.rows, self.labels = _rows(data.X, data), data.parts
+
+    def pack(self) -> None:
+        """Give held rows their sparse form too, if they are mostly dummies, for the passes."""
+        coding = self.table.learned.coding
+        if self.rows is not None and len(coding.terms) >= TERMS_PER_COLUMN_TO_PACK * len(
+            coding.used
+        ):
+            runs = self.table.total(
+                lambda batch: [sparse_design(coding, batch.columns, len(batch.y))]
+            )
+            self.rows = replace(self.rows, packed=sparse.vstack(runs, format="csr"))
 
     @property
     def shape(self) -> tuple[int, int]:

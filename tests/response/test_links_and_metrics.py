@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn import metrics
 
 from riata._response.links import LINKS
-from riata._response.metrics import METRICS
+from riata._response.metrics import MAE, MSE, R2, RMSE
 
 VALUES = np.array([0.02, 1.0, 3.5, 12_000.0])
 PEERS = {
@@ -29,7 +29,7 @@ def test_a_link_is_undone_by_its_inverse_and_by_its_sql(link):
     database.close()
 
 
-@pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
+@pytest.mark.parametrize("metric", [MSE, RMSE, MAE, R2], ids=lambda metric: metric.key)
 def test_a_metric_of_mean_losses_is_scikit_learns(metric):
     actual, noise, weights = np.random.default_rng(0).uniform(size=(3, 50))
     predicted, best_constant = actual + noise / 5, np.average(actual, weights=weights)

@@ -251,9 +251,8 @@ def fit(
         batch_size=batch_size,
         power=power,
     )
-    label = None if positive_class is None else str(positive_class)
     outcome = {"exposure": exposure, "event": event, "start": start, "strata": strata}
-    loss = implied_loss(loss, power=power, positive_class=label, **outcome)
+    loss = implied_loss(loss, power=power, positive_class=positive_class, **outcome)
     if workers is not None and (scheduler is not None or workers < 1):
         raise OptionError("Give either --workers, with a number from 1 up, or --scheduler.")
     check_polars_works()
@@ -271,7 +270,7 @@ def fit(
         missing=missing,
         keep_case=keep_case,
         loss=loss,
-        positive_class=label,
+        positive_class=positive_class,
         offset=offset,
         force=force,
         increasing=increasing,

@@ -1,7 +1,7 @@
 """Products of many models with some rows of a sparse matrix, each of which ends in a 1.
 
 A stored entry is read once for several models, whose coefficients for its column lie side by side.
-On a table of dummies that is several times quicker than a dense product.
+On a table of dummies that is about twice as quick as a dense product.
 """
 
 from typing import Any

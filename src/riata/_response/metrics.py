@@ -117,7 +117,6 @@ R2 = Metric(
 )
 # Twice a model's own loss, whatever that is.
 DEVIANCE = Metric("deviance", "deviance", "Deviance", "Mean deviance")
-METRICS = {metric.key: metric for metric in (MSE, RMSE, MAE, R2)}
 # What a model of a number reports.
 NUMBER_METRICS: tuple[Metric, ...] = (R2, RMSE, MAE)
 

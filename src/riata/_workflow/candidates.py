@@ -9,7 +9,7 @@ from riata._design import Design
 from riata._model.fitted import Target
 from riata._objective import Penalty
 from riata._path import Fits, Settings, alpha_grid
-from riata._response.families import Kind, family_of
+from riata._response.families import DEFAULT_POWER, Kind, family_of
 from riata._response.links import IDENTITY, LINKS
 from riata._runtime.arrays import Floats
 from riata._selection.curve import Curve
@@ -42,9 +42,8 @@ def targets_to_try(learned: LearnedTable, options: FitOptions) -> tuple[Target, 
         )
     if loss != "squared":
         _check_offset(learned)
-        power = family_of(loss, options.power).power if loss == "tweedie" else None
-        plain = Target(column.name, IDENTITY.name, column.low, column.high, loss)
-        return (replace(plain, power=power and float(power)),)
+        power = float(options.power or DEFAULT_POWER) if loss == "tweedie" else None
+        return (Target(column.name, IDENTITY.name, column.low, column.high, loss, power=power),)
     if options.transform != "auto":
         links = [LINKS[options.transform]]
     elif options.alpha is not None or learned.outcome.offset:

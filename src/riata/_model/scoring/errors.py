@@ -133,7 +133,7 @@ def _null_sums(target: Target, actual: Floats, weights: Floats, offsets: Floats)
     """Return the sums for `_null_loss`. They are about the baseline, which saves their digits."""
     kind, power = target.family.kind, target.family.power
     if kind is Kind.NUMBER:
-        centred = actual - (target.baseline[0] if target.baseline else target.low)
+        centred = actual - target.baseline[0]
         return [weights @ centred, weights @ centred**2]
     if power is None:
         return []
@@ -179,14 +179,14 @@ def _rankings(
             for log, means in zip(logs, predicted, strict=True)
         )
 
-    def of_class(predictor: int, place: int) -> Ranking:
-        chances = predicted[predictor, :, place]
-        added = _log_odds(predicted[predictor], place) - _log_odds(predicted[BASELINE], place)
-        sums = np.array([weights, weights * (actual == place), weights * chances])
-        return Ranking.of(added + offsets, sums)
-
     places = _ranked_classes(target) if target.classes else []
-    return tuple(tuple(of_class(each, k) for k in places) for each in range(len(predicted)))
+    baselines = {place: _log_odds(predicted[BASELINE], place) for place in places}
+
+    def of_class(chances: Floats, place: int) -> Ranking:
+        sums = np.array([weights, weights * (actual == place), weights * chances[:, place]])
+        return Ranking.of(_log_odds(chances, place) - baselines[place] + offsets, sums)
+
+    return tuple(tuple(of_class(chances, place) for place in places) for chances in predicted)
 
 
 def _log_odds(chances: Floats, place: int) -> Floats:

@@ -33,7 +33,7 @@ from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
 from riata._workflow.stored_batches import in_memory, out_of_memory
 
-# A narrow table whose rows would take more than this is streamed, which is then nearly as quick.
+# A narrow table whose rows would take more than this is streamed, in about half as long again.
 MOST_HELD_BYTES = 900e6
 # A stored entry costs a pass about as much as two dense ones.
 TERMS_PER_COLUMN_TO_PACK = 2.5
@@ -54,9 +54,8 @@ class TableRows(Arrays):
     def pack(self) -> None:
         """Give held rows their sparse form too, if they are mostly dummies, for the passes."""
         coding = self.table.learned.coding
-        if self.rows is not None and len(coding.terms) >= TERMS_PER_COLUMN_TO_PACK * len(
-            coding.used
-        ):
+        is_mostly_zeros = len(coding.terms) >= TERMS_PER_COLUMN_TO_PACK * len(coding.used)
+        if self.rows is not None and is_mostly_zeros:
             runs = self.table.total(
                 lambda batch: [sparse_design(coding, batch.columns, len(batch.y))]
             )

@@ -15,10 +15,12 @@ from riata._arrays.prediction import LinearPredictor, refuse_missing_offset
 from riata._arrays.sample import Reader, Sample, refuse_strata, sample_of
 from riata._arrays.training import arrays_of
 from riata._design import design_of
-from riata._objective import DEFAULT_TOL, Penalty
+from riata._objective import DEFAULT_TOL, Groups, Penalty
 from riata._objective.losses import Loss, loss_named, public_loss
+from riata._objective.numbers import as_floats
 from riata._path import Fits, Settings, alpha_grid, solve_path, warn_unconverged
 from riata._runtime.arrays import Floats, Mask
+from riata._runtime.errors import warn
 from riata._selection.losses.path import loss_path
 
 Bounds = tuple[ArrayLike | None, ArrayLike | None] | None
@@ -40,7 +42,7 @@ class Path:
     """The optimum at each of a falling sequence of alphas. `fit_path` makes one.
 
     With several targets, each array but `alphas` has a second axis for them. With the multinomial
-    loss, `coefs` and `intercepts` have one for the classes.
+    loss, `coefs` and `intercepts` have one for the classes, and with `multi_task` for the targets.
     """
 
     _response = Response()  # Of a path that was pickled when there was only squared loss.
@@ -112,7 +114,8 @@ class Path:
         return plot_path(self.alphas, chosen, self._names, ax)
 
     def __repr__(self) -> str:
-        alphas, (n_targets, n_features) = self.alphas, (len(self._fits), self._fits[0].n_columns)
+        alphas, n_features = self.alphas, self._fits[0].n_columns
+        n_targets = self.intercepts[0].size
         kind = f"n_targets={n_targets}" if self._response.loss is None else f"loss={self.loss!r}"
         return (
             f"Path({len(alphas)} alphas from {alphas[0]:.4g} to {alphas[-1]:.4g}, "
@@ -137,6 +140,10 @@ def fit_path(
     loss: Any = "squared",
     offset: ArrayLike | None = None,
     strata: ArrayLike | None = None,
+    feature_groups: ArrayLike | None = None,
+    group_weights: ArrayLike | None = None,
+    within_ratio: float = 0.0,
+    multi_task: bool = False,
 ) -> Path:
     """Fit the elastic net exactly at each alpha.
 
@@ -148,11 +155,24 @@ def fit_path(
     `loss` is "squared", "logistic", "multinomial", "poisson", "gamma", "huber", "cox", or an object
     from `riata.losses`. `offset` is added to each row's linear value, as the log of an exposure is.
     `strata` gives each row a label, and Cox's loss then compares only rows with the same one.
+
+    `feature_groups` gives each column a label, and columns with the same one enter together: the
+    group lasso. `group_weights` follows the sorted labels. Its default is the root of each group's
+    size, and 0 leaves a group free. `within_ratio` moves that share of the penalty to single
+    columns, weighted by `penalty_factor`. With `multi_task`, all the targets use the same columns.
     """
-    check_flags(fit_intercept=fit_intercept, standardize=standardize)
-    penalty = Penalty(l1_ratio, standardize=standardize, factors=penalty_factor, bounds=bounds)
-    settings = Settings(penalty, solver, tol)
+    check_flags(fit_intercept=fit_intercept, standardize=standardize, multi_task=multi_task)
     chosen = loss_named(loss)
+    if multi_task and chosen is not None:
+        raise ValueError(
+            "multi_task is for squared loss. For classes that share their columns, use "
+            "loss=riata.losses.Multinomial(grouped=True)."
+        )
+    names = X.feature_names if isinstance(X, Moments) else column_names(X)
+    groups = Groups(feature_groups, group_weights, within_ratio, multi_task, names)
+    penalty = Penalty(l1_ratio, False, standardize, penalty_factor, bounds, groups)
+    warn_of_idle_factors(penalty)
+    settings = Settings(penalty, solver, tol)
     refuse_strata(strata, chosen)
     if isinstance(X, Moments) and not (chosen is None and offset is None):
         raise ValueError("Moments serve only squared loss, with no offset. Give the rows instead.")
@@ -160,22 +180,33 @@ def fit_path(
         sample = sample_of(X, y, chosen, sample_weight, offset, strata)
         path, chosen = loss_path(sample, fit_intercept, settings, alphas, eps)
         warn_unconverged(path)
-        return Path([path], column_names(X), Response.of(sample, chosen))
+        return Path([path], names, Response.of(sample, chosen))
     if not isinstance(X, Moments):
         data = arrays_of(X, y, sample_weight, offset, Reader(None))
-        source, names = data.source(), column_names(X)
+        source = data.source()
     elif y is None and sample_weight is None:
-        source, names = X._moments, X.feature_names
+        source = X._moments
     else:
         raise ValueError("Moments already hold y and the weights. Give those to Moments.of.")
     design = design_of(source, fit_intercept)
-    targets = range(design.n_targets)
+    targets = range(1 if multi_task else design.n_targets)
     varying = [target for target in targets if not design.y_constant[target]] or [0]
     grids = (alpha_grid(design, penalty, alphas, eps, target) for target in varying)
     grid = max(grids, key=lambda grid: grid[0])
     fits = [solve_path(design, settings, grid, target) for target in targets]
     warn_unconverged(*fits)
     return Path(fits, names, Response(has_offset=offset is not None))
+
+
+def warn_of_idle_factors(penalty: Penalty) -> None:
+    """Say so if the caller's penalty factors can have no effect."""
+    if penalty.groups.labels is None or penalty.groups.within_ratio or penalty.factors is None:
+        return
+    if not np.isin(as_floats("penalty_factor", penalty.factors), [1.0, np.inf]).all():
+        warn(
+            "With feature_groups, penalty_factor acts only through within_ratio, which is 0. To "
+            "weight or free a group, use group_weights."
+        )
 
 
 def checked_target(target: int, count: int) -> int:

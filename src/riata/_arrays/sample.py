@@ -111,7 +111,7 @@ def _for_classes(loss: Loss, classes: Classes) -> Loss:
             f"y has continuous values, such as {classes[classes != np.rint(classes)][0]:g}, and "
             "not classes. If they are labels, give them as text."
         )
-    return Multinomial(len(classes))
+    return Multinomial(loss._joins_outputs, _n_classes=len(classes))
 
 
 def class_totals(classes: Classes | None, rows: Rows) -> Floats:

@@ -9,21 +9,29 @@ Solvers see it in standard units, where y and each column z_j are centred, weigh
     1/2 |y - Z beta|^2 + alpha sum_j (l1_j |beta_j| + l2_j/2 beta_j^2),  lower <= beta <= upper.
 
 There the null objective is 1/2, and "gradient" means Z'(y - Z beta), the downhill direction of the
-loss alone. The other losses are in `losses`; they share the penalty and the gap.
+loss alone. The other losses are in `losses`; they share the penalty and the gap. With groups,
+the penalty also has the norm of each group; see `penalties/grouped.py`.
 """
 
 from riata._objective.certificate import (
+    CLEAR_PULL,
     DEFAULT_TOL,
     NULL_OBJECTIVE,
-    duality_gap,
     projected_gap,
     rounding_error,
 )
-from riata._objective.penalty import Penalty, Terms, checked_alphas
+from riata._objective.groups import Groups
+from riata._objective.penalties import AnyTerms, GroupTerms, Terms
+from riata._objective.penalties.separable import duality_gap
+from riata._objective.penalty import Penalty, checked_alphas
 
 __all__ = [
+    "CLEAR_PULL",
     "DEFAULT_TOL",
     "NULL_OBJECTIVE",
+    "AnyTerms",
+    "GroupTerms",
+    "Groups",
     "Penalty",
     "Terms",
     "checked_alphas",

@@ -1,16 +1,20 @@
 """The penalty as a caller states it, and the same penalty in standard units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riata._runtime.arrays import Floats, Indices, Mask
+from riata._objective.groups import Groups
+from riata._objective.numbers import as_floats, one_for_each
+from riata._objective.penalties import AnyTerms, GroupTerms, Terms
+from riata._runtime.arrays import Floats, Mask
 
 # Times a column's own weight, a larger alpha could overflow.
 LARGEST_ALPHA = 1e200
+NO_GROUPS = Groups()
 
 
 class Units(Protocol):
@@ -20,46 +24,6 @@ class Units(Protocol):
     y_scales: Floats
     constant: Mask
     total_weight: float
-
-
-class Terms(NamedTuple):
-    """Each column's penalty at alpha = 1, and its bounds, in standard units.
-
-    A column that must stay out (it is constant, or its factor is infinite) has both bounds at 0.
-    """
-
-    l1: Floats
-    l2: Floats
-    lower: Floats
-    upper: Floats
-
-    def take(self, columns: Indices) -> "Terms":
-        return Terms(*(each[columns] for each in self))
-
-    def without(self, columns: Mask) -> "Terms":
-        """Return the same terms with these columns kept out."""
-        return Terms(*(np.where(columns, 0.0, each) for each in self))
-
-    @property
-    def movable(self) -> Mask:
-        return self.lower < self.upper
-
-    def free_signs(self, beta: Floats) -> Floats:
-        """Return each coefficient's sign, or 0 if it is held at a bound."""
-        return np.sign(beta) * ((beta > self.lower) & (beta < self.upper))
-
-    def is_quadratic(self, alpha: float) -> bool:
-        """Tell whether there is neither an L1 term nor a bound, so that P is a quadratic."""
-        unbounded = np.isinf(self.lower) & np.isinf(self.upper)
-        return bool((unbounded == self.movable).all() and not (alpha and self.l1.any()))
-
-    def best_response(self, alpha: float, pull: Floats, curvature: float) -> Floats:
-        """Return the beta_j that minimises curvature/2 beta_j^2 - pull_j beta_j + its penalty."""
-        size = np.maximum(np.abs(pull) - alpha * self.l1, 0.0) / (curvature + alpha * self.l2)
-        return np.clip(np.copysign(size, pull), self.lower, self.upper)
-
-    def value(self, alpha: float, beta: Floats) -> float:
-        return float(alpha * (self.l1 @ np.abs(beta) + 0.5 * self.l2 @ beta**2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +39,26 @@ class Penalty:
     standardize: bool = False
     factors: ArrayLike | None = None
     bounds: tuple[ArrayLike | None, ArrayLike | None] | None = None
+    groups: Groups = NO_GROUPS
 
     def __post_init__(self) -> None:
         if not (isinstance(self.l1_ratio, Real) and 0 <= self.l1_ratio <= 1):
             raise ValueError(f"l1_ratio must be a number from 0 to 1, not {self.l1_ratio!r}.")
+        if self.groups and self.bounds is not None:
+            raise ValueError(
+                "bounds and positive=True cannot be used with groups of columns, targets or "
+                "classes."
+            )
+
+    @property
+    def is_separable(self) -> bool:
+        """Whether it is a sum of one term for each coefficient, as it is without groups."""
+        groups = self.groups
+        is_single = groups.are_single_columns and not groups.joins_outputs
+        return is_single or self.l1_ratio == 0 or groups.within_ratio == 1
+
+    def joining_outputs(self, joins: bool = True) -> "Penalty":
+        return replace(self, groups=replace(self.groups, joins_outputs=joins))
 
     def limits(self, n_columns: int) -> tuple[Floats, Floats]:
         """Return each coefficient's lower and upper bound, in the caller's units."""
@@ -86,8 +66,8 @@ class Penalty:
             low, high = (None, None) if self.bounds is None else self.bounds
         except (TypeError, ValueError):
             raise ValueError(f"bounds must be (lower, upper), not {self.bounds!r}.") from None
-        lower = _per_column("bounds", -np.inf if low is None else low, n_columns)
-        upper = _per_column("bounds", np.inf if high is None else high, n_columns)
+        lower = one_for_each("bounds", -np.inf if low is None else low, n_columns)
+        upper = one_for_each("bounds", np.inf if high is None else high, n_columns)
         allowed = (lower <= 0) & (upper >= 0)
         if not allowed.all():
             column = int(allowed.argmin())
@@ -99,51 +79,58 @@ class Penalty:
 
     def terms(self, units: Units, target: int = 0) -> Terms:
         """Return the penalty on beta_j = w_j scale_j / y_scale, with P divided by y_scale^2."""
-        scales, y_scale = units.scales, units.y_scales[target]
+        if not self.is_separable:
+            raise ValueError("This works one column at a time, so it cannot be used with groups.")
+        terms, norms = self._parts(units, units.y_scales[target])
+        return terms._replace(l1=terms.l1 + norms) if self.groups else terms
+
+    def any_terms(self, units: Units, target: int = 0) -> AnyTerms:
+        """Return the same whether or not it is separable, for one target."""
+        if self.is_separable:
+            return self.terms(units, target)
+        return self.group_terms(units, units.y_scales[target])
+
+    def group_terms(self, units: Units, y_scale: float, n_outputs: int = 1) -> GroupTerms:
+        """Return the penalty on each output's columns in turn, with one scale for them all."""
+        terms, norms = self._parts(units, y_scale)
+        numbers = self.groups.numbers(len(norms))
+        steps = np.arange(n_outputs)[:, None] * (0 if self.groups.joins_outputs else len(norms))
+        tiled = Terms(*(np.tile(each, n_outputs) for each in terms))
+        return GroupTerms.of(tiled, np.tile(norms, n_outputs), (numbers + steps).ravel())
+
+    def _parts(self, units: Units, y_scale: float) -> tuple[Terms, Floats]:
+        """Return the terms of single columns, and each column's weight in its group's norm."""
+        scales, within = units.scales, self.groups.within_ratio
         given = 1.0 if self.factors is None else self.factors
-        factors = _per_column("penalty_factor", given, len(scales))
+        factors = one_for_each("penalty_factor", given, len(scales))
         if not (factors >= 0).all():
             column = int((factors >= 0).argmin())
             raise ValueError(
                 f"penalty_factor must be 0 or more, but column {column} has {factors[column]:g}."
             )
-        excluded = units.constant | np.isinf(factors)
-        factors[excluded] = 0.0
+        weights = self.groups.column_weights(len(scales))
+        excluded = units.constant | np.isinf(factors) | np.isinf(weights)
+        factors[excluded] = weights[excluded] = 0.0
+        if self.groups.labels is None:
+            weights *= factors
         unit = 1.0 if self.standardize else 1 / scales
         strength = 1 / units.total_weight if self.against_sum else 1.0
         l1, l2 = strength * self.l1_ratio, strength * (1 - self.l1_ratio)
         lower, upper = self.limits(len(scales))
         lower[excluded] = upper[excluded] = 0.0
-        return Terms(
-            l1=factors * unit * (l1 / y_scale),
-            l2=factors * unit**2 * l2,
+        within = within if self.groups else 1.0
+        terms = Terms(
+            l1=within * factors * unit * (l1 / y_scale),
+            l2=weights * unit**2 * l2,
             lower=lower * scales / y_scale,
             upper=upper * scales / y_scale,
         )
-
-
-def _floats(name: str, values: ArrayLike) -> Floats:
-    try:
-        return np.array(values, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must hold numbers, not {values!r}.") from None
-
-
-def _per_column(name: str, values: ArrayLike, n_columns: int) -> Floats:
-    array = _floats(name, values)
-    if array.ndim == 0:
-        return np.full(n_columns, array)
-    if array.shape != (n_columns,):
-        raise ValueError(
-            f"{name} needs one number, or one for each of the {n_columns} columns of X, "
-            f"but has shape {array.shape}."
-        )
-    return array
+        return terms, (1 - within) * weights * unit * (l1 / y_scale)
 
 
 def checked_alphas(alphas: ArrayLike, name: str = "alpha") -> Floats:
     """Return one or more strengths as a flat array, refusing any that is negative or not finite."""
-    array = np.atleast_1d(_floats(name, alphas))
+    array = np.atleast_1d(as_floats(name, alphas))
     if array.ndim != 1 or not len(array):
         raise ValueError(f"{name} must be a flat list of one or more numbers.")
     allowed = np.isfinite(array) & (array >= 0)

@@ -13,7 +13,7 @@ import numpy as np
 from riata._design import Design
 from riata._objective import Terms, duality_gap, rounding_error
 from riata._path.methods import Methods
-from riata._path.screening import LEAST_SQUARES_ROOM, Room, exchange, likeliest, raise_to_excess
+from riata._path.screening import LEAST_SQUARES_ROOM, Room, exchange, likeliest
 from riata._path.settings import Settings
 from riata._runtime.arrays import Floats, Indices, Mask
 from riata._solvers.solutions import Solutions
@@ -144,7 +144,7 @@ class BlockWalk(Generic[Solver]):
         # How far each column's gradient is past its threshold, at worst over the alphas in view.
         self._excess = np.where(terms.movable, np.finfo(np.float32).min, -np.inf).astype(np.float64)
         self._allowed = np.full(len(needed), np.inf)
-        raise_to_excess(start.gradient, terms, start.alpha, self._allowed, self._excess)
+        terms.raise_to_excess(start.alpha, start.gradient, self._allowed, self._excess)
         self._excess[needed] = np.inf
         self.solver = solver_on(likeliest(self._excess, room.around(needed)))
         self._last = start.alpha, start.gradient
@@ -194,7 +194,7 @@ class BlockWalk(Generic[Solver]):
         self._allowed[self.solver.index] = np.inf
         return np.array(
             [
-                raise_to_excess(gradient, self._terms, alpha, self._allowed, self._excess) > 0
+                self._terms.raise_to_excess(alpha, gradient, self._allowed, self._excess) > 0
                 for gradient, alpha in zip(gradients, block, strict=True)
             ]
         )
@@ -206,7 +206,7 @@ class BlockWalk(Generic[Solver]):
         self._last = last_alpha, last = block[-1], gradients[-1].copy()
         share = (last_alpha - alpha) / (older_alpha - last_alpha) if older_alpha > last_alpha else 0
         foreseen = last + (last - older) * min(share, FARTHEST_GUESS)
-        raise_to_excess(foreseen, self._terms, alpha, self._allowed, self._excess)
+        self._terms.raise_to_excess(alpha, foreseen, self._allowed, self._excess)
 
 
 def _block(alphas: Floats, length: int) -> Floats:

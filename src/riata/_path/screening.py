@@ -4,10 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riata._objective import Terms
 from riata._runtime.arrays import Floats, Indices, Mask
-from riata._runtime.compiled import kernel
-from riata._solvers.least_squares.active_set import ENTRY_MARGIN
 
 
 class Room(NamedTuple):
@@ -28,24 +25,6 @@ NEWTON_ROOM = Room(0.12, 20, 10)
 # the columns expected, up to a multiple of the usual room.
 EXPECTED_MARGIN = 1.1
 SURGE = 3
-
-
-@kernel
-def raise_to_excess(
-    gradient: Floats, terms: Terms, alpha: float, allowed: Floats, excess: Floats
-) -> float:
-    """Raise each excess to how far the column's gradient is past its threshold, alpha l1_j.
-
-    Return the sum of the excesses that are above what is `allowed` for their columns.
-    """
-    total = 0.0
-    for j in range(len(gradient)):
-        rising = gradient[j] if terms.upper[j] > 0 else -np.inf
-        falling = -gradient[j] if terms.lower[j] < 0 else -np.inf
-        past = (rising if rising > falling else falling) - alpha * terms.l1[j] * (1 + ENTRY_MARGIN)
-        excess[j] = past if past > excess[j] else excess[j]
-        total += past if past > allowed[j] else 0.0
-    return total
 
 
 def likeliest(excess: Floats, count: int) -> Indices:

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from riata._design import Design, MomentDesign, as_moments, suits_moments
-from riata._objective import Terms, rounding_error
+from riata._objective import CLEAR_PULL, Terms, rounding_error
 from riata._path.blocks import BlockWalk, LeastSquaresBlocks, PathPoint, Stretch, fewest_blocks
 from riata._path.methods import Methods
 from riata._path.screening import LEAST_SQUARES_ROOM
@@ -35,8 +35,6 @@ COLUMNS_PER_BLOCK = 170
 # Threads share an elastic-net path from this many columns, if each gets this many alphas.
 SHARED_FROM = 256
 FEWEST_SHARED = 20
-# If the unpenalised columns fit y exactly, the gradients left are within this factor of rounding.
-CLEAR_PULL = 1e3
 # With an L2 term the gap is the square of the error in the coefficients. A single fit can afford to
 # take coordinate descent on to where they have seven digits.
 SINGLE_FIT_TOL = 1e-14
@@ -58,16 +56,9 @@ def path_start(design: Design, terms: Terms, target: int) -> PathPoint:
         used = np.flatnonzero(beta)
         state = design.origin(target) - design.take(used).combine(beta[used])
         gradient = design.gradients(state[None])[0]
-    return PathPoint(largest_alpha(terms, gradient, rounding_error(beta)), beta, gradient)
-
-
-def largest_alpha(terms: Terms, gradient: Floats, rounding: float) -> float:
-    """Return the least alpha whose L1 term holds every penalised coefficient at zero."""
-    if not terms.l1.any():
-        return 0.0
-    can_move = np.where(gradient > 0, terms.upper, terms.lower) != 0
-    pulled = (terms.l1 > 0) & can_move & (np.abs(gradient) > CLEAR_PULL * rounding)
-    return float((np.abs(gradient[pulled]) / terms.l1[pulled]).max(initial=0))
+    return PathPoint(
+        terms.largest_alpha(gradient, CLEAR_PULL * rounding_error(beta)), beta, gradient
+    )
 
 
 def walk(

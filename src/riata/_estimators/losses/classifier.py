@@ -89,7 +89,7 @@ class Classifier(ClassifierMixin, LossEstimator):  # type: ignore[misc]
         return self
 
     def _mean_deviance(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> float:
-        logits, loss = self.predict_log_proba(X), Multinomial(len(self.classes_))
+        logits, loss = self.predict_log_proba(X), Multinomial(_n_classes=len(self.classes_))
         data = scored_rows(logits, y, loss, sample_weight, classes=self.classes_)
         return mean_deviance(loss, data, self.classes_)
 

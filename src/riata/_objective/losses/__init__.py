@@ -50,6 +50,6 @@ def public_loss(loss: Loss | None) -> str | Loss:
     """Return the name of a loss that has no settings, or else the loss itself."""
     if loss is None:
         return "squared"
-    if loss._has_classes:
+    if loss._has_classes and not loss._joins_outputs:
         return loss._name
     return next((name for name in ("poisson", "gamma") if BY_NAME[name] == loss), loss)

@@ -117,6 +117,11 @@ class Loss(ABC):
         return 1
 
     @property
+    def _joins_outputs(self) -> bool:
+        """Whether the penalty is to take each column's outputs as one group."""
+        return False
+
+    @property
     def _is_convex(self) -> bool:
         return True
 

@@ -1,6 +1,6 @@
 """Several classes: log sum_k e^eta_k - eta_y."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -132,11 +132,26 @@ class ObservedClasses(Observed):
 
 @dataclass(frozen=True)
 class Multinomial(Loss):
-    n_classes: int = 0  # Known once y has been seen.
+    """The loss for several classes, each with a vector of coefficients.
+
+    With `grouped`, a column's coefficients for all the classes are one group of the group lasso,
+    so that every class uses the same columns.
+    """
+
+    grouped: bool = False
+    _n_classes: int = field(default=0, repr=False, compare=False, kw_only=True)  # Known from y.
 
     _name = "multinomial"
     _has_classes = True
     _can_reach_zero = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.grouped, bool | np.bool_):
+            raise ValueError(f"grouped must be True or False, not {self.grouped!r}.")
+
+    @property
+    def _joins_outputs(self) -> bool:
+        return self.grouped
 
     @property
     def _separation(self) -> str:
@@ -144,10 +159,10 @@ class Multinomial(Loss):
 
     @property
     def _n_outputs(self) -> int:
-        return self.n_classes
+        return self._n_classes
 
     def _totals(self, y: Floats, weights: Floats, offsets: Floats | None) -> Floats:
-        counts = np.bincount(y[:, 0].astype(np.intp), weights, self.n_classes)
+        counts = np.bincount(y[:, 0].astype(np.intp), weights, self._n_classes)
         return np.array([counts, np.zeros_like(counts) if offsets is None else weights @ offsets])
 
     def _start(self, totals: Floats) -> Start:

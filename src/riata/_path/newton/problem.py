@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from riata._design import row_design
-from riata._objective import DEFAULT_TOL, Penalty, Terms
+from riata._objective import CLEAR_PULL, DEFAULT_TOL, Penalty, Terms
 from riata._objective.losses import Loss, Sums
 from riata._path.descent import solve_by_descent
 from riata._path.fits import Fits
@@ -21,7 +21,6 @@ from riata._path.newton.in_turn import InTurn
 from riata._path.newton.results import fits_of
 from riata._path.newton.together import WHOLE, Parts, Together
 from riata._path.settings import Settings
-from riata._path.walk import largest_alpha
 from riata._runtime.arrays import Floats
 from riata._runtime.threads import serial_blas
 from riata._solvers.descent.run import Warm
@@ -241,7 +240,12 @@ class LossProblem:
                 terms = terms._replace(lower=lower, upper=upper)
             rounding = self._rounding(each, point.sums, float(np.abs(point.beta).sum()))
             tops.append(
-                Top(largest_alpha(terms, point.gradient, rounding), point, terms, is_separated)
+                Top(
+                    terms.largest_alpha(point.gradient, CLEAR_PULL * rounding),
+                    point,
+                    terms,
+                    is_separated,
+                )
             )
         self._tops[id(penalty)] = penalty, tops  # Holding the penalty keeps its id its own.
         return tops

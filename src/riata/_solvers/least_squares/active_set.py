@@ -19,6 +19,7 @@ import numpy as np
 
 from riata._objective import Terms, duality_gap
 from riata._objective.certificate import ROUNDING
+from riata._objective.penalties.separable import ENTRY_MARGIN
 from riata._runtime.arrays import Floats, Indices
 from riata._runtime.compiled import fortran, inlined, kernel, subkernel
 from riata._runtime.threads import stop_if_cancelled
@@ -27,9 +28,6 @@ from riata._solvers.least_squares.cholesky import extend, factorise, remove
 from riata._solvers.solutions import Solutions
 from riata._solvers.working_set import WorkingSet
 
-# Tied columns would enter and leave for ever without a margin above rounding. Gradients this close
-# are also tied for entry, and the lowest index wins, so that rounding never picks the column.
-ENTRY_MARGIN = 1e-9
 # A dependent column that was refused is tried again once its violation is this many times as large.
 RETRY_VIOLATION = 2
 # Columns enter together, which is far cheaper: one for every so many active, up to a limit.

@@ -92,7 +92,7 @@ class TableRows(Arrays):
         """Return these rows with their loss."""
         loss: Loss | None
         if target.loss == "multinomial":
-            loss = Multinomial(len(target.classes))
+            loss = Multinomial(_n_classes=len(target.classes))
         else:
             loss = loss_named(target.loss) if target.power is None else Tweedie(target.power)
         assert loss is not None

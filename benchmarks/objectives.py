@@ -22,7 +22,7 @@ class SquaredObjective:
     """Penalised least squares, with row weights and any number of targets."""
 
     def __init__(self, problem: Problem) -> None:
-        self._l1_ratio = problem.l1_ratio
+        self._problem = problem
         weights = np.ones(len(problem.y)) if problem.weights is None else problem.weights
         self._shares = weights / weights.sum()
         self._X = problem.X.astype(float, copy=False)
@@ -37,7 +37,7 @@ class SquaredObjective:
             centred = self._X - self._means
             centred *= np.sqrt(self._shares)[:, None]
             self._gram = centred.T @ centred
-        self.null = self._variances / 2
+        self.null = self._over_tasks(self._variances) / 2
 
     def evaluate(
         self, answer: Answer, l1: np.ndarray, l2: np.ndarray
@@ -51,15 +51,20 @@ class SquaredObjective:
         coefs = answer.coefs
         squares, correlations = self._residual_products(coefs)
         offsets = self._y_means - answer.intercepts - coefs @ self._means
-        objectives = (squares + offsets**2) / 2 + _penalties(coefs, l1, l2)
+        with_target = self._variances - (coefs * self._covariances).sum(axis=-1)
+        squares, with_target = self._over_tasks(squares), self._over_tasks(with_target)
+        losses = (squares + self._over_tasks(offsets**2)) / 2
+        objectives = losses + _penalties(self._problem, coefs, l1, l2)
 
-        with_target = self._variances - (coefs * self._covariances).sum(axis=1)
-        if self._l1_ratio == 0 and self._gram is not None:
+        if self._problem.l1_ratio == 0 and self._gram is not None:
             duals = np.array([self._least_ridge_objective(*fit) for fit in enumerate(l2)])
         else:
-            factors, conjugates = _dual_terms(correlations, l1, l2)
+            factors, conjugates = _dual_terms(self._problem, correlations, l1, l2)
             duals = factors * with_target - factors**2 * squares / 2 - conjugates
         return objectives, objectives - duals
+
+    def _over_tasks(self, each: np.ndarray) -> np.ndarray:
+        return each.sum(axis=-1) if self._problem.multi_task else each
 
     def _least_ridge_objective(self, target: int, l2: float) -> float:
         """Return the minimum itself, a far closer bound than the dual's when l2 is tiny."""
@@ -71,9 +76,9 @@ class SquaredObjective:
         """Return r.r / W and X'r / W for the centred residual of each row of `coefs`."""
         if self._gram is not None:
             correlations = self._covariances - coefs @ self._gram
-            explained = (coefs * (self._covariances + correlations)).sum(axis=1)
+            explained = (coefs * (self._covariances + correlations)).sum(axis=-1)
             return self._variances - explained, correlations
-        residuals = self._y - _products(coefs, self._X) + (coefs @ self._means)[:, None]
+        residuals = self._y - _products(coefs, self._X) + (coefs @ self._means)[..., None]
         return residuals**2 @ self._shares, (residuals * self._shares) @ self._X
 
 
@@ -81,7 +86,7 @@ class LikelihoodObjective:
     """One of `LOSSES`, penalised."""
 
     def __init__(self, problem: Problem) -> None:
-        self._X, self._outputs = problem.X, problem.outputs
+        self._problem, self._X, self._outputs = problem, problem.X, problem.outputs
         self._loss = LOSSES[problem.loss](problem.y)
         self._offset = np.zeros(len(problem.y)) if problem.offset is None else problem.offset
         self.null = self._loss.values(self._loss.null_eta(self._offset))
@@ -102,8 +107,8 @@ class LikelihoodObjective:
         ]
         losses, slopes = map(np.concatenate, zip(*blocks, strict=True))
         coefs = answer.coefs.reshape(fits, -1)
-        objectives = losses + _penalties(coefs, l1, l2)
-        factors, conjugates = _dual_terms(slopes, l1, l2)
+        objectives = losses + _penalties(self._problem, coefs, l1, l2)
+        factors, conjugates = _dual_terms(self._problem, slopes, l1, l2)
         duals = factors * (losses + (slopes * coefs).sum(axis=1)) - conjugates
         return objectives, objectives - duals
 
@@ -124,13 +129,18 @@ def _products(coefs: np.ndarray, X) -> np.ndarray:
     return coefs @ X.T
 
 
-def _penalties(coefs: np.ndarray, l1: np.ndarray, l2: np.ndarray) -> np.ndarray:
-    return l1 * np.abs(coefs).sum(axis=1) + l2 / 2 * (coefs**2).sum(axis=1)
+def _penalties(problem: Problem, coefs: np.ndarray, l1: np.ndarray, l2: np.ndarray) -> np.ndarray:
+    norms = problem.group_norms(coefs)
+    return problem.group_weight * (l1 * norms.sum(axis=1) + l2 / 2 * (norms**2).sum(axis=1))
 
 
-def _dual_terms(slopes: np.ndarray, l1: np.ndarray, l2: np.ndarray) -> tuple[np.ndarray, ...]:
+def _dual_terms(
+    problem: Problem, slopes: np.ndarray, l1: np.ndarray, l2: np.ndarray
+) -> tuple[np.ndarray, ...]:
     """Return the largest s <= 1 that keeps the penalty's conjugate h*(s g) finite, and h*(s g)."""
+    norms = problem.group_norms(slopes)
+    l1, l2 = problem.group_weight * l1, problem.group_weight * l2
     if l2.any():
-        beyond = np.maximum(np.abs(slopes) - l1[:, None], 0)
+        beyond = np.maximum(norms - l1[:, None], 0)
         return np.ones_like(l1), (beyond**2).sum(axis=1) / (2 * l2)
-    return l1 / np.maximum(np.abs(slopes).max(axis=1), l1), np.zeros_like(l1)
+    return l1 / np.maximum(norms.max(axis=1), l1), np.zeros_like(l1)

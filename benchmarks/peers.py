@@ -35,6 +35,10 @@ def path_peers(problem: Problem) -> list[Contestant]:
     celer's logistic regression has no intercept, scikit-learn's Poisson regression has no L1 term,
     and adelie's multinomial penalty always groups a column's classes.
     """
+    if problem.multi_task:
+        return [DESCENT]
+    if problem.group_size > 1:
+        return _group_path_peers(problem)
     if problem.loss == "squared":
         return _squared_path_peers(problem)
     glum = [GLUM] if problem.X.shape[1] <= GLUM_MOST_COLUMNS else []
@@ -51,6 +55,12 @@ def logistic_fit_peers(problem: Problem) -> list[Contestant]:
     shaped = "newton-cholesky" if problem.suits_gram else "liblinear-dual"
     solvers = ["lbfgs", "newton-cg", shaped, "liblinear", "sag", "saga"]
     return [Contestant("scikit-learn", name.replace("-", "_"), 1e-2, name) for name in solvers]
+
+
+def _group_path_peers(problem: Problem) -> list[Contestant]:
+    if problem.loss != "squared":
+        return [ADELIE]
+    return [ADELIE_COVARIANCE, ADELIE, CELER] if problem.suits_gram else [ADELIE, CELER]
 
 
 def _squared_path_peers(problem: Problem) -> list[Contestant]:

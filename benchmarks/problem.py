@@ -20,6 +20,9 @@ class Problem:
 
     Classes are numbered from 0. For the Cox loss, whose ties are Breslow's, y is rows of
     (time, event). Only squared loss takes weights, and only the Poisson loss an offset.
+
+    Each `group_size` neighbouring columns share a norm, weighted by the root of that size. With
+    `multi_task`, a column's coefficients for all the targets share one.
     """
 
     X: np.ndarray | sparse.csc_matrix
@@ -30,11 +33,25 @@ class Problem:
     folds: np.ndarray | None = None  # the fold of each row, from 0
     loss: Literal["squared", "logistic", "poisson", "multinomial", "cox"] = "squared"
     offset: np.ndarray | None = None
+    group_size: int = 1
+    multi_task: bool = False
 
     @property
     def outputs(self) -> int:
         """How many vectors of coefficients one fit has."""
+        if self.multi_task:
+            return self.y.shape[1]
         return int(self.y.max()) + 1 if self.loss == "multinomial" else 1
+
+    @property
+    def group_weight(self) -> float:
+        return self.group_size**0.5
+
+    def group_norms(self, entries: np.ndarray) -> np.ndarray:
+        """Return fits x groups, from each fit's coefficients or slopes. A lone entry is a group."""
+        if self.multi_task:
+            return np.linalg.norm(entries.reshape(len(entries), self.outputs, -1), axis=1)
+        return np.linalg.norm(entries.reshape(len(entries), -1, self.group_size), axis=2)
 
     @property
     def is_sparse(self) -> bool:
@@ -67,14 +84,16 @@ class Problem:
             *parts, shape = (arrays.pop(part) for part in SPARSE_PARTS)
             arrays["X"] = sparse.csc_matrix(tuple(parts), shape=tuple(shape))
         loss = (folder / LOSS_FILE).read_text().strip()
-        return cls(l1_ratio=float(arrays.pop("l1_ratio")), loss=loss, **arrays)
+        numbers = {name: array.item() for name, array in arrays.items() if array.ndim == 0}
+        return cls(loss=loss, **(arrays | numbers))
 
 
 @dataclass(frozen=True)
 class Answer:
     """One fit per row: one for each alpha of a path, or one for each target.
 
-    A multinomial answer has the classes on a second axis of its intercepts and coefficients.
+    The classes of a multinomial answer, and the targets of a multi-task one, are a second axis of
+    its intercepts and coefficients.
     """
 
     alphas: np.ndarray | float

@@ -69,6 +69,7 @@ class Rules:
     # Runs of a fixed number of epochs are compared whatever their accuracy.
     needs_accuracy: bool = True
     riata_deadline: float = LONGEST_RUN
+    peer_deadline: float = LONGEST_RUN
 
 
 DEFAULT_RULES = Rules()
@@ -87,7 +88,7 @@ class Attempt:
 
 class Race:
     def __init__(self, session: Session, problem: Problem, rules: Rules = DEFAULT_RULES) -> None:
-        self._session, self._rules = session, rules
+        self._session, self._rules, self._longest = session, rules, rules.peer_deadline
         self.problem, self.judge = problem, Judge(problem)
 
     def run(
@@ -98,7 +99,7 @@ class Race:
         absent: list[Entry] = []
         with staged(self.problem) as self._folder:
             riata = self._time_riata(Contestant("riata", function))
-            cap = min((self._rules.riata_multiple or np.inf) * riata.seconds, LONGEST_RUN)
+            cap = min((self._rules.riata_multiple or np.inf) * riata.seconds, self._longest)
             for peer in peers:
                 try:
                     attempts.append(self._search(peer, *self._limits(peer, attempts, cap)))
@@ -124,7 +125,7 @@ class Race:
         if peer.library == "scikit-learn":
             own = [one for one in earlier if one.contestant.library == peer.library]
             to_beat = max(to_beat, min(self._rules.scikit_learn_seconds, self._fastest(own)))
-        return to_beat, min(PATIENCE * to_beat, LONGEST_RUN)
+        return to_beat, min(PATIENCE * to_beat, self._longest)
 
     def _search(self, peer: Contestant, to_beat: float, deadline: float) -> Attempt:
         """Find the loosest power of ten at which the peer is accurate, or a bound on its time."""
@@ -154,7 +155,7 @@ class Race:
         """Give a contender the half step between its tolerance and the one that failed."""
         if attempt.tolerance is None or attempt.contestant.fixed:
             return attempt
-        looser = self._attempt(attempt.contestant, attempt.tolerance * 3, LONGEST_RUN)
+        looser = self._attempt(attempt.contestant, attempt.tolerance * 3, self._longest)
         if not self._is_accurate(looser):
             return attempt
         # A long run is not repeated, so a slow spell here must not undo the earlier time.
@@ -205,7 +206,7 @@ class Race:
     def _fastest(self, attempts: list[Attempt]) -> float:
         """Return the least accurate time so far, or lower bound on one."""
         times = [one.seconds for one in attempts if not self._is_inaccurate(one)]
-        return min(times, default=LONGEST_RUN)
+        return min(times, default=self._longest)
 
     def _entry(self, attempt: Attempt) -> Entry:
         name, score = attempt.contestant.name, attempt.score

@@ -20,6 +20,9 @@ LOGISTIC_INTERCEPT = -1.0
 CENSORING_RATE = 0.45
 PATH_LENGTH = 100
 FOLDS = 10
+# The default of `MultiTaskLassoCV`.
+MULTI_TASK_FOLDS = 5
+GROUP_SIZE = 5
 FLOAT_BYTES = 8
 # Correlating this many rows at a time needs no second copy of a matrix of gigabytes.
 CHUNK_ROWS = 10_000
@@ -28,7 +31,10 @@ NO_ALPHAS = np.empty(0)
 
 @dataclass(frozen=True)
 class Workload:
-    """Gaussian columns with correlation rho^|i-j|, of which `k` carry the signal."""
+    """Gaussian columns with correlation rho^|i-j|, of which `k` carry the signal.
+
+    Those come in whole groups, and with `multi_task` are the same for every target.
+    """
 
     rows: int
     columns: int
@@ -43,6 +49,8 @@ class Workload:
     weighted: bool = False
     seed: int = 0
     loss: str = "squared"
+    group_size: int = 1
+    multi_task: bool = False
 
     def shrunk(self) -> Workload:
         """Return a workload of the same character that any solver finishes at once."""
@@ -50,7 +58,7 @@ class Workload:
         return replace(
             self,
             rows=rows,
-            columns=columns,
+            columns=columns - columns % self.group_size,
             k=min(self.k, 5),
             eps=max(self.eps, 1e-2),
             density=max(self.density, 0.05),
@@ -74,6 +82,10 @@ LOGISTIC = {
 }
 POISSON_TALL = replace(TALL, loss="poisson")
 COX_WIDE = replace(WIDE, loss="cox")
+GROUPED_WIDE = replace(WIDE, group_size=GROUP_SIZE)
+GROUPED_CORRELATED = replace(CORRELATED, group_size=GROUP_SIZE)
+GROUPED_LOGISTIC = replace(GROUPED_WIDE, loss="logistic")
+MULTI_TASK = Workload(2_000, 1_000, rho=0.5, k=50, eps=1e-3, targets=20, multi_task=True)
 
 
 def correlated_columns(rng: np.random.Generator, rows: int, columns: int, rho: float) -> np.ndarray:
@@ -102,6 +114,17 @@ def outcomes(rng: np.random.Generator, eta: np.ndarray, loss: str) -> np.ndarray
     return np.column_stack([np.minimum(deaths, departures), deaths <= departures])
 
 
+def true_coefficients(rng: np.random.Generator, workload: Workload) -> np.ndarray:
+    """Return columns x targets."""
+    size, count = workload.group_size, workload.k // workload.group_size
+    tasks = workload.targets if workload.multi_task else 1
+    by_group = np.zeros((workload.columns // size, size, workload.targets))
+    for first in range(0, workload.targets, tasks):
+        values = rng.normal(size=(count, size, tasks))
+        by_group[rng.choice(len(by_group), count, replace=False), :, first : first + tasks] = values
+    return by_group.reshape(workload.columns, workload.targets)
+
+
 @lru_cache(maxsize=1)
 def path_problem(workload: Workload) -> Problem:
     """Generate the workload's arrays, with the alphas of its path."""
@@ -112,12 +135,10 @@ def path_problem(workload: Workload) -> Problem:
     else:
         X = correlated_columns(rng, *shape, workload.rho)
         X = np.asarray(X, dtype=workload.dtype, order=workload.order)
-    truth = np.zeros((workload.columns, workload.targets))
-    for coefs in truth.T:
-        coefs[rng.choice(workload.columns, workload.k, replace=False)] = rng.normal(size=workload.k)
-    y = outcomes(rng, X @ truth, workload.loss)
+    y = outcomes(rng, X @ true_coefficients(rng, workload), workload.loss)
     weights = rng.uniform(0.2, 2.0, workload.rows) if workload.weighted else None
     problem = Problem(X, y, NO_ALPHAS, workload.l1_ratio, weights, loss=workload.loss)
+    problem = replace(problem, group_size=workload.group_size, multi_task=workload.multi_task)
     return _with_grid(problem, workload.eps)
 
 
@@ -146,8 +167,9 @@ def ridge_problem(workload: Workload, count: int = 1) -> Problem:
 
 
 def folded_problem(workload: Workload) -> Problem:
-    """Pose the path with the contiguous folds that `LassoCV(cv=10)` uses."""
-    folds = np.arange(workload.rows) * FOLDS // workload.rows
+    """Pose the path with the contiguous folds that scikit-learn makes from a count."""
+    count = MULTI_TASK_FOLDS if workload.multi_task else FOLDS
+    folds = np.arange(workload.rows) * count // workload.rows
     return replace(path_problem(workload), folds=folds.astype(np.int32))
 
 
@@ -165,5 +187,6 @@ def _with_grid(problem: Problem, eps: float) -> Problem:
         loss = LOSSES[problem.loss](y)
         offset = np.zeros(len(y)) if problem.offset is None else problem.offset
         (residuals,) = loss.residuals(loss.null_eta(offset))
-    largest = np.abs((residuals * shares) @ problem.X).max() / problem.l1_ratio
+    slopes = (residuals * shares) @ problem.X
+    largest = problem.group_norms(slopes[None]).max() / (problem.group_weight * problem.l1_ratio)
     return replace(problem, alphas=largest * np.geomspace(1, eps, PATH_LENGTH))

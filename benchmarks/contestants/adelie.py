@@ -12,8 +12,10 @@ THREADS = os.cpu_count()
 
 
 def _options(problem, tol):
+    """A group is given by its first column, and weighs the root of its size by default."""
     return {
         "alpha": problem.l1_ratio,
+        "groups": np.arange(0, problem.X.shape[1], problem.group_size),
         "tol": tol,
         "max_iters": 10**8,
         "n_threads": THREADS,

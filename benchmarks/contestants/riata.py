@@ -3,6 +3,8 @@
 from functools import partial
 from importlib import import_module
 
+import numpy as np
+
 import riata
 from benchmarks.contestants.scikit_learn import EPOCHS, LEARNING_RATE, fitted
 from benchmarks.problem import Answer
@@ -20,6 +22,10 @@ def _loss(problem):
     return problem.loss
 
 
+def _feature_groups(problem):
+    return np.arange(problem.X.shape[1]) // problem.group_size if problem.group_size > 1 else None
+
+
 def path(problem, _):
     fits = riata.fit_path(
         problem.X,
@@ -29,6 +35,8 @@ def path(problem, _):
         l1_ratio=problem.l1_ratio,
         alphas=problem.alphas,
         sample_weight=problem.weights,
+        feature_groups=_feature_groups(problem),
+        multi_task=problem.multi_task,
     )
     return Answer(fits.alphas, fits.intercepts, fits.coefs)
 
@@ -47,6 +55,8 @@ def logistic(problem, _):
 
 def lasso_cv(problem, _):
     search = {"alphas": problem.alphas, "cv": problem.splits()}
+    if problem.multi_task:
+        return fitted(riata.MultiTaskLassoCV(**search), problem)
     if problem.loss == "squared":
         return fitted(riata.LassoCV(**search), problem)
     return fitted(riata.GLMCV(_loss(problem), l1_ratio=1.0, **search), problem)

@@ -26,20 +26,24 @@ def fitted(estimator, problem):
 
 
 def path(problem, tol):
-    """Given X'X, the solver needs no Fortran-ordered copy of X, and its checks would make one."""
-    centred = Centred.of(problem, "K" if problem.suits_gram else "F")
+    """Given X'X, the solver needs no Fortran-ordered copy of X, and its checks would make one.
+
+    Its multi-task solver cannot use X'X.
+    """
+    uses_gram = problem.suits_gram and not problem.multi_task
+    centred = Centred.of(problem, "K" if uses_gram else "F")
     _, coefs, _ = linear_model.enet_path(
         centred.X,
-        centred.y,
+        np.asfortranarray(centred.y),
         l1_ratio=problem.l1_ratio,
         alphas=problem.alphas,
         tol=tol,
         max_iter=MAX_ITER,
-        precompute=problem.suits_gram,
+        precompute=uses_gram,
         check_input=False,
         **centred.offsets,
     )
-    return centred.answer(coefs.T)
+    return centred.answer(np.moveaxis(coefs, -1, 0))
 
 
 def lars(problem, _):
@@ -124,7 +128,8 @@ def _logistic_cv(problem, tol):
 def lasso_cv(problem, tol):
     if problem.loss == "logistic":
         return _logistic_cv(problem, tol)
-    estimator = linear_model.LassoCV(
+    search = linear_model.MultiTaskLassoCV if problem.multi_task else linear_model.LassoCV
+    estimator = search(
         alphas=problem.alphas, cv=problem.splits(), tol=tol, max_iter=MAX_ITER, n_jobs=-1
     )
     return fitted(estimator, problem)

@@ -1,6 +1,6 @@
 """Every job by group. A job takes the session and yields rows of the report."""
 
-from benchmarks.jobs import commands, descent, losses, resources, scale, sweep, targets
+from benchmarks.jobs import commands, descent, groups, losses, resources, scale, sweep, targets
 
 GROUPS = {
     "targets": targets.JOBS | commands.JOBS,
@@ -8,6 +8,7 @@ GROUPS = {
     "poisson": losses.POISSON_JOBS,
     "multinomial": losses.MULTINOMIAL_JOBS,
     "cox": losses.COX_JOBS,
+    "groups": groups.JOBS,
     "resources": resources.JOBS,
     "loss-resources": resources.LOSS_JOBS,
     "descent": descent.JOBS,

@@ -26,13 +26,21 @@ CV_LIBRARIES = ("scikit-learn", "glmnet", "adelie", "glum")
 CV_CONTENDER = 2.0
 # In variations on a named workload, scikit-learn gets no longer than the other peers.
 EQUAL_PATIENCE = Rules(scikit_learn_seconds=0.0)
+# Long enough for a slow peer to finish, when that is asked for.
+TO_THE_END = Rules(peer_deadline=1800.0)
+
+
+def _rules(session: Session, workload: Workload, usual: Rules) -> Rules:
+    """scikit-learn's multi-task search takes minutes, so the usual limit gives only a bound."""
+    return TO_THE_END if session.to_the_end and workload.multi_task else usual
 
 
 def race_paths(session: Session, workload: Workload) -> tuple[Race, Row]:
     """Race the workload's path, once in a session."""
     if workload not in session.path_races:
         problem = workloads.path_problem(session.sized(workload))
-        race = Race(session, problem, Rules() if workload.l1_ratio == 1 else EQUAL_PATIENCE)
+        usual = Rules() if workload.l1_ratio == 1 else EQUAL_PATIENCE
+        race = Race(session, problem, _rules(session, workload, usual))
         session.path_races[workload] = race, Row("", *race.run("path", peers.path_peers(problem)))
     return session.path_races[workload]
 
@@ -60,7 +68,8 @@ def lasso_cv(label: str, workload: Workload, target: float, session: Session) ->
     contenders = [
         e for e in timed if e.amount <= CV_CONTENDER * timed[0].amount or e.name == "scikit-learn"
     ]
-    race = Race(session, workloads.folded_problem(session.sized(workload)), EQUAL_PATIENCE)
+    problem = workloads.folded_problem(session.sized(workload))
+    race = Race(session, problem, _rules(session, workload, EQUAL_PATIENCE))
     race.judge = path_race.judge
     rivals = [
         Contestant(e.name, "lasso_cv", e.tolerance, fixed=e.status == "measured")

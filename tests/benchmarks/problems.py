@@ -1,4 +1,4 @@
-"""A small problem for each loss."""
+"""A small problem for each loss, and for each kind of group."""
 
 import numpy as np
 
@@ -6,6 +6,11 @@ from benchmarks import workloads
 from benchmarks.real_data import DataSet
 
 ROWS, COLUMNS, CLASSES = 60, 4, 3
+GROUPED = {
+    "squared": workloads.Workload(ROWS, 12, rho=0.5, k=6, eps=0.05, group_size=3),
+    "logistic": workloads.Workload(ROWS, 12, rho=0.5, k=6, eps=0.05, group_size=3, loss="logistic"),
+    "multi-task": workloads.Workload(ROWS, 12, rho=0.5, k=4, eps=0.05, targets=3, multi_task=True),
+}
 
 
 def small_problem(loss):

@@ -13,7 +13,7 @@ from benchmarks.losses import LOSSES
 from benchmarks.problem import Answer
 from benchmarks.results import Skipped
 from benchmarks.session import Session, staged
-from tests.benchmarks.problems import small_problem
+from tests.benchmarks.problems import GROUPED, small_problem
 
 # The gap shrinks only as fast as the gradient, so it stays far above the excess.
 GAP = 1e-3
@@ -55,6 +55,25 @@ def gap(session, peer, problem):
 def test_a_peers_path_is_optimal_at_a_tight_tolerance(session, loss, peer):
     problem = small_problem(loss)
     assert gap(session, peer, replace(problem, alphas=problem.alphas[10::20])) < GAP
+
+
+@pytest.mark.parametrize(
+    ("name", "peer"),
+    [
+        pytest.param(name, peer, id=f"{name}-{peer.name}")
+        for name, workload in GROUPED.items()
+        for peer in peers.path_peers(workloads.path_problem(workload))
+    ],
+)
+def test_a_peers_grouped_path_is_optimal_at_a_tight_tolerance(session, name, peer):
+    problem = workloads.path_problem(GROUPED[name])
+    assert gap(session, peer, replace(problem, alphas=problem.alphas[10::20])) < GAP
+
+
+def test_scikit_learns_multi_task_search_ends_on_an_optimal_fit(session):
+    problem = workloads.folded_problem(GROUPED["multi-task"])
+    problem = replace(problem, alphas=problem.alphas[::11])
+    assert gap(session, replace(peers.DESCENT, function="lasso_cv"), problem) < GAP
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -53,9 +53,16 @@ class Folds(ABC):
     def test_size(self, fold: int) -> int:
         """Return the number of the fold's held-out rows of positive weight."""
 
-    @abstractmethod
     def errors(self, fold: int, fits: Fits, target: int) -> Floats:
-        """Return each fit's weighted mean squared error on the fold's held-out rows."""
+        """Return each fit's weighted mean squared error on the fold's held-out rows.
+
+        That of a multi-task fit is the mean over all its targets.
+        """
+        return np.asarray(self.errors_by_target(fold, fits, target).mean(axis=1))
+
+    @abstractmethod
+    def errors_by_target(self, fold: int, fits: Fits, target: int) -> Floats:
+        """Return those errors as fits x targets, with only `target` unless it is multi-task."""
 
     @abstractmethod
     def null_errors(self, fold: int) -> Floats:
@@ -74,7 +81,7 @@ class MomentFolds(Folds):
     """Folds made of parts whose moments are known.
 
     If the rows are given, with each one's part in `labels`, they are read again only for fits that
-    are too delicate for moments.
+    are too delicate for moments, and for multi-task fits that are quicker to score on them.
     """
 
     parts: Sequence[CentredMoments]
@@ -98,15 +105,15 @@ class MomentFolds(Folds):
     def test_size(self, fold: int) -> int:
         return sum(self.parts[part].n_rows for part in self.splits[fold][1])
 
-    def errors(self, fold: int, fits: Fits, target: int) -> Floats:
+    def errors_by_target(self, fold: int, fits: Fits, target: int) -> Floats:
         test = self.splits[fold][1]
-        held_out = self._merged(test)
-        errors = held_out.squared_errors(fits.coefs, fits.intercepts, target)
-        spreads = np.sqrt(np.abs(held_out.products.diagonal()) / held_out.total_weight)
-        rounding = EPSILON * (np.abs(fits.coefs) @ spreads) ** 2
-        if self.rows and (rounding > ERROR_ROUNDING * errors).any():
-            return _errors_on(self.rows, np.flatnonzero(self._belongs(test)), fits, target)
-        return errors
+        is_dense = self.rows is not None and isinstance(self.rows.X, np.ndarray)
+        if not (is_dense and fits.values.ndim > 2 and self.test_size(fold) < len(fits.columns)):
+            errors, rounding = _errors_from(self._merged(test), fits, target)
+            if not (self.rows and (rounding > ERROR_ROUNDING * errors).any()):
+                return errors
+        assert self.rows is not None
+        return _errors_on(self.rows, np.flatnonzero(self._belongs(test)), fits, target)
 
     def null_errors(self, fold: int) -> Floats:
         return target_variances(self._merged(self.splits[fold][1]))
@@ -143,7 +150,7 @@ class RowFolds(Folds):
     def test_size(self, fold: int) -> int:
         return self.rows.subset(self.splits[fold][1]).n_rows
 
-    def errors(self, fold: int, fits: Fits, target: int) -> Floats:
+    def errors_by_target(self, fold: int, fits: Fits, target: int) -> Floats:
         return _errors_on(self.rows, self.splits[fold][1], fits, target)
 
     def null_errors(self, fold: int) -> Floats:
@@ -157,19 +164,49 @@ def training_rows(rows: Rows, split: RowSplit) -> Rows:
     return rows.subset(np.delete(np.arange(len(rows.y)), test) if train is None else train)
 
 
+def targets_of(fits: Fits, target: int) -> Indices:
+    """Return the targets that each of these fits predicts: all of them, if it is multi-task."""
+    return np.arange(fits.values.shape[1]) if fits.values.ndim > 2 else np.array([target])
+
+
+def _errors_from(moments: CentredMoments, fits: Fits, target: int) -> tuple[Floats, Floats]:
+    """Return the errors (fits x targets), and the rounding left where their terms cancel."""
+    targets = np.tile(targets_of(fits, target), len(fits.alphas))
+    values, used = fits.values.reshape(len(targets), -1), _of_columns(moments, fits.columns)
+    errors = used.squared_errors(values, fits.intercepts.ravel(), targets)
+    spreads = np.sqrt(np.abs(used.products.diagonal()) / used.total_weight)
+    rounding = EPSILON * (np.abs(values) @ spreads) ** 2
+    return errors.reshape(len(fits.alphas), -1), rounding.reshape(len(fits.alphas), -1)
+
+
+def _of_columns(moments: CentredMoments, columns: Indices) -> CentredMoments:
+    """Return the moments of some rising columns, with all the targets."""
+    if len(columns) == moments.n_columns:
+        return moments
+    kept = np.append(columns, np.arange(moments.n_columns, len(moments.anchor)))
+    return replace(
+        moments,
+        anchor=moments.anchor[kept],
+        offset=moments.offset[kept],
+        products=moments.products[np.ix_(kept, columns)],
+    )
+
+
 def _errors_on(rows: Rows, test: Indices, fits: Fits, target: int) -> Floats:
     weights = np.ones(len(test)) if rows.weights is None else rows.weights[test]
-    X, values = rows.X, np.ascontiguousarray(fits.values.T)
+    targets, intercepts = targets_of(fits, target), fits.intercepts.ravel()
+    X, values = rows.X, fits.values.reshape(len(intercepts), -1).T
     dense = isinstance(X, np.ndarray)
     if not dense:
-        X = X[:, fits.columns][test].tocsr()
-    total = np.zeros(len(fits.alphas))
+        X, values = X[:, fits.columns][test].tocsr(), np.ascontiguousarray(values)
+    total = np.zeros(len(intercepts))
     width = len(total) + (len(values) if dense else 0)  # Of the arrays that a block of rows needs.
     for part in slices(len(test), MEMORY_BLOCK_VALUES // width):
         block = X[np.ix_(test[part], fits.columns)] if dense else X[part]
-        residuals = block @ values + fits.intercepts - rows.y[test[part], target, None]
-        total += weights[part] @ residuals**2
-    return total / float(weights.sum())
+        residuals = (block @ values + intercepts).reshape(block.shape[0], -1, len(targets))
+        residuals -= rows.y[np.ix_(test[part], targets)][:, None]
+        total += weights[part] @ np.square(residuals, out=residuals).reshape(-1, len(total))
+    return total.reshape(-1, len(targets)) / float(weights.sum())
 
 
 def folds_of(

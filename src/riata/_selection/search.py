@@ -19,6 +19,8 @@ from riata._selection.trial import Candidate, Holdout, Trial
 # A metric that squared errors cannot give. It takes trials with their folds' paths or their rows'
 # residuals, one for each target, and gives losses in the shape of their `errors`.
 Scorer = Callable[[Sequence[Trial]], Floats]
+# The metrics that a trial's errors are already.
+OWN_ERRORS = (MSE, DEVIANCE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,9 @@ def search(
     `refinement`, `racing` and `on_path` need `Folds`, and a race yields nothing for what it drops.
     With `keep_fits` each trial has its folds' paths or its rows' residuals.
     """
-    keep = keep_fits or not isinstance(metric, Metric)
+    # A multi-task trial's errors are a mean over the targets, which other metrics must take apart.
+    is_joint = metric not in OWN_ERRORS and any(each.is_multi_task for each in candidates)
+    keep = keep_fits or is_joint or not isinstance(metric, Metric)
     trials: Iterable[tuple[int, Trial]]
     if isinstance(folds, Holdout):
         trials = enumerate(folds.trials(candidates, keep))
@@ -78,7 +82,7 @@ def _judged(
     place: int, members: Sequence[Trial], folds: Folds | Holdout, metric: Metric | Scorer
 ) -> Choice:
     trial = _pooled(members)
-    if metric in (MSE, DEVIANCE):  # The trial's own errors.
+    if metric in OWN_ERRORS:
         return Choice(place, trial, members, np.array(trial.curve.mean), trial.curve)
     losses = _losses(metric, members, folds) if isinstance(metric, Metric) else metric(members)
     alphas = trial.candidate.alphas[: len(losses)]
@@ -112,11 +116,13 @@ def _losses(metric: Metric, members: Sequence[Trial], folds: Folds | Holdout) ->
     """Return the metric on each fold (alphas x folds), averaged over the targets."""
     if not isinstance(folds, Folds) or metric.row_loss is not squared_error:
         raise TypeError(f"{metric.label} does not follow from these errors, and needs a Scorer.")
-    targets = [each.candidate.target for each in members]
-    errors = np.array([each.errors for each in members])
-    values = np.full_like(errors, np.nan)
+    first, targets = members[0], [each.candidate.target for each in members]
+    mean = np.full_like(first.errors, np.nan)
     for fold in usable_folds(folds):
+        errors = np.array([each.errors[:, fold] for each in members])
+        if first.candidate.is_multi_task:
+            errors = folds.errors_by_target(fold, first.fold_paths[fold], 0)[: len(mean)].T
+            targets = list(range(len(errors)))
         null = folds.null_errors(fold)[targets, None] if metric.is_relative else None
-        values[..., fold] = metric.value(errors[..., fold], null)
-    mean: Floats = values.mean(axis=0)
+        mean[:, fold] = metric.value(errors, null).mean(axis=0)
     return -mean if metric.greater_is_better else mean

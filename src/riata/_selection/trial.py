@@ -18,6 +18,11 @@ class Candidate(NamedTuple):
     alphas: Floats  # Falling.
     target: int = 0
 
+    @property
+    def is_multi_task(self) -> bool:
+        """Under squared loss, whether it fits all the targets together, and so ignores `target`."""
+        return self.settings.penalty.groups.joins_outputs
+
 
 @dataclass(frozen=True, eq=False)
 class Trial:

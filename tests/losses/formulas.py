@@ -40,6 +40,24 @@ class ByRow:
         return sparse.csr_array((0, len(self.y))), sparse.eye_array(len(self.y))
 
 
+class Squared(ByRow):
+    """Half the squared error, summed over the targets."""
+
+    delta = np.inf  # It is Huber's loss with no straight part.
+
+    def __init__(self, y, weights):
+        super().__init__(y, weights)
+        self.y = self.y.reshape(len(weights), -1)
+        self.n_outputs = self.y.shape[1]
+
+    def rows(self, eta):
+        residual = self.y - eta
+        return residual**2 / 2, residual, np.ones_like(residual), residual**2 / 2
+
+    def hessian(self, eta, vectors, outputs):
+        return (vectors * self.shares.astype(float)).T @ vectors * (outputs[:, None] == outputs)
+
+
 class Logistic(ByRow):
     def rows(self, eta):
         sign = 2 * self.y - 1
@@ -193,7 +211,9 @@ def differences(first, second, size):
 
 def formula_of(loss, y, weights, strata=None):
     """Return the formula for a loss as `fit_path` takes it."""
-    if loss in ("logistic", "multinomial"):
+    if loss == "squared":
+        return Squared(y, weights)
+    if loss in ("logistic", "multinomial") or hasattr(loss, "grouped"):
         numbers = np.unique(y, return_inverse=True)[1]
         return (Logistic if loss == "logistic" else Multinomial)(numbers, weights)
     if loss in ("poisson", "gamma"):

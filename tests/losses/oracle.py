@@ -1,4 +1,4 @@
-"""Any loss's objective and optimality conditions, in extended precision."""
+"""Any loss's objective and optimality conditions, with or without groups, in extended precision."""
 
 from typing import NamedTuple
 
@@ -19,13 +19,17 @@ class Fit(NamedTuple):
 
 
 class Problem:
-    """It takes the arguments of `fit_path`, with Huber's delta known."""
+    """It takes the arguments of `fit_path`, with Huber's delta known.
+
+    At alpha 1 the penalty is l1 |theta| + l2 theta^2 / 2 for each entry, and |norms * theta| for
+    the entries that have the same one of `numbers`.
+    """
 
     def __init__(
         self,
         X,
         y,
-        loss,
+        loss="squared",
         l1_ratio=1.0,
         sample_weight=None,
         fit_intercept=True,
@@ -34,6 +38,10 @@ class Problem:
         bounds=None,
         offset=None,
         strata=None,
+        feature_groups=None,
+        group_weights=None,
+        within_ratio=0.0,
+        multi_task=False,
     ):
         weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
         kept, p = weights > 0, np.shape(X)[1]
@@ -53,11 +61,18 @@ class Problem:
         self.Z = np.column_stack([(X - self.means) / self.scales, np.ones(len(X))])
 
         factors = np.broadcast_to(1.0 if penalty_factor is None else penalty_factor, p)
-        is_held = np.isinf(factors) | (scales == 0)
-        factors, unit = np.where(is_held, 0, factors), 1.0 if standardize else 1 / self.scales
-        self.l1 = np.append(factors * unit * l1_ratio, 0)
-        self.l2 = np.append(factors * unit**2 * (1 - l1_ratio), 0)
-        strengths = np.maximum(factors, 1) * unit
+        joins_outputs = multi_task or getattr(loss, "grouped", False)
+        within = within_ratio if joins_outputs or feature_groups is not None else 1.0
+        numbers, group_factors = _groups(feature_groups, group_weights, factors)
+        firsts = np.arange(self.formula.n_outputs) * (0 if joins_outputs else p + 1)
+        self.numbers = np.add.outer(firsts, np.append(numbers, p))
+        is_held = np.isinf(factors) | np.isinf(group_factors) | (scales == 0)
+        factors, group_factors = np.where(is_held, 0, [factors, group_factors])
+        unit = 1.0 if standardize else 1 / self.scales
+        self.l1 = np.append(within * factors * unit * l1_ratio, 0)
+        self.norms = np.append((1 - within) * group_factors * unit * l1_ratio, 0)
+        self.l2 = np.append(group_factors * unit**2 * (1 - l1_ratio), 0)
+        strengths = np.maximum(within * factors + (1 - within) * group_factors, 1) * unit
         self.strengths = np.append(strengths, strengths[~is_held].max(initial=1))
         self.limits = [np.where(is_held, 0.0, each) for each in bounds or (-np.inf, np.inf)]
         reach = np.inf if self.has_intercept else 0.0
@@ -79,8 +94,19 @@ class Problem:
     def eta(self, theta):
         return self.Z @ theta.T + self.offset
 
+    def lengths(self, entries):
+        """Return each group's norm, by its number."""
+        squares = np.zeros(self.numbers.max() + 1, np.longdouble)
+        np.add.at(squares, self.numbers, entries**2)
+        return np.sqrt(squares)
+
+    def bends(self, theta):
+        """Return the norms' slopes over theta, or 0 in a group that is at zero."""
+        return _over(self.norms**2, self.lengths(self.norms * theta)[self.numbers])
+
     def objective(self, alpha, theta):
         penalty = (self.l1 * abs(theta) + self.l2 * theta**2 / 2).sum()
+        penalty += self.lengths(self.norms * theta).sum()
         with np.errstate(over="ignore", invalid="ignore"):
             return self.formula.at(self.eta(theta)).value + alpha * penalty
 
@@ -88,21 +114,32 @@ class Problem:
         """Return the objective of a fit's intercepts alone, which is at least the null's."""
         return self.objective(0, np.pad(fit.theta[:, -1:], [(0, 0), (len(self.scales), 0)]))
 
-    def descents(self, alpha, theta, residuals):
-        """Return how fast the objective falls as each entry rises, or minus that as it falls."""
-        pull, l1 = residuals.T @ self.Z - alpha * self.l2 * theta, alpha * self.l1
+    def descents(self, alpha, theta, residuals, rounding=0.0):
+        """Return how fast the objective falls as each entry rises, or minus that as it falls.
+
+        A group at zero absorbs any slopes within the ellipsoid whose axes are its alpha * norms.
+        Only what is beyond `rounding` counts against that.
+        """
+        bends = self.bends(theta)
+        pull, l1 = residuals.T @ self.Z - alpha * (self.l2 + bends) * theta, alpha * self.l1
         near = 1 - 4 * EPSILON  # A bound has been through a change of units.
         rising = np.where(theta < near * self.upper, pull - np.where(theta >= 0, l1, -l1), 0)
         falling = np.where(theta > near * self.lower, -pull - np.where(theta <= 0, l1, -l1), 0)
-        return rising.clip(0) - falling.clip(0)
+        slopes, axes = rising.clip(0) - falling.clip(0), alpha * self.norms * (bends == 0)
+        reach = self.lengths(_over((abs(slopes) - rounding).clip(0), axes))[self.numbers]
+        return slopes * np.where(axes > 0, 1 - 1 / np.maximum(reach, 1), 1)
+
+    def rounding(self, fit, at):
+        """Return how far each column's slope may be moved by rounding."""
+        errors = (ROUNDING * abs(at.residuals) + at.bends * fit.blur).sum(axis=1)
+        return np.maximum(errors @ abs(self.Z), errors.sum())
 
     def violation(self, fit):
         """Return the worst optimality condition over what is allowed it: 1 or less will do."""
         at = self.formula.at(self.eta(fit.theta))
-        errors = (ROUNDING * abs(at.residuals) + at.bends * fit.blur).sum(axis=1)
-        rounding = np.maximum(errors @ abs(self.Z), errors.sum())
+        rounding = self.rounding(fit, at)
         allowed = CONDITIONS * fit.alpha * self.strengths + rounding
-        descents = abs(self.descents(fit.alpha, fit.theta, at.residuals))
+        descents = abs(self.descents(fit.alpha, fit.theta, at.residuals, rounding))
         return float(
             (descents[descents > 0] / (allowed + 0 * descents)[descents > 0]).max(initial=0)
         )
@@ -111,6 +148,14 @@ class Problem:
         at = self.formula.at(self.eta(fit.theta))
         size = at.terms + abs(self.objective(fit.alpha, fit.theta))
         return ROUNDING * size + fit.blur * (abs(at.residuals).sum() + at.bends.sum() * fit.blur)
+
+    def penalty_hessian(self, theta, entries):
+        """A norm bends across its group's direction, and not along it."""
+        bends, numbers = self.bends(theta), self.numbers[entries]
+        lengths = self.lengths(self.norms * theta)[numbers]
+        slopes = _over((bends * theta)[entries], np.sqrt(lengths))
+        along = np.outer(slopes, slopes) * (numbers[:, None] == numbers)
+        return np.diag((self.l2 + bends)[entries]) - along
 
     def improved(self, alpha, theta, most_steps=4):
         """Return the least objective that Newton's steps reach, with no entry changing sign."""
@@ -121,7 +166,7 @@ class Problem:
             is_inside = (theta != 0) & (theta > self.lower) & (theta < self.upper)
             outputs, columns = np.nonzero(is_inside | (descents != 0))
             hessian = self.formula.hessian(eta, self.Z[:, columns].astype(float), outputs)
-            hessian += np.diag(alpha * self.l2[columns].astype(float))
+            hessian += (alpha * self.penalty_hessian(theta, (outputs, columns))).astype(float)
             roots = np.sqrt(np.where(hessian.diagonal() > 0, hessian.diagonal(), 1))
             scaled, units = hessian / roots / roots[:, None], np.eye(len(roots))
             slopes, step = descents[outputs, columns].astype(float) / roots, np.zeros(theta.shape)
@@ -138,8 +183,24 @@ class Problem:
         return best
 
 
-def assert_optimal(path, X, y, **options):
+def _groups(labels, weights, factors):
+    """Return each column's group, and that group's weight."""
+    if labels is None:
+        return np.arange(len(factors)), factors * (1.0 if weights is None else np.asarray(weights))
+    distinct = sorted(set(labels))
+    numbers = np.array([distinct.index(label) for label in labels])
+    weights = np.sqrt(np.bincount(numbers)) if weights is None else np.asarray(weights, float)
+    return numbers, weights[numbers]
+
+
+def _over(above, below):
+    """Divide, with 0 wherever that would be by 0."""
+    return above / np.where(below > 0, below, np.inf)
+
+
+def assert_optimal(path, X, y, every=1, **options):
+    """Where X is large, `every` checks only one alpha in so many, from the last."""
     problem = Problem(X, y, **{**options, "loss": path.loss})
     assert path.converged.all()
-    for row in range(len(path.alphas)):
+    for row in range(len(path.alphas))[::-every]:
         assert problem.violation(problem.fit(path, row)) <= 1, f"at alpha {path.alphas[row]}"

@@ -21,6 +21,7 @@ class Case(NamedTuple):
     grid: dict
     shares_of_top: list | None  # If given, the alphas are these times the grid's largest.
     route: str
+    as_moments: bool = False
 
 
 class Dice:
@@ -82,13 +83,21 @@ def draw_amounts(dice, kind, eta):
 
 
 def draw_numbers(dice, eta, options):
-    y = eta + dice.pick(0, 0.1, 1, 1) * dice.rng.standard_t(dice.pick(1, 3, 30), len(eta))
+    y = eta + dice.pick(0, 0.1, 1, 1) * dice.rng.standard_t(dice.pick(1, 3, 30), eta.shape)
     y = np.round(y) if dice.sometimes(0.2) else y
     unit = 10.0 ** (dice.sometimes() * dice.rng.integers(-8, 9))
     if "offset" in options:
         options["offset"] = options["offset"] * unit
     loss = "huber" if dice.sometimes(0.5) else Huber(unit * dice.pick(0.01, 0.3, 1.345, 100))
     return loss, unit * (y + 150 * dice.sometimes())
+
+
+def draw_targets(dice, eta, options):
+    """Return y for squared loss. Of several targets, one may be constant, a copy or far larger."""
+    y = draw_numbers(dice, eta, options)[1]
+    if y.shape[1] > 1 and dice.sometimes():
+        y[:, -1] = dice.pick(0.0, y[0, 0], y[:, 0], 1e4 * y[:, -1], 1e-6 * y[:, -1])
+    return y
 
 
 def draw_times(dice, eta, options):
@@ -108,12 +117,16 @@ def draw_response(dice, kind, X):
     """Return y, the options that go with it, and the rows that must keep some weight."""
     n, options = len(X), {}
     count = {"logistic": 2, "multinomial": min(dice.pick(2, 3, 3, 4, 5), n)}.get(kind, 1)
+    count = dice.pick(1, 2, 3, 3, 6) if kind == "multi-task" else count
     count = min(count, 3) if X.shape[1] > 100 else count
     eta = draw_signal(dice, X, count)
     if dice.sometimes():
         offset = dice.pick(0.3, 2) * dice.rng.standard_normal(eta.shape)
         eta, offset = eta + offset, offset + dice.pick(0, 0, 5)
-        options["offset"] = offset if kind == "multinomial" else offset[:, -1]
+        options["offset"] = offset if kind in ("multinomial", "multi-task") else offset[:, -1]
+    if kind in ("squared", "multi-task"):
+        y, options["multi_task"] = draw_targets(dice, eta, options), kind == "multi-task"
+        return y if options["multi_task"] else y[:, 0], options, 0
     if count > 1:
         options["loss"], y = kind, draw_classes(dice, eta)
         return y, options, np.unique(y, return_index=True)[1]
@@ -127,11 +140,17 @@ def draw_response(dice, kind, X):
     return y, options, y.argmax()
 
 
+def draw_shape(dice):
+    return SHAPES[dice.rng.choice(len(SHAPES), p=SHAPE_ODDS / SHAPE_ODDS.sum())]
+
+
 def draw_case(seed):
-    dice, kind = Dice(seed), KINDS[seed % len(KINDS)]
-    rng = dice.rng
-    n, p = SHAPES[rng.choice(len(SHAPES), p=SHAPE_ODDS / SHAPE_ODDS.sum())]
-    X = draw_columns(dice, n, p)
+    dice = Dice(seed)
+    return draw_case_on(dice, KINDS[seed % len(KINDS)], draw_columns(dice, *draw_shape(dice)))
+
+
+def draw_case_on(dice, kind, X):
+    rng, (n, p) = dice.rng, X.shape
     y, options, needed = draw_response(dice, kind, X)
     options["fit_intercept"], options["standardize"] = dice.sometimes(0.8), dice.sometimes(0.5)
     options["l1_ratio"] = dice.pick(1, 1, 1, 0.9, 0.5, 0.02, 0)

@@ -34,6 +34,10 @@ def in_long_runs(*values):
 def response(name, eta, seed=0):
     """Return a y that the loss suits. Times are tied, and Breslow's rows enter late."""
     rng, n = np.random.default_rng(seed), len(eta)
+    if name == "squared":
+        return 2 * eta + rng.standard_normal(n)
+    if name == "multi-task":
+        return np.outer(eta, [2, -1, 0.5]) + rng.standard_normal((n, 3))
     if name == "logistic":
         return (2 * eta + rng.logistic(size=n) > 0).astype(int)
     if name == "multinomial":

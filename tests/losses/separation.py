@@ -17,7 +17,7 @@ class Separation(NamedTuple):
 
 
 def separation_of(problem, alpha):
-    is_free = alpha * (problem.l1 + problem.l2) == 0
+    is_free = alpha * (problem.l1 + problem.l2 + problem.norms) == 0
     rises, falls = is_free & np.isinf(problem.upper), is_free & np.isinf(problem.lower)
     Z = problem.Z.astype(float)
     Z /= np.maximum(np.linalg.norm(Z, axis=0), 1)

@@ -17,6 +17,8 @@ __all__ = [
     "ElasticNet",
     "ElasticNetCV",
     "GammaRegressor",
+    "GroupLasso",
+    "GroupLassoCV",
     "Lasso",
     "LassoCV",
     "LassoIC",
@@ -24,6 +26,10 @@ __all__ = [
     "LogisticRegressionCV",
     "Model",
     "Moments",
+    "MultiTaskElasticNet",
+    "MultiTaskElasticNetCV",
+    "MultiTaskLasso",
+    "MultiTaskLassoCV",
     "Path",
     "PoissonRegressor",
     "Ridge",
@@ -52,6 +58,8 @@ _HOMES = {
     "GLM": "_estimators.losses.glm",
     "GLMCV": "_estimators.losses.glm",
     "GammaRegressor": "_estimators.losses.tweedie",
+    "GroupLasso": "_estimators.grouped.group_lasso",
+    "GroupLassoCV": "_estimators.grouped.group_lasso",
     "Lasso": "_estimators.elastic_net",
     "LassoCV": "_estimators.elastic_net_cv",
     "LassoIC": "_estimators.lasso_ic",
@@ -59,6 +67,10 @@ _HOMES = {
     "LogisticRegressionCV": "_estimators.losses.logistic_cv",
     "Model": "_api.model",
     "Moments": "_api.moments",
+    "MultiTaskElasticNet": "_estimators.grouped.multi_task",
+    "MultiTaskElasticNetCV": "_estimators.grouped.multi_task",
+    "MultiTaskLasso": "_estimators.grouped.multi_task",
+    "MultiTaskLassoCV": "_estimators.grouped.multi_task",
     "Path": "_api.path",
     "PoissonRegressor": "_estimators.losses.tweedie",
     "Ridge": "_estimators.ridge",
@@ -83,6 +95,13 @@ if TYPE_CHECKING:
     from riata._compare import Comparison, compare
     from riata._estimators.elastic_net import ElasticNet, Lasso
     from riata._estimators.elastic_net_cv import ElasticNetCV, LassoCV
+    from riata._estimators.grouped.group_lasso import GroupLasso, GroupLassoCV
+    from riata._estimators.grouped.multi_task import (
+        MultiTaskElasticNet,
+        MultiTaskElasticNetCV,
+        MultiTaskLasso,
+        MultiTaskLassoCV,
+    )
     from riata._estimators.lasso_ic import LassoIC
     from riata._estimators.losses.cox import CoxRegressor, CoxRegressorCV
     from riata._estimators.losses.glm import GLM, GLMCV

@@ -1,7 +1,6 @@
 """What every estimator shares: checking its input, storing a fit, and predicting."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -14,16 +13,17 @@ from sklearn.utils import metadata_routing
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from riata._api.moments import Moments
-from riata._api.path import Bounds, check_flags
+from riata._api.path import Bounds, check_flags, warn_of_idle_factors
 from riata._arrays.frames import Names, column_names, name_differences, without_frame
 from riata._arrays.prediction import LinearPredictor
 from riata._estimators.frame_header import readable_header
 from riata._estimators.r_squared import r_squared_by_moments
 from riata._executors import collection_of
-from riata._objective import Penalty
+from riata._objective import Groups, Penalty
 from riata._path import Fits, Settings, warn_unconverged
 from riata._path.settings import EXACT_SOLVERS
 from riata._runtime.arrays import Floats
+from riata._runtime.errors import warn
 
 # scikit-learn's order of coordinates, which has no bearing on the optimum.
 SELECTION = ("selection", ("cyclic", "random"))
@@ -73,12 +73,17 @@ class Estimator(_AutoRequest, BaseEstimator):  # type: ignore[misc]
     _flags: tuple[str, ...] = ("fit_intercept", "standardize")
     _options: tuple[Option, ...] = ()
     _takes_several_targets = False
+    _joins_targets = False  # Whether they are one multi-task fit, and not each a fit of its own.
+    _lasso_argument = "l1_ratio=1"  # For messages.
 
     fit_intercept: bool
     standardize: bool
     penalty_factor: ArrayLike | None
-    bounds: Bounds
-    solver: Any
+    bounds: Bounds = None
+    feature_groups: ArrayLike | None = None
+    group_weights: ArrayLike | None = None
+    within_ratio = 0.0
+    solver: Any = "auto"
     tol: float
     max_iter: int | None
 
@@ -118,16 +123,42 @@ class Estimator(_AutoRequest, BaseEstimator):  # type: ignore[misc]
                 listed = ", ".join(map(repr, allowed))
                 raise ValueError(f"{name} must be one of {listed}; not {given!r}.")
 
-    def _penalty(self, l1_ratio: float, positive: bool, against_sum: bool = False) -> Penalty:
-        penalty = Penalty(l1_ratio, against_sum, self.standardize, self.penalty_factor, self.bounds)
-        if not positive:
-            return penalty
-        return replace(penalty, bounds=(0.0, penalty.limits(self.n_features_in_)[1]))
+    def _penalties(
+        self, l1_ratios: Sequence[float], positive: bool = False, against_sum: bool = False
+    ) -> list[Penalty]:
+        """Return the penalty at each l1_ratio, and warn once of arguments that cannot act."""
+        labels, bounds = self.feature_groups, self.bounds
+        names = None if labels is None else self._names
+        groups = Groups(labels, self.group_weights, self.within_ratio, self._joins_targets, names)
+        if positive:
+            bounds = 0.0, Penalty(bounds=bounds).limits(self.n_features_in_)[1]
+        penalties = [
+            Penalty(ratio, against_sum, self.standardize, self.penalty_factor, bounds, groups)
+            for ratio in l1_ratios
+        ]
+        warn_of_idle_factors(penalties[0])
+        self._warn_of_idle_groups(is_ridge=not any(l1_ratios))
+        return penalties
 
-    def _search_settings(self, l1_ratio: float, positive: bool) -> Settings:
-        """Return the settings of an estimator that chooses alpha along a path."""
-        settings = Settings(self._penalty(l1_ratio, positive), self.solver, self.tol, self.max_iter)
-        return exact_only(settings, type(self).__name__)
+    def _warn_of_idle_groups(self, is_ridge: bool) -> None:
+        """Several estimators are ridge by default, which is easy to overlook."""
+        if is_ridge and (argument := self._grouping_argument):
+            warn(
+                f"{argument} selects nothing here: with an l1_ratio of 0 the penalty is ridge, "
+                f"which keeps every column. For the group lasso, give {self._lasso_argument}."
+            )
+
+    @property
+    def _grouping_argument(self) -> str | None:
+        """The argument by which the caller has asked for groups, if any."""
+        return None if self.feature_groups is None else "feature_groups"
+
+    def _search_settings(self, l1_ratios: Sequence[float], positive: bool) -> list[Settings]:
+        """Return the settings of each path of an estimator that chooses alpha."""
+        return [
+            exact_only(Settings(penalty, self.solver, self.tol, self.max_iter), type(self).__name__)
+            for penalty in self._penalties(l1_ratios, positive)
+        ]
 
     @property
     def _names(self) -> Names:
@@ -187,7 +218,8 @@ class Estimator(_AutoRequest, BaseEstimator):  # type: ignore[misc]
         if y.shape[1] != 1:
             raise ValueError(
                 f"{type(self).__name__} takes one target, but y has {y.shape[1]}. Fit each by "
-                "itself, as sklearn.multioutput.MultiOutputRegressor does."
+                "itself, as sklearn.multioutput.MultiOutputRegressor does. For squared loss, "
+                "MultiTaskLassoCV and MultiTaskElasticNetCV fit them together."
             )
         return column_or_1d(y, warn=True) if collection_of(y).is_here else y
 
@@ -198,8 +230,11 @@ class Estimator(_AutoRequest, BaseEstimator):  # type: ignore[misc]
         warn_unconverged(fits, *others)
 
     def _set_attributes(self, fits: Fits, flat_y: bool) -> None:
-        """Describe a fit that has one row for each target, in scikit-learn's shapes."""
-        one = len(fits.alphas) == 1
+        """Describe a fit that has one row for each target, in scikit-learn's shapes.
+
+        A multi-task fit has one row, which holds all the targets.
+        """
+        one, flat_y = len(fits.alphas) == 1, flat_y or self._joins_targets
         self.coef_ = fits.coefs[0] if one else fits.coefs
         self.intercept_ = fits.intercepts[0] if one and flat_y else fits.intercepts
         if not self.fit_intercept:

@@ -1,7 +1,7 @@
 """What the cross-validated estimators share: their splitter, its metadata, and the curve's plot."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from sklearn import get_config
@@ -15,6 +15,8 @@ from riata._estimators.splitting import refuse_split_groups
 from riata._response.metrics import MSE
 from riata._runtime.arrays import Floats
 from riata._selection.curve import RULES, Curve
+
+Model = TypeVar("Model", bound=Estimator)
 
 
 def routing_enabled() -> bool:
@@ -87,6 +89,12 @@ class CrossValidated(Estimator):
                 mapping.add(caller="score", callee="score")
             router.add(scorer=get_scorer(self._routed_scoring), method_mapping=mapping)
         return router
+
+    def _sharing_arguments(self, kind: type[Model]) -> Model:
+        """Return an estimator of that kind, with those of its arguments that this one has too."""
+        return kind(
+            **{name: getattr(self, name) for name in kind._get_param_names() if name in vars(self)}
+        )
 
     @property
     def _routed_scoring(self) -> Any:

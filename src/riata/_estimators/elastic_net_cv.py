@@ -5,12 +5,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from riata._api.path import Bounds
-from riata._estimators.cv_base import listed_ratios
+from riata._estimators.elastic_net import ElasticNet, Lasso
 from riata._estimators.path_cv import PathCV
 from riata._estimators.path_methods import enet_path, lasso_path
 from riata._objective import DEFAULT_TOL
-from riata._selection.refinement import Refinement
-from riata._selection.search import Choice
 
 
 class ElasticNetCV(PathCV):
@@ -22,6 +20,9 @@ class ElasticNetCV(PathCV):
 
     `cv="loo"` approximates leave-one-out from a single path; `cv=LeaveOneOut()` refits exactly.
     """
+
+    _fold_kind = ElasticNet
+    _chooses_l1_ratio = True
 
     path = staticmethod(enet_path)
 
@@ -48,14 +49,11 @@ class ElasticNetCV(PathCV):
         solver: str = "auto",
         rule: str = "min",
         n_alphas: int | str | None = None,
+        feature_groups: ArrayLike | None = None,
+        group_weights: ArrayLike | None = None,
+        within_ratio: float = 0.0,
     ) -> None:
         self._keep_arguments(locals())
-
-    def _l1_ratios(self) -> list[float]:
-        return listed_ratios(self.l1_ratio)
-
-    def _store_choice(self, choice: Choice, index: int) -> None:
-        self.l1_ratio_ = self._l1_ratios()[choice.place]
 
 
 class LassoCV(PathCV):
@@ -66,11 +64,11 @@ class LassoCV(PathCV):
     - `relax`: blend the lasso with least squares on its columns. `gamma_` is the lasso's share,
       chosen with alpha.
     - `adaptive`: divide each column's penalty by the size of its coefficient in a first lasso,
-      afresh in each fold. `penalty_factor_` has the factors of the final fit.
+      afresh in each fold. `penalty_factor_` has the factors of the final fit. With
+      `feature_groups` it divides each group's, and `group_weights_` has the result.
     """
 
-    _flags = (*PathCV._flags, "adaptive", "relax")
-    adaptive = relax = False
+    _fold_kind = Lasso
 
     path = staticmethod(lasso_path)
 
@@ -98,20 +96,8 @@ class LassoCV(PathCV):
         relax: bool = False,
         adaptive: bool = False,
         n_alphas: int | str | None = None,
+        feature_groups: ArrayLike | None = None,
+        group_weights: ArrayLike | None = None,
+        within_ratio: float = 0.0,
     ) -> None:
         self._keep_arguments(locals())
-
-    def _l1_ratios(self) -> list[float]:
-        return [1.0]
-
-    def _refinement(self) -> Refinement | None:
-        if not (self.relax or self.adaptive):
-            return None
-        return Refinement(self.relax, self.adaptive, regrid=self._lays_out_grid)
-
-    def _store_choice(self, choice: Choice, index: int) -> None:
-        self._forget("gamma_", "penalty_factor_")
-        if choice.trial.blends is not None:
-            self.gamma_ = choice.trial.blends[index]
-        if self.adaptive:
-            self.penalty_factor_ = choice.trial.candidate.settings.penalty.factors

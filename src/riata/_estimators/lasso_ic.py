@@ -41,6 +41,9 @@ class LassoIC(LinearEstimator):
         penalty_factor: ArrayLike | None = None,
         bounds: Bounds = None,
         solver: str = "auto",
+        feature_groups: ArrayLike | None = None,
+        group_weights: ArrayLike | None = None,
+        within_ratio: float = 0.0,
     ) -> None:
         self._keep_arguments(locals())
 
@@ -48,7 +51,7 @@ class LassoIC(LinearEstimator):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the path and keep the point of least criterion. Weights count as repeats."""
         X, y = self._checked(X, y)
-        settings = self._search_settings(1.0, self.positive)
+        (settings,) = self._search_settings([1.0], self.positive)
         data = arrays_of(X, self._one_target(y), sample_weight)
         design = design_of(data.source(), self.fit_intercept)
         self.alphas_ = alpha_grid(design, settings.penalty, self.alphas, self.eps)

@@ -1,6 +1,6 @@
-"""What `LassoCV` and `ElasticNetCV` share: a search along one or more paths."""
+"""What `LassoCV` and its kin share: a search along one or more paths."""
 
-from abc import ABC, abstractmethod
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -11,40 +11,38 @@ from sklearn.model_selection import LeaveOneOut
 from riata._api.path import Path
 from riata._arrays.training import Arrays, arrays_of
 from riata._design import design_of
-from riata._estimators.base import SELECTION, LinearEstimator, all_or_nothing
-from riata._estimators.cv_base import CrossValidated, stacked_losses
+from riata._estimators.base import SELECTION, all_or_nothing
+from riata._estimators.cv_base import listed_ratios, stacked_losses
 from riata._estimators.path_methods import alphas_or_count
-from riata._estimators.splitting import is_loo, splits_of
+from riata._estimators.scorer import GivenScorer, labelled_or, negated_label
+from riata._estimators.splitting import is_loo
+from riata._estimators.squared_cv import (
+    BY_SQUARED_ERROR,
+    BySummedLeverage,
+    SquaredCV,
+    single_row_losses,
+)
 from riata._path import alpha_grid
-from riata._runtime.arrays import Floats
+from riata._response.metrics import MSE, Metric
 from riata._runtime.errors import warn
-from riata._selection.folds import Folds, folds_of
 from riata._selection.leave_one_out.single_rows import ByLeverage, ByRefits, SingleRows
 from riata._selection.refinement import Refinement
-from riata._selection.search import Choice, best_of, search
-from riata._selection.trial import Candidate
+from riata._selection.search import Scorer, best_of, search
+from riata._selection.trial import Candidate, Trial
 
 
-class PathCV(CrossValidated, LinearEstimator, ABC):
-    _flags: tuple[str, ...] = (*CrossValidated._flags, "positive")
-    _options = (*CrossValidated._options, SELECTION)
+class PathCV(SquaredCV):
+    _flags: tuple[str, ...] = (*SquaredCV._flags, "positive", "adaptive", "relax")
+    _options = (*SquaredCV._options, SELECTION)
+    _chooses_l1_ratio = False  # Otherwise it is 1.
 
     eps: float
     alphas: ArrayLike | None
-    n_alphas: int | str | None
+    n_alphas: int | str | None = None
     positive, selection = False, "cyclic"
-    mse_path_: Floats
+    adaptive = relax = False
+    best_score_: float
     path_: Path
-
-    @abstractmethod
-    def _l1_ratios(self) -> list[float]: ...
-
-    @abstractmethod
-    def _store_choice(self, choice: Choice, index: int) -> None:
-        """Keep what was chosen besides alpha, which is at `index` on the path."""
-
-    def _refinement(self) -> Refinement | None:
-        return None
 
     @all_or_nothing
     def fit(
@@ -56,14 +54,19 @@ class PathCV(CrossValidated, LinearEstimator, ABC):
         **params: Any,
     ) -> Self:
         """Choose alpha and fit all the rows at it. Rows of one group share a fold."""
-        X, y = self._checked(X, y)
-        y = self._one_target(y)
-        settings = [self._search_settings(ratio, self.positive) for ratio in self._l1_ratios()]
-        to_split, _ = self._routed(sample_weight, groups, params)
-        folds = self._folds(arrays_of(X, y, sample_weight), y, to_split)
+        values, targets = self._checked(X, y)
+        if not self._joins_targets:
+            targets = self._one_target(targets)
+        ratios = listed_ratios(self.l1_ratio) if self._chooses_l1_ratio else [1.0]
+        settings = self._search_settings(ratios, self.positive)
+        to_split, to_score = self._routed(sample_weight, groups, params)
+        data = arrays_of(values, targets, sample_weight)
+        folds, metric = self._single_rows(data, to_score) or self._scored_folds(
+            self._scoring, data, X, labelled_or(y, targets), to_split, to_score
+        )
         design, grid = folds.whole, alphas_or_count(self.alphas, self.n_alphas)
         candidates = [Candidate(s, alpha_grid(design, s.penalty, grid, self.eps)) for s in settings]
-        choices = list(search(folds, candidates, refinement=self._refinement()))
+        choices = list(search(folds, candidates, metric, refinement=self._refinement()))
 
         best, trials = best_of(choices), [choice.trial for choice in choices]
         if best.trial.warning:
@@ -77,7 +80,10 @@ class PathCV(CrossValidated, LinearEstimator, ABC):
         n_alphas = len(trials[0].candidate.alphas)
         self.mse_path_ = stacked_losses([trial.errors for trial in trials], n_alphas).squeeze()
         self.path_, self._curves = Path([path], self._names), [best.curve]
-        self._store_choice(best, index)
+        self.best_score_ = -float(best.losses[index])
+        # Single rows give a spread only to the squared error, so their curve is of that.
+        self._curve_label = negated_label(BY_SQUARED_ERROR if is_loo(self.cv) else self._scoring)
+        self._store_choice(best.trial, index)
         self._store(path.row(index), path, *(fits for each in trials for fits in each.unconverged))
         return self
 
@@ -85,15 +91,45 @@ class PathCV(CrossValidated, LinearEstimator, ABC):
     def _lays_out_grid(self) -> bool:
         return isinstance(alphas_or_count(self.alphas, self.n_alphas), Integral)
 
-    def _folds(self, data: Arrays, y: Any, to_split: dict[str, Any]) -> Folds | SingleRows:
-        if data.rows and not self._refinement():
-            if is_loo(self.cv):
-                return ByLeverage(design_of(data.rows, self.fit_intercept))
-            if type(self.cv) is LeaveOneOut:
-                return ByRefits(design_of(data.rows, self.fit_intercept))
-        if is_loo(self.cv):
+    @property
+    def _scoring(self) -> Any:
+        return BY_SQUARED_ERROR if self.scoring is None else self.scoring
+
+    def _refinement(self) -> Refinement | None:
+        if not (self.relax or self.adaptive):
+            return None
+        return Refinement(self.relax, self.adaptive, regrid=self._lays_out_grid)
+
+    def _single_rows(
+        self, data: Arrays, to_score: dict[str, Any]
+    ) -> tuple[SingleRows, Metric | Scorer] | None:
+        """Return a shortcut to leave-one-out and how to score it, if one is wanted and applies."""
+        rows = None if self._refinement() else data.rows
+        by_error = self._scoring == BY_SQUARED_ERROR
+        if rows and by_error and type(self.cv) is LeaveOneOut:
+            return ByRefits(design_of(rows, self.fit_intercept)), MSE
+        if not is_loo(self.cv):
+            return None
+        if not rows:
             raise ValueError(
                 "cv='loo' works on rows in memory, with neither relax nor adaptive. "
                 "Give cv a number of folds."
             )
-        return folds_of(data, splits_of(self.cv, data, y, to_split), self.fit_intercept)
+        design = design_of(rows, self.fit_intercept)
+        if by_error:
+            return ByLeverage(design), MSE
+        scorer = GivenScorer.of(self.scoring, rows, to_score)
+        return BySummedLeverage(design), partial(single_row_losses, scorer)
+
+    def _store_choice(self, trial: Trial, index: int) -> None:
+        """Keep what was chosen besides alpha, which is at `index` on the path."""
+        penalty = trial.candidate.settings.penalty
+        self._forget("gamma_", "penalty_factor_", "group_weights_")
+        if self._chooses_l1_ratio:
+            self.l1_ratio_ = penalty.l1_ratio
+        if trial.blends is not None:
+            self.gamma_ = trial.blends[index]
+        if self.adaptive and (self.feature_groups is None or self.within_ratio):
+            self.penalty_factor_ = penalty.factors
+        if self.adaptive and self.feature_groups is not None:
+            self.group_weights_ = penalty.groups.weights

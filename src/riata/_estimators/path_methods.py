@@ -49,15 +49,11 @@ def enet_path(
 ) -> tuple[Any, ...]:
     """Return (alphas, coefs, gaps) with no intercept; `coefs` is features x alphas.
 
+    A y of rows x targets gets the multi-task penalty, and `coefs` is targets x features x alphas.
     This is here for programs written for scikit-learn. `riata.fit_path` does more.
     """
     if unknown := sorted(others.keys() - WITHOUT_EFFECT):
         raise TypeError(f"path() got an unexpected keyword argument {unknown[0]!r}")
-    if np.ndim(y) != 1:
-        raise ValueError(
-            "path() takes a one-dimensional y. To fit several targets, each by itself, use "
-            "riata.fit_path."
-        )
     path = fit_path(
         X,
         y,
@@ -68,8 +64,9 @@ def enet_path(
         fit_intercept=False,
         bounds=(0.0, None) if positive else None,
         tol=tol,
+        multi_task=np.ndim(y) > 1,
     )
-    result = path.alphas, path.coefs.T, path.gaps
+    result = path.alphas, np.moveaxis(path.coefs, 0, -1), path.gaps
     return (*result, path._fits[0].n_iter.tolist()) if return_n_iter else result
 
 

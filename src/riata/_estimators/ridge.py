@@ -40,5 +40,5 @@ class Ridge(SingleFit):
 
     def _settings(self) -> Settings:
         solver = "auto" if self.solver in SCIKIT_LEARN_SOLVERS else self.solver
-        penalty = self._penalty(0.0, self.positive, against_sum=True)
+        (penalty,) = self._penalties([0.0], self.positive, against_sum=True)
         return Settings(penalty, solver, self.tol, self.max_iter, self.random_state)

@@ -13,23 +13,16 @@ from riata._api.path import Bounds, Path
 from riata._arrays.frames import Names
 from riata._arrays.training import Arrays, arrays_of
 from riata._design import CentredMoments, Design, Rows, as_moments, design_of, suits_moments
-from riata._estimators.base import LinearEstimator, all_or_nothing, exact_only
-from riata._estimators.cv_base import CrossValidated
+from riata._estimators.base import all_or_nothing, exact_only
 from riata._estimators.ridge import Ridge
-from riata._estimators.ridge_scorer import (
-    METRIC_OF_SCORING,
-    fold_losses,
-    metric_on,
-    single_row_losses,
-    stacked_residuals,
-)
 from riata._estimators.scorer import GivenScorer
-from riata._estimators.splitting import is_loo, listed_splits, splits_of
+from riata._estimators.splitting import is_loo
+from riata._estimators.squared_cv import SquaredCV, single_row_losses, stacked_residuals
 from riata._objective import checked_alphas
 from riata._path import Settings, solve_once, solve_path, warn_unconverged
 from riata._response.metrics import MSE, Metric
 from riata._runtime.arrays import Floats
-from riata._selection.folds import Folds, folds_of
+from riata._selection.folds import Folds
 from riata._selection.leave_one_out.single_rows import ByRidgeFormula, SingleRows
 from riata._selection.search import Choice, Scorer, search
 from riata._selection.trial import Candidate
@@ -38,7 +31,7 @@ from riata._selection.trial import Candidate
 FEW_TARGETS = 10
 
 
-class RidgeCV(CrossValidated, LinearEstimator):
+class RidgeCV(SquaredCV):
     """`Ridge` with alpha chosen by exact leave-one-out, or on the folds of `cv`.
 
     The arguments and attributes are scikit-learn's, with `standardize`, `penalty_factor`, `bounds`
@@ -46,11 +39,11 @@ class RidgeCV(CrossValidated, LinearEstimator):
     falling order, which is the order of `mse_path_` and `path_`.
     """
 
-    _flags = (*CrossValidated._flags, "alpha_per_target", "store_cv_results")
-    _options = (("gcv_mode", (None, "auto", "svd", "eigen")), *CrossValidated._options)
+    _flags = (*SquaredCV._flags, "alpha_per_target", "store_cv_results")
+    _options = (("gcv_mode", (None, "auto", "svd", "eigen")), *SquaredCV._options)
     _takes_several_targets = True
+    _fold_kind = Ridge
     gcv_mode = None
-    mse_path_: Floats
 
     def __init__(
         self,
@@ -82,7 +75,7 @@ class RidgeCV(CrossValidated, LinearEstimator):
         """Choose alpha and fit all the rows at it. With `groups`, folds replace leave-one-out."""
         values, targets = self._checked(X, y)
         self._forget("cv_results_")
-        penalty = self._penalty(0.0, positive=False, against_sum=True)
+        (penalty,) = self._penalties([0.0], against_sum=True)
         settings = exact_only(Settings(penalty, self.solver), "RidgeCV")
         given = checked_alphas(self.alphas, "alphas")
         order = np.argsort(-given, kind="stable")
@@ -132,10 +125,6 @@ class RidgeCV(CrossValidated, LinearEstimator):
             state["_path"] = None
         return state
 
-    @property
-    def _routed_scoring(self) -> Any:
-        return self.scoring
-
     def _has_closed_form(self, sample_weight: ArrayLike | None, groups: ArrayLike | None) -> bool:
         if isinstance(self.cv, LeaveOneOut):  # Here the closed form must equal the refits.
             extras = sample_weight, self.bounds, self.penalty_factor, self.scoring
@@ -162,26 +151,7 @@ class RidgeCV(CrossValidated, LinearEstimator):
         for name in ("store_cv_results", "alpha_per_target"):
             if getattr(self, name):
                 raise ValueError(f"{name}=True needs leave-one-out: cv=None, and no groups.")
-        # A scorer that is given by name takes the weights, or else routing has refused them.
-        if self.scoring in (names := (None, *METRIC_OF_SCORING)):
-            folds = folds_of(data, splits_of(self.cv, data, y, to_split), self.fit_intercept)
-            return folds, metric_on(folds, self.scoring)
-        rows = data.require_rows(f"On {data.place}, scoring must be one of {names}.")
-        splits, pairs = listed_splits(splits_of(self.cv, data, y, to_split), len(rows.y))
-        scorer, template = GivenScorer.of(self.scoring, rows, to_score), self._unfitted_ridge()
-        if isinstance(self.scoring, str):  # It sees only predictions, and arrays are quicker.
-            X = y = None
-        elif self._names is not None:
-            template.feature_names_in_ = self.feature_names_in_
-        folds = folds_of(data, splits, self.fit_intercept)
-        return folds, partial(fold_losses, scorer, X, y, pairs, template)
-
-    def _unfitted_ridge(self) -> Ridge:
-        """Return the `Ridge` that each fold fits, but for its alpha."""
-        shared = ("fit_intercept", "standardize", "penalty_factor", "bounds", "solver")
-        ridge = Ridge(**{name: getattr(self, name) for name in shared})
-        ridge.n_features_in_ = self.n_features_in_
-        return ridge
+        return self._scored_folds(self.scoring, data, X, y, to_split, to_score)
 
     def _store_choices(self, choices: list[Choice], alphas: Floats) -> None:
         """Keep the one choice, or an array of each target's."""

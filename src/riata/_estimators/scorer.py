@@ -82,6 +82,14 @@ def scorer_of(scoring: Any, classes: Classes | None = None) -> Any:
     return scorer
 
 
+def negated_label(scoring: Any) -> str:
+    """Return what a plot calls minus the score."""
+    if not isinstance(scoring, str):
+        return "score, negated"
+    words = scoring.removeprefix("neg_").replace("_", " ")
+    return words if scoring.startswith("neg_") else f"{words}, negated"
+
+
 def labelled_or(values: Any, plain: Any) -> Any:
     """Return the values if they are a frame or a series in memory, and otherwise `plain`."""
     has_labels = hasattr(values, "columns") or hasattr(values, "to_numpy")

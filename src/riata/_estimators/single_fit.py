@@ -38,10 +38,14 @@ class SingleFit(LinearEstimator, ABC):
         X, targets = self._checked(X, y)
         settings = self._settings()
         design = design_for(settings, arrays_of(X, targets, sample_weight), self.fit_intercept)
-        fits = solve_once(design, settings, self._flat_alpha, *self._start(design))
-        self._store(fits, flat_y=targets.ndim == 1)
+        self._solve(design, settings, targets.ndim == 1, *self._start(design))
         self._moments = design.moments if isinstance(design, MomentDesign) else None
         return self
+
+    def _solve(
+        self, design: Design, settings: Settings, flat_y: bool, *start: Floats | None
+    ) -> None:
+        self._store(solve_once(design, settings, self._flat_alpha, *start), flat_y=flat_y)
 
     @property
     def _flat_alpha(self) -> ArrayLike:
@@ -71,8 +75,6 @@ class SingleFit(LinearEstimator, ABC):
         if self._moments is not None:
             moments = self._moments + moments
         self._moments = moments
-        if not moments.n_rows:
-            return self
-        fits = solve_once(design_of(moments, self.fit_intercept), settings, self._flat_alpha)
-        self._store(fits, flat_y=targets.ndim == 1)
+        if moments.n_rows:
+            self._solve(design_of(moments, self.fit_intercept), settings, targets.ndim == 1)
         return self

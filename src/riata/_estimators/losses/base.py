@@ -16,7 +16,7 @@ from riata._arrays.prediction import LinearPredictor, refuse_missing_offset
 from riata._arrays.sample import Sample
 from riata._estimators.base import Estimator
 from riata._estimators.single_fit import design_for
-from riata._objective import DEFAULT_TOL, checked_alphas
+from riata._objective import DEFAULT_TOL, Penalty, checked_alphas
 from riata._objective.losses.other_tweedie import OtherTweedie
 from riata._path import Fits, Settings, solve_once, warn_unconverged
 from riata._runtime.arrays import Floats
@@ -43,7 +43,7 @@ class LossEstimator(Estimator, ABC):
 
     alpha: Any
     l1_ratio: Any
-    solver, max_iter, random_state, warm_start = "auto", None, None, False
+    max_iter, random_state, warm_start = None, None, False
 
     @abstractmethod
     def _sample(self, X: Any, y: Any, sample_weight: ArrayLike | None, **beside: Any) -> Sample:
@@ -53,10 +53,14 @@ class LossEstimator(Estimator, ABC):
         """Return the samples that are each to have a fit."""
         return [sample]
 
-    def _settings(self, l1_ratio: float) -> Settings:
+    def _settings(self, l1_ratios: list[float]) -> list[Settings]:
+        penalties = self._penalties(l1_ratios, against_sum=self._against_sum)
+        return [self._settings_for(penalty) for penalty in penalties]
+
+    def _settings_for(self, penalty: Penalty) -> Settings:
         """An exact solver goes to the optimum, whatever another library's limits would allow."""
         solver = "auto" if self.solver in SCIKIT_LEARN_SOLVERS else self.solver
-        penalty, limit = self._penalty(l1_ratio, False, self._against_sum), self.max_iter
+        limit = self.max_iter
         settings = Settings(penalty, solver, self.tol, None, self.random_state)
         if settings.descends:
             return replace(settings, max_iter=limit)
@@ -72,7 +76,7 @@ class LossEstimator(Estimator, ABC):
         self, alpha: float, l1_ratio: float, X: Any, y: Any, weights: Any, **beside: Any
     ) -> Self:
         X, y = self._checked(X, y)
-        settings, alphas = self._settings(l1_ratio), checked_alphas(alpha)
+        (settings,), alphas = self._settings([l1_ratio]), checked_alphas(alpha)
         if len(alphas) != 1:
             raise ValueError(f"alpha must be one number, not {alpha!r}.")
         sample = self._sample(X, y, weights, **beside)

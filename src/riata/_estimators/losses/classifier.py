@@ -34,6 +34,7 @@ def given_or(value: Any, default: Any) -> Any:
 
 
 class Classifier(ClassifierMixin, LossEstimator):  # type: ignore[misc]
+    _flags: tuple[str, ...] = (*LossEstimator._flags, "grouped")
     _options: tuple[Option, ...] = (
         ("penalty", ("auto", "l1", "l2", "elasticnet", None, "deprecated")),
         ("multi_class", ("auto", "multinomial", "ovr", "deprecated")),
@@ -42,6 +43,7 @@ class Classifier(ClassifierMixin, LossEstimator):  # type: ignore[misc]
 
     penalty: str | None = "auto"
     multi_class = "auto"
+    grouped = False
     class_weight: ClassWeight
     classes_: Classes
 
@@ -109,6 +111,10 @@ class Classifier(ClassifierMixin, LossEstimator):  # type: ignore[misc]
         by_default = self.solver == "liblinear" and self.multi_class != "multinomial"
         return n_classes > 2 and (self.multi_class == "ovr" or by_default)
 
+    @property
+    def _grouping_argument(self) -> str | None:
+        return super()._grouping_argument or ("grouped=True" if self.grouped else None)
+
     def _ratios_under_penalty(self, ratios: list[float], name: str) -> list[float]:
         """Return the l1_ratios that hold, since an explicit `penalty` overrules them."""
         if self.penalty not in RATIO_OF_PENALTY:
@@ -132,7 +138,7 @@ class Classifier(ClassifierMixin, LossEstimator):  # type: ignore[misc]
                 "a column for each class, give y.argmax(axis=1)."
             )
         y, by_class = self._one_target(y), self.class_weight
-        sample = sample_of(X, y, Multinomial(), sample_weight, class_weight=by_class)
+        sample = sample_of(X, y, Multinomial(self.grouped), sample_weight, class_weight=by_class)
         if sample.loss._n_outputs == 2 and self.multi_class != "multinomial":
             return sample._replace(loss=Logistic())
         return sample
@@ -141,6 +147,11 @@ class Classifier(ClassifierMixin, LossEstimator):  # type: ignore[misc]
         count = sample.loss._n_outputs
         if not self._is_one_against_rest(count):
             return [sample]
+        if self.grouped:
+            raise ValueError(
+                "grouped=True makes the classes share their columns, but multi_class='ovr' and "
+                "solver='liblinear' fit each class by itself. Leave both at 'auto'."
+            )
         return [self._against_rest(sample, place) for place in range(count)]
 
     def _against_rest(self, sample: Sample, place: int) -> Sample:

@@ -116,6 +116,7 @@ class CoxRegressor(_OfSurvival):
     - `alpha`, `l1_ratio`: as in `fit_path`, and glmnet's lambda and alpha. The default is a lasso.
     - `ties`: the rule for events at the same time, "efron" or "breslow".
     - `standardize`, `penalty_factor`, `bounds`: as in `ElasticNet`.
+    - `feature_groups`, `group_weights`, `within_ratio`: as in `GroupLasso`.
 
     `dual_gap_` and `converged_` are as in `ElasticNet`. `strata_` has the sorted strata, or None.
     """
@@ -131,6 +132,9 @@ class CoxRegressor(_OfSurvival):
         bounds: Bounds = None,
         tol: float = DEFAULT_TOL,
         warm_start: bool = False,
+        feature_groups: ArrayLike | None = None,
+        group_weights: ArrayLike | None = None,
+        within_ratio: float = 0.0,
     ) -> None:
         self._keep_arguments(locals())
 
@@ -170,6 +174,9 @@ class CoxRegressorCV(GridCV, _OfSurvival):
         bounds: Bounds = None,
         tol: float = DEFAULT_TOL,
         random_state: Any = None,
+        feature_groups: ArrayLike | None = None,
+        group_weights: ArrayLike | None = None,
+        within_ratio: float = 0.0,
     ) -> None:
         self._keep_arguments(locals())
 

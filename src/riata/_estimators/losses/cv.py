@@ -1,8 +1,8 @@
 """What the cross-validated estimators of every loss share: a search along one or more paths."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from riata._estimators.losses.fold_models import FoldModels
 from riata._estimators.losses.scoring import BY_SUMS, OwnScorer, check_scoring, is_own, scale_of
 from riata._estimators.scorer import GivenScorer, labelled_or
 from riata._estimators.splitting import Splits, is_loo, listed_splits, splits_of
+from riata._estimators.squared_cv import BySummedLeverage
 from riata._executors import collection_of
 from riata._path import Fits, Settings, alpha_grid, warn_unconverged
 from riata._path.descent import whole_seed
@@ -28,7 +29,7 @@ from riata._response.metrics import DEVIANCE
 from riata._runtime.arrays import Floats
 from riata._runtime.errors import warn
 from riata._selection.folds import Folds, folds_of
-from riata._selection.leave_one_out.single_rows import ByLeverage, SingleRows
+from riata._selection.leave_one_out.single_rows import SingleRows
 from riata._selection.losses.folds import LossFolds, loss_folds
 from riata._selection.losses.leave_one_out import ByNewtonStep
 from riata._selection.losses.path import problem_of
@@ -62,15 +63,6 @@ class _ForScorer(NamedTuple):
     routed: dict[str, Any]
 
 
-class _BySummedLeverage(ByLeverage):
-    """Its trials' errors are one column of means, as those of the other losses are."""
-
-    def trials(self, candidates: Sequence[Candidate], keep: bool) -> Iterator[Trial]:
-        for trial in super().trials(candidates, keep):
-            means, spreads = np.array([trial.curve.mean, trial.curve.standard_error])
-            yield replace(trial, errors=means[:, None], standard_errors=spreads)
-
-
 class LossCV(CrossValidated, LossEstimator):
     _shows_fold_fits = False
 
@@ -82,11 +74,6 @@ class LossCV(CrossValidated, LossEstimator):
     @abstractmethod
     def _fold_model(self) -> LossEstimator:
         """Return the unfitted estimator that each fold fits, but for its alpha and l1_ratio."""
-
-    def _sharing_arguments(self, kind: type[LossEstimator]) -> LossEstimator:
-        """Return an estimator of that kind, with those of its arguments that this one has too."""
-        own = self.get_params(deep=False)
-        return kind(**{name: own[name] for name in kind._get_param_names() if name in own})
 
     def _fold_seed(self) -> int | None:
         """Return the seed that shuffles the rows for a count of folds, if they are shuffled."""
@@ -113,7 +100,7 @@ class LossCV(CrossValidated, LossEstimator):
     ) -> list[Found]:
         """Choose for each problem, become the chosen fit, and return all that was found."""
         values, targets = self._checked(X, y)
-        settings = [exact_only(self._settings(each), type(self).__name__) for each in l1_ratios]
+        settings = [exact_only(each, type(self).__name__) for each in self._settings(l1_ratios)]
         to_split, to_score = self._routed(sample_weight, groups, params)
         sample = self._sample(values, targets, sample_weight, **beside)
         problems = self._problems(sample)
@@ -194,7 +181,7 @@ class LossCV(CrossValidated, LossEstimator):
         if splits is not None:
             return folds_of(sample.data, splits, self.fit_intercept)
         rows = sample.data.require_rows("cv='loo' needs rows in memory. Give cv a number of folds.")
-        return _BySummedLeverage(design_of(rows, self.fit_intercept))
+        return BySummedLeverage(design_of(rows, self.fit_intercept))
 
     def _loss_folds(
         self, sample: Sample, splits: Splits | None, settings: Settings, alphas: ArrayLike

@@ -48,6 +48,7 @@ class GLM(_OfAnyLoss, RegressorAtAlpha):
       `Tweedie` or `Huber` from `riata.losses`. `loss_` is the same, with Huber's `delta` filled in.
     - `alpha`, `l1_ratio`: as in `fit_path`, and glmnet's lambda and alpha. The default is a lasso.
     - `standardize`, `penalty_factor`, `bounds`: as in `ElasticNet`.
+    - `feature_groups`, `group_weights`, `within_ratio`: as in `GroupLasso`.
     - `solver`: "auto", or for the squared and logistic losses a descent solver, which leaves
       `loss_history_`. `max_iter` and `random_state` are for those.
 
@@ -70,6 +71,9 @@ class GLM(_OfAnyLoss, RegressorAtAlpha):
         max_iter: int | None = None,
         warm_start: bool = False,
         random_state: Any = None,
+        feature_groups: ArrayLike | None = None,
+        group_weights: ArrayLike | None = None,
+        within_ratio: float = 0.0,
     ) -> None:
         self._keep_arguments(locals())
 
@@ -106,6 +110,9 @@ class GLMCV(GridCV, _OfAnyLoss):
         bounds: Bounds = None,
         tol: float = DEFAULT_TOL,
         random_state: Any = None,
+        feature_groups: ArrayLike | None = None,
+        group_weights: ArrayLike | None = None,
+        within_ratio: float = 0.0,
     ) -> None:
         self._keep_arguments(locals())
 

@@ -21,6 +21,9 @@ class LogisticRegression(Classifier):
     of penalty is `l1_ratio` or `penalty`. Riata's own arguments are:
 
     - `standardize`, `penalty_factor`, `bounds`: as in `ElasticNet`.
+    - `feature_groups`, `group_weights`, `within_ratio`: as in `GroupLasso`.
+    - `grouped`: make a column stay or go for all the classes together. Two classes have one set
+      of coefficients, so it changes nothing for them. Groups need an `l1_ratio` above 0.
     - `solver`: "auto" and all of scikit-learn's names give the optimum, whatever `max_iter` is,
       and never penalise the intercept. For two classes it may also be "gd", "minibatch", "sgd" or
       an object from `riata.solvers`. Those leave `loss_history_`.
@@ -52,6 +55,10 @@ class LogisticRegression(Classifier):
         standardize: bool = False,
         penalty_factor: ArrayLike | None = None,
         bounds: Bounds = None,
+        feature_groups: ArrayLike | None = None,
+        group_weights: ArrayLike | None = None,
+        within_ratio: float = 0.0,
+        grouped: bool = False,
     ) -> None:
         self._keep_arguments(locals())
 

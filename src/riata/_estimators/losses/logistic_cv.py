@@ -46,10 +46,11 @@ class LogisticRegressionCV(LossCV, Classifier):
     `path_` is the `Path` of all the rows at `l1_ratio_`. Its alphas are 1 / C.
     """
 
-    _flags = (*LossCV._flags, "refit")
+    _flags = (*Classifier._flags, "refit")
     _options = (*LossCV._options, *Classifier._options)
     _scores_by_scoring = _shows_fold_fits = True
     _alpha_label = "alpha = 1 / C"
+    _lasso_argument = "l1_ratios=[1]"
 
     scores_: Any
     coefs_paths_: Any
@@ -80,6 +81,10 @@ class LogisticRegressionCV(LossCV, Classifier):
         penalty_factor: ArrayLike | None = None,
         bounds: Bounds = None,
         rule: str = "min",
+        feature_groups: ArrayLike | None = None,
+        group_weights: ArrayLike | None = None,
+        within_ratio: float = 0.0,
+        grouped: bool = False,
     ) -> None:
         self._keep_arguments(locals())
 

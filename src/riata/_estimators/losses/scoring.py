@@ -10,6 +10,7 @@ from sklearn.metrics import get_scorer_names
 from riata._arrays.sample import Sample
 from riata._design import Rows
 from riata._estimators.losses.auc import auc
+from riata._estimators.scorer import negated_label
 from riata._objective.losses import Cox, Loss
 from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, slices
 from riata._runtime.threads import parallel_map
@@ -43,12 +44,7 @@ def is_own(scoring: Any) -> bool:
 
 
 def scale_of(scoring: Any) -> Scale:
-    if is_own(scoring):
-        return OWN_SCORINGS[scoring]
-    if not isinstance(scoring, str):
-        return Scale("score, negated")
-    words = scoring.removeprefix("neg_").replace("_", " ")
-    return Scale(words if scoring.startswith("neg_") else f"{words}, negated")
+    return OWN_SCORINGS[scoring] if is_own(scoring) else Scale(negated_label(scoring))
 
 
 def check_scoring(scoring: Any, sample: Sample) -> None:

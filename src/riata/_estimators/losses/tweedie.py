@@ -30,6 +30,9 @@ class _OfOnePower(RegressorAtAlpha):
         standardize: bool = False,
         penalty_factor: ArrayLike | None = None,
         bounds: Bounds = None,
+        feature_groups: ArrayLike | None = None,
+        group_weights: ArrayLike | None = None,
+        within_ratio: float = 0.0,
     ) -> None:
         self._keep_arguments(locals())
 
@@ -42,7 +45,8 @@ class PoissonRegressor(_OfOnePower):
 
     The arguments and attributes are scikit-learn's, with `l1_ratio`, `standardize`,
     `penalty_factor`, `bounds`, `dual_gap_` and `converged_` as in `ElasticNet`. Every `solver`
-    gives the optimum, whatever `max_iter` is.
+    gives the optimum, whatever `max_iter` is. `feature_groups`, `group_weights` and `within_ratio`
+    are as in `GroupLasso`, and need an `l1_ratio` above 0.
 
     `fit`, `predict` and `score` take an `offset`, which for an exposure is its log.
     """
@@ -81,6 +85,9 @@ class TweedieRegressor(RegressorAtAlpha):
         standardize: bool = False,
         penalty_factor: ArrayLike | None = None,
         bounds: Bounds = None,
+        feature_groups: ArrayLike | None = None,
+        group_weights: ArrayLike | None = None,
+        within_ratio: float = 0.0,
     ) -> None:
         self._keep_arguments(locals())
 

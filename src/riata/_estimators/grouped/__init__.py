@@ -1,0 +1,1 @@
+"""The estimators of squared loss whose penalty is on groups: of columns, or of targets."""

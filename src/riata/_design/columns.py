@@ -77,9 +77,13 @@ class Columns:
         return less_outer(total, beta @ self.offsets, self.base)
 
     def gradients(self, state: Floats) -> Floats:
-        """Return these columns' gradients at one state."""
+        """Return these columns' gradients at one state, or at each row of several."""
         if self.of_gram:
-            return state[self.index]
+            return state[..., self.index]
+        if not self.is_sparse:
+            return np.asarray(state @ self._upright)
+        if state.ndim > 1:
+            return less_outer((self.values @ state.T).T, state @ self.base, self.offsets)
         return np.asarray(self.values @ state - self.offsets * (self.base @ state))
 
     def gram(self, other: "Columns") -> Floats:

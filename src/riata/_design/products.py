@@ -68,6 +68,11 @@ def _add_sparse_rows(
                 total[np.uintp(other_indices[other])] += value * other_values[other]
 
 
+def size_of(vector: Floats) -> float:
+    """Return the sum of the absolute values, with no temporary array."""
+    return float(blas.dasum(vector)) if len(vector) else 0.0
+
+
 def less_outer(matrix: Floats, down: Floats, across: Floats) -> Floats:
     """Return matrix - outer(down, across), in the matrix's own memory. It is used up."""
     if not matrix.size:

@@ -17,6 +17,7 @@ from riata._objective.certificate import (
     CLEAR_PULL,
     DEFAULT_TOL,
     NULL_OBJECTIVE,
+    closeness,
     projected_gap,
     rounding_error,
 )
@@ -35,6 +36,7 @@ __all__ = [
     "Penalty",
     "Terms",
     "checked_alphas",
+    "closeness",
     "duality_gap",
     "projected_gap",
     "rounding_error",

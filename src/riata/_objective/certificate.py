@@ -1,5 +1,6 @@
 """The duality gap: a proven bound on how far an objective is above its minimum."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -13,8 +14,18 @@ NULL_OBJECTIVE = 0.5
 DEFAULT_TOL = 1e-8
 # A gradient c_j - G_j.beta, in standard units, is known to about this much times 1 + |beta|_1.
 ROUNDING = 1e-15
+# The true rounding is seldom more than that estimate over this.
+USUAL_ROUNDING = 4.0
 # If the unpenalised columns fit y exactly, the gradients left are within this factor of rounding.
 CLEAR_PULL = 1e3
+# At the default `tol` the optimality conditions hold to this share of alpha. A gap of 1e-8 alone
+# would leave an elastic net's coefficients with three digits.
+CONDITIONS = 4e-7
+
+
+def closeness(tol: float) -> float:
+    """Return the share of alpha to which an iterative method takes the optimality conditions."""
+    return CONDITIONS * math.sqrt(min(tol, DEFAULT_TOL) / DEFAULT_TOL)
 
 
 def rounding_error(beta: Floats) -> float:

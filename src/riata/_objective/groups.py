@@ -54,6 +54,11 @@ class Groups:
             )
         return numbers
 
+    def entry_numbers(self, n_columns: int, n_outputs: int) -> Indices:
+        """Return the group of each output's coefficient for each column, as outputs x columns."""
+        firsts = np.arange(n_outputs) * (0 if self.joins_outputs else n_columns)
+        return np.asarray(firsts[:, None] + self.numbers(n_columns))
+
     def column_weights(self, n_columns: int) -> Floats:
         """Return the weight of each column's group. The default is the root of its size."""
         if not self and (self.weights is not None or self.within_ratio):

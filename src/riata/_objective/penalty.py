@@ -57,8 +57,29 @@ class Penalty:
         is_single = groups.are_single_columns and not groups.joins_outputs
         return is_single or self.l1_ratio == 0 or groups.within_ratio == 1
 
-    def joining_outputs(self, joins: bool = True) -> "Penalty":
-        return replace(self, groups=replace(self.groups, joins_outputs=joins))
+    def joining_outputs(self) -> "Penalty":
+        return replace(self, groups=replace(self.groups, joins_outputs=True))
+
+    def taken_apart(self, n_columns: int) -> "Penalty":
+        """Return a penalty on one target's columns that is the same if this one is separable.
+
+        At an alpha of 0 it is the same in any case.
+        """
+        weights, factors = self.groups.column_weights(n_columns), self._factors(n_columns)
+        if self.groups.labels is None:  # The factors then multiply the weights.
+            weights = weights * np.where(np.isinf(weights) | np.isinf(factors), 1.0, factors)
+        singles = Groups(np.arange(n_columns), weights, self.groups.within_ratio)
+        return replace(self, groups=singles)
+
+    def _factors(self, n_columns: int) -> Floats:
+        given = 1.0 if self.factors is None else self.factors
+        factors = one_for_each("penalty_factor", given, n_columns)
+        if not (factors >= 0).all():
+            column = int((factors >= 0).argmin())
+            raise ValueError(
+                f"penalty_factor must be 0 or more, but column {column} has {factors[column]:g}."
+            )
+        return factors
 
     def limits(self, n_columns: int) -> tuple[Floats, Floats]:
         """Return each coefficient's lower and upper bound, in the caller's units."""
@@ -81,7 +102,7 @@ class Penalty:
         """Return the penalty on beta_j = w_j scale_j / y_scale, with P divided by y_scale^2."""
         if not self.is_separable:
             raise ValueError("This works one column at a time, so it cannot be used with groups.")
-        terms, norms = self._parts(units, units.y_scales[target])
+        terms, norms = self.parts(units, units.y_scales[target])
         return terms._replace(l1=terms.l1 + norms) if self.groups else terms
 
     def any_terms(self, units: Units, target: int = 0) -> AnyTerms:
@@ -92,22 +113,15 @@ class Penalty:
 
     def group_terms(self, units: Units, y_scale: float, n_outputs: int = 1) -> GroupTerms:
         """Return the penalty on each output's columns in turn, with one scale for them all."""
-        terms, norms = self._parts(units, y_scale)
-        numbers = self.groups.numbers(len(norms))
-        steps = np.arange(n_outputs)[:, None] * (0 if self.groups.joins_outputs else len(norms))
+        terms, norms = self.parts(units, y_scale)
+        numbers = self.groups.entry_numbers(len(norms), n_outputs)
         tiled = Terms(*(np.tile(each, n_outputs) for each in terms))
-        return GroupTerms.of(tiled, np.tile(norms, n_outputs), (numbers + steps).ravel())
+        return GroupTerms.of(tiled, np.tile(norms, n_outputs), numbers.ravel())
 
-    def _parts(self, units: Units, y_scale: float) -> tuple[Terms, Floats]:
+    def parts(self, units: Units, y_scale: float) -> tuple[Terms, Floats]:
         """Return the terms of single columns, and each column's weight in its group's norm."""
         scales, within = units.scales, self.groups.within_ratio
-        given = 1.0 if self.factors is None else self.factors
-        factors = one_for_each("penalty_factor", given, len(scales))
-        if not (factors >= 0).all():
-            column = int((factors >= 0).argmin())
-            raise ValueError(
-                f"penalty_factor must be 0 or more, but column {column} has {factors[column]:g}."
-            )
+        factors = self._factors(len(scales))
         weights = self.groups.column_weights(len(scales))
         excluded = units.constant | np.isinf(factors) | np.isinf(weights)
         factors[excluded] = weights[excluded] = 0.0

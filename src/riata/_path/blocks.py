@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from riata._design import Design
-from riata._objective import Terms, duality_gap, rounding_error
+from riata._objective import AnyTerms, Terms, duality_gap, rounding_error
 from riata._path.methods import Methods
 from riata._path.screening import LEAST_SQUARES_ROOM, Room, exchange, likeliest
 from riata._path.settings import Settings
@@ -75,7 +75,18 @@ class BlockSolver(ABC):
         return None
 
 
-class LeastSquaresBlocks(BlockSolver):
+class SquaredBlocks(BlockSolver):
+    """One for squared loss, which can hand the rest of its walk over to the moments."""
+
+    @abstractmethod
+    def widened(self) -> Floats:
+        """Return every column's coefficient, where the walk stands."""
+
+    def rounding(self, beta: Floats) -> float:
+        return 2 * rounding_error(beta)
+
+
+class LeastSquaresBlocks(SquaredBlocks):
     def __init__(
         self,
         design: Design,
@@ -98,7 +109,6 @@ class LeastSquaresBlocks(BlockSolver):
         return np.asarray(self._working.beta != 0)
 
     def widened(self, beta: Floats | None = None) -> Floats:
-        """Return every column's coefficient, by default where the walk stands."""
         whole = np.zeros(self._working.design.n_columns)
         whole[self.index] = self._working.beta if beta is None else beta
         return whole
@@ -106,9 +116,6 @@ class LeastSquaresBlocks(BlockSolver):
     def solve(self, alphas: Floats) -> tuple[Solutions, Floats]:
         working, solutions = self._working, self._methods.solve(alphas)
         return solutions, working.design.gradients(working.state(solutions.betas))
-
-    def rounding(self, beta: Floats) -> float:
-        return 2 * rounding_error(beta)
 
     def restart(self, solutions: Solutions, row: int) -> None:
         self._methods.restart(solutions.betas[row])
@@ -133,7 +140,7 @@ Solver = TypeVar("Solver", bound=BlockSolver)
 class BlockWalk(Generic[Solver]):
     def __init__(
         self,
-        terms: Terms,
+        terms: AnyTerms,
         start: PathPoint,
         needed: Mask,
         solver_on: Callable[[Indices], Solver],
@@ -146,7 +153,7 @@ class BlockWalk(Generic[Solver]):
         self._allowed = np.full(len(needed), np.inf)
         terms.raise_to_excess(start.alpha, start.gradient, self._allowed, self._excess)
         self._excess[needed] = np.inf
-        self.solver = solver_on(likeliest(self._excess, room.around(needed)))
+        self.solver = solver_on(np.flatnonzero(likeliest(terms, self._excess, room.around(needed))))
         self._last = start.alpha, start.gradient
 
     def solve(self, alphas: Floats, asked: Mask, most_columns: float) -> list[Stretch]:
@@ -183,7 +190,9 @@ class BlockWalk(Generic[Solver]):
                 self._foresee(block, gradients, _block(alphas[done:], length)[-1])
             # If no column may leave, the set surely grows, so the walk ends.
             staying = np.ones(len(solver.index), dtype=bool) if stuck else solver.needed
-            entering, leaving = exchange(solver.index, staying, self._excess, self._room)
+            entering, leaving = exchange(
+                self._terms, solver.index, staying, self._excess, self._room
+            )
             if len(entering):
                 solver.admit(entering, leaving)
 

@@ -73,6 +73,28 @@ class Fits:
         losses = tuple(history for part in parts for history in part.losses)
         return replace(worst, losses=losses, **joined)
 
+    @staticmethod
+    def side_by_side(parts: Sequence["Fits"], design: Design) -> "Fits":
+        """Join a path for each of the design's targets into one, whose objective is their sum."""
+        worst = min(parts, key=lambda part: bool(part.converged.all()))
+        columns = np.unique(np.hstack([part.columns for part in parts]))
+        values = np.zeros((len(worst.alphas), len(parts), len(columns)))
+        for target, part in enumerate(parts):
+            values[:, target, np.searchsorted(columns, part.columns)] = part.values
+        gaps = np.sum([part.gaps for part in parts], axis=0)
+        null = NULL_OBJECTIVE * float(design.y_scales**2 @ ~design.y_constant)
+        return replace(
+            worst,
+            columns=columns,
+            values=values,
+            intercepts=np.column_stack([part.intercepts for part in parts]),
+            gaps=gaps,
+            relative_gaps=gaps / (null or 1.0),
+            converged=np.all([part.converged for part in parts], axis=0),
+            n_iter=np.max([part.n_iter for part in parts], axis=0),
+            losses=(),
+        )
+
     @classmethod
     def of(
         cls,

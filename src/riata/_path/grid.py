@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from riata._design import Design
 from riata._objective import Penalty, Terms, checked_alphas
+from riata._path.groups import GroupProblem
 from riata._path.walk import path_start
 from riata._runtime.arrays import Floats
 
@@ -25,10 +26,13 @@ def alpha_grid(
     """
 
     def ends() -> tuple[float, float]:
-        terms = penalty.terms(design, target)
         if penalty.l1_ratio == 0:
-            return ridge_range(terms, eps)
-        top = path_start(design, terms, target).alpha or 1.0  # If nothing can enter, any will do.
+            return ridge_range(penalty.terms(design, target), eps)
+        if penalty.is_separable and not penalty.groups.joins_outputs:
+            start = path_start(design, penalty.terms(design, target), target)
+        else:
+            start = GroupProblem(design, penalty, target).top()
+        top = start.alpha or 1.0  # If nothing can enter, any will do.
         return top, top * eps
 
     return grid_between(alphas, eps, ends)

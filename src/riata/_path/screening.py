@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from riata._objective import AnyTerms
 from riata._runtime.arrays import Floats, Indices, Mask
 
 
@@ -27,8 +28,8 @@ EXPECTED_MARGIN = 1.1
 SURGE = 3
 
 
-def likeliest(excess: Floats, count: int) -> Indices:
-    """Return the `count` columns of largest excess, in rising order. In a tie the lowest wins."""
+def likeliest(terms: AnyTerms, excess: Floats, count: int) -> Mask:
+    """Return the `count` columns of largest excess, with their groups. In a tie the lowest wins."""
     with np.errstate(over="ignore"):
         scores = excess.astype(np.float32)  # Copies of a column then tie, despite rounding.
     rank = max(len(scores) - count, 0)
@@ -36,17 +37,21 @@ def likeliest(excess: Floats, count: int) -> Indices:
     chosen = scores > threshold
     if threshold > -np.inf:
         chosen[np.flatnonzero(scores == threshold)[: count - chosen.sum()]] = True
-    return np.flatnonzero(chosen)
+    return terms.with_whole_groups(chosen)
 
 
-def exchange(index: Indices, staying: Mask, excess: Floats, usual: Room) -> tuple[Indices, Indices]:
+def exchange(
+    terms: AnyTerms, index: Indices, staying: Mask, excess: Floats, usual: Room
+) -> tuple[Indices, Indices]:
     """Return the likeliest columns to bring into a working set, and the places they may take."""
     excess[index[staying]] = np.inf
     least = usual.around(staying)
     room = int(np.clip(EXPECTED_MARGIN * np.count_nonzero(excess > 0), least, SURGE * least))
-    wanted = np.zeros(len(excess), dtype=bool)
-    wanted[likeliest(excess, room)] = True
+    wanted = likeliest(terms, excess, room)
     free_places = np.flatnonzero(~wanted[index])
     wanted[index] = False
     worst_first = np.argsort(excess[index[free_places]], kind="stable")
-    return np.flatnonzero(wanted), np.sort(free_places[worst_first[: wanted.sum()]])
+    kept = np.zeros(len(excess), dtype=bool)
+    kept[index[free_places[worst_first[wanted.sum() :]]]] = True
+    leaving = free_places[~terms.with_whole_groups(kept)[index[free_places]]]
+    return np.flatnonzero(wanted), leaving

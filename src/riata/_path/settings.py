@@ -30,6 +30,9 @@ class Settings:
                 f"solver must be one of {', '.join(SOLVERS)}, or an object from riata.solvers "
                 f"such as SGD(); not {solver!r}."
             )
+        if not self.penalty.is_separable and (self.descends or solver == "normal"):
+            name = solver if isinstance(solver, str) else solver._name
+            raise ValueError(f"The {name} solver does not take groups. Use solver='auto'.")
         if not (isinstance(self.tol, Real) and self.tol >= 0):
             raise ValueError(f"tol must be a number, 0 or more, not {self.tol!r}.")
         limit = self.max_iter

@@ -1,5 +1,7 @@
 """One fit, or a whole path, by whichever family of methods applies."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,6 +9,7 @@ from riata._design import Design, MomentDesign
 from riata._objective import Terms, checked_alphas
 from riata._path.descent import solve_by_descent
 from riata._path.fits import Fits
+from riata._path.groups import GroupProblem
 from riata._path.quadratic import solve_quadratic
 from riata._path.settings import Settings
 from riata._path.walk import walk
@@ -18,7 +21,12 @@ from riata._solvers.descent.run import Warm
 def solve_path(
     design: Design, settings: Settings, alphas: Floats, target: int = 0, warm: Floats | None = None
 ) -> Fits:
-    """Fit one target at each of the falling `alphas`, optionally from the coefficients `warm`."""
+    """Fit one target at each of the falling `alphas`, optionally from the coefficients `warm`.
+
+    If the penalty joins the targets, all of them are fitted, and `warm` is targets x columns.
+    """
+    if settings.penalty.groups.joins_outputs or not settings.penalty.is_separable:
+        return _with_groups(design, settings, alphas, target, warm)
     if settings.descends:
         start = None if warm is None else Warm(warm)
         return solve_by_descent(design, settings, alphas, target, start)
@@ -34,6 +42,22 @@ def solve_path(
     )
 
 
+def _with_groups(
+    design: Design, settings: Settings, alphas: Floats, target: int, warm: Floats | None
+) -> Fits:
+    penalty = settings.penalty
+    if alphas[0] > 0 and alphas[-1] == 0:
+        parts = alphas[alphas > 0], alphas[alphas == 0]
+        return Fits.stacked([_with_groups(design, settings, part, target, warm) for part in parts])
+    problem = GroupProblem(design, penalty, target)
+    if penalty.is_separable or alphas[0] == 0:  # Then each target is a problem of its own.
+        own = replace(settings, penalty=penalty.taken_apart(design.n_columns))
+        fits = [solve_path(design, own, alphas, each) for each in problem.targets.tolist()]
+    else:
+        fits = problem.solve(settings, alphas, warm)
+    return Fits.side_by_side(fits, design) if penalty.groups.joins_outputs else fits[0]
+
+
 def solve_once(
     design: Design,
     settings: Settings,
@@ -46,6 +70,10 @@ def solve_once(
     Only a textbook descent has to be told `warm_intercepts`; the others take the best intercept.
     """
     alphas, targets = checked_alphas(alpha), np.arange(design.n_targets)
+    if settings.penalty.groups.joins_outputs:
+        if len(alphas) > 1:
+            raise ValueError("alpha must be one number, since the targets share their penalty.")
+        return solve_path(design, settings, alphas, warm=warm)
     if len(alphas) not in (1, len(targets)):
         raise ValueError(f"alpha has {len(alphas)} values, but y has {len(targets)} targets.")
     alphas = np.resize(alphas, len(targets))
@@ -58,7 +86,8 @@ def solve_once(
     if settings.descends:  # One target after another, so that logs and callbacks come in order.
         return Fits.stacked([descend(target) for target in range(len(targets))])
     # Several targets can share one factorisation. For one, `solve_path` makes this choice.
-    if len(targets) > 1 and _is_direct(settings, settings.penalty.terms(design), alphas.max()):
+    can_share = len(targets) > 1 and settings.penalty.is_separable
+    if can_share and _is_direct(settings, settings.penalty.terms(design), alphas.max()):
         return solve_quadratic(design, settings, alphas, targets)
 
     def solve(target: int) -> Fits:

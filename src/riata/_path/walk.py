@@ -4,24 +4,34 @@ It starts where every penalised coefficient is zero. With a dense Z'Z every colu
 otherwise it goes in blocks on a working set, until that grows so large that Z'Z is cheaper.
 """
 
-from dataclasses import replace
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from riata._design import Design, MomentDesign, as_moments, suits_moments
-from riata._objective import CLEAR_PULL, Terms, rounding_error
-from riata._path.blocks import BlockWalk, LeastSquaresBlocks, PathPoint, Stretch, fewest_blocks
+from riata._objective import CLEAR_PULL, AnyTerms, Terms, rounding_error
+from riata._path.blocks import (
+    BlockWalk,
+    LeastSquaresBlocks,
+    PathPoint,
+    SquaredBlocks,
+    Stretch,
+    fewest_blocks,
+)
 from riata._path.methods import Methods
-from riata._path.screening import LEAST_SQUARES_ROOM
+from riata._path.screening import LEAST_SQUARES_ROOM, Room
 from riata._path.settings import Settings
-from riata._runtime.arrays import Floats, Mask
+from riata._runtime.arrays import Floats, Indices, Mask
 from riata._runtime.threads import parallel_map, serial_blas, thread_count
 from riata._solvers.solutions import Solutions
 from riata._solvers.working_set import WorkingSet
 
 # A cold start far down the path is slower than walking there, at three alphas to a decade.
 LONGEST_STEP = 10 ** (1 / 3)
+# With groups or another loss, such an alpha is solved this many times less closely.
+WAYPOINT_SLACK = 1e4
 # Below this share of the largest alpha, those extra alphas no longer help.
 LAST_WAYPOINT = 1e-9
 # Nor do they with this many columns or fewer.
@@ -77,31 +87,49 @@ def walk(
         settings = replace(settings, tol=min(settings.tol, SINGLE_FIT_TOL))
     with serial_blas():
         start = path_start(design, terms, target)
-        stops, asked = alphas, np.ones(len(alphas), dtype=bool)
-        if warm is None and design.n_columns > TINY:
-            stops, asked = with_waypoints(alphas, start.alpha)
-        if warm is not None and not 0 < start.alpha <= alphas[0]:
-            start = start._replace(beta=np.clip(warm, terms.lower, terms.upper))
-        condensable = suits_moments(design.rows)
-        stretches: list[Stretch] = []
-        beta = start.beta
-        if not (isinstance(design, MomentDesign) or (condensable and _is_long(start, stops))):
-            most = CROWDED * design.n_columns if condensable else np.inf
-            solver_on = partial(LeastSquaresBlocks, design, terms, target, settings, beta)
-            blocks = BlockWalk(terms, start, beta != 0, solver_on, LEAST_SQUARES_ROOM)
-            stretches, beta = blocks.solve(stops, asked, most), blocks.solver.widened()
-        done = sum(len(stretch.solutions.gaps) for stretch in stretches)
-        if done < len(stops):
-            rest = _in_reach(as_moments(design), terms, target, stops[done:], settings, beta)
-            stretches.append(rest)
+        return walk_from(design, _ByColumns(terms, target, settings), start, alphas, warm)
+
+
+class Route(ABC):
+    """How a kind of penalty is solved along a path: on a working set, or on all the columns."""
+
+    terms: AnyTerms
+    room: Room = LEAST_SQUARES_ROOM
+
+    @abstractmethod
+    def on_working_set(self, design: Design, beta: Floats, index: Indices) -> SquaredBlocks: ...
+
+    @abstractmethod
+    def in_reach(self, design: MomentDesign, alphas: Floats, beta: Floats) -> Stretch: ...
+
+
+def walk_from(
+    design: Design, route: Route, start: PathPoint, alphas: Floats, warm: Floats | None
+) -> Stretch:
+    terms, stops, asked = route.terms, alphas, np.ones(len(alphas), dtype=bool)
+    if warm is None and design.n_columns > TINY:
+        stops, asked = with_waypoints(alphas, start.alpha)
+    if warm is not None and not 0 < start.alpha <= alphas[0]:
+        start = start._replace(beta=np.clip(warm, terms.lower, terms.upper))
+    condensable = suits_moments(design.rows)
+    stretches: list[Stretch] = []
+    beta = start.beta
+    if not (isinstance(design, MomentDesign) or (condensable and _is_long(design, start, stops))):
+        most = CROWDED * len(beta) if condensable else np.inf
+        solver_on = partial(route.on_working_set, design, beta)
+        blocks = BlockWalk(terms, start, beta != 0, solver_on, route.room)
+        stretches, beta = blocks.solve(stops, asked, most), blocks.solver.widened()
+    done = sum(len(stretch.solutions.gaps) for stretch in stretches)
+    if done < len(stops):
+        stretches.append(route.in_reach(as_moments(design), stops[done:], beta))
     return gathered(stretches, asked)
 
 
-def _is_long(start: PathPoint, alphas: Floats) -> bool:
+def _is_long(design: Design, start: PathPoint, alphas: Floats) -> bool:
     """Tell whether the walk goes so far that it should begin with the moments."""
     if alphas[-1] <= DEEP * start.alpha:
         return True
-    return len(start.beta) <= COLUMNS_PER_BLOCK * fewest_blocks(alphas)
+    return design.n_columns <= COLUMNS_PER_BLOCK * fewest_blocks(alphas)
 
 
 def with_waypoints(alphas: Floats, top: float) -> tuple[Floats, Mask]:
@@ -116,32 +144,36 @@ def with_waypoints(alphas: Floats, top: float) -> tuple[Floats, Mask]:
     return stops[order], order < len(alphas)
 
 
-def _in_reach(
-    design: MomentDesign,
-    terms: Terms,
-    target: int,
-    alphas: Floats,
-    settings: Settings,
-    beta: Floats,
-) -> Stretch:
-    """Walk with every column in the working set.
+@dataclass(eq=False)
+class _ByColumns(Route):
+    terms: Terms
+    target: int
+    settings: Settings
 
-    With an L2 term each alpha needs its own factorisation, which is then most of the work, so the
-    threads take the alphas in turn. That optimum is unique, so the answer is the same.
-    """
+    def on_working_set(self, design: Design, beta: Floats, index: Indices) -> SquaredBlocks:
+        return LeastSquaresBlocks(design, self.terms, self.target, self.settings, beta, index)
 
-    def solve(own: Floats) -> Solutions:
-        working = WorkingSet(design, target, terms, None)
-        working.beta = beta.copy()
-        return Methods(working, settings).solve(np.ascontiguousarray(own))
+    def in_reach(self, design: MomentDesign, alphas: Floats, beta: Floats) -> Stretch:
+        """Walk with every column in the working set.
 
-    count = 1
-    if design.n_columns > SHARED_FROM and terms.l2[terms.movable].all():
-        count = max(min(thread_count(), len(alphas) // FEWEST_SHARED), 1)
-    turns = [np.arange(first, len(alphas), count) for first in range(count)]
-    solutions = Solutions.joined(parallel_map(solve, [alphas[turn] for turn in turns]))
-    order = np.argsort(np.hstack(turns)) if count > 1 else slice(None)
-    return Stretch(np.arange(design.n_columns), solutions.select(order))
+        With an L2 term each alpha needs its own factorisation, which is then most of the work, so
+        the threads take the alphas in turn. That optimum is unique, so the answer is the same.
+        """
+
+        terms, target, settings = self.terms, self.target, self.settings
+
+        def solve(own: Floats) -> Solutions:
+            working = WorkingSet(design, target, terms, None)
+            working.beta = beta.copy()
+            return Methods(working, settings).solve(np.ascontiguousarray(own))
+
+        count = 1
+        if design.n_columns > SHARED_FROM and terms.l2[terms.movable].all():
+            count = max(min(thread_count(), len(alphas) // FEWEST_SHARED), 1)
+        turns = [np.arange(first, len(alphas), count) for first in range(count)]
+        solutions = Solutions.joined(parallel_map(solve, [alphas[turn] for turn in turns]))
+        order = np.argsort(np.hstack(turns)) if count > 1 else slice(None)
+        return Stretch(np.arange(design.n_columns), solutions.select(order))
 
 
 def gathered(stretches: list[Stretch], asked: Mask) -> Stretch:

@@ -43,6 +43,10 @@ class WorkingSet:
     def size(self) -> int:
         return len(self.columns.index)
 
+    @property
+    def has_gram(self) -> bool:
+        return bool(len(self._gram))
+
     def _describe(self) -> None:
         self.terms = self.all_terms.take(self.index)
         self.correlations: Floats = self.design.correlations[self.target, self.index]
@@ -70,8 +74,8 @@ class WorkingSet:
             room = min(max(int(size * GRAM_HEADROOM), usual), self.design.n_columns)
             self._gram, old = np.empty((room, room)), self._gram
             self._gram[:known, :known] = old
-        places = np.flatnonzero(self._stale)
-        if len(places):
+        if self._stale.any():
+            places = np.flatnonzero(self._stale)
             set_rows_and_columns(self._gram, places, np.ascontiguousarray(self.gram_rows(places)))
             self._stale[:] = False
         return self._gram

@@ -80,6 +80,11 @@ class GroupTerms(NamedTuple):
     def thresholds(self) -> Floats:
         return self.l1 + self.norms
 
+    @property
+    def strengths(self) -> Floats:
+        """What a slope is measured against. A group's entries share its norm."""
+        return np.asarray(self.l1 + self.norms / np.diff(self.starts)[self.numbers])
+
     def with_whole_groups(self, entries: Mask) -> Mask:
         """Return these entries, and all that share a group with one of them."""
         numbers = self.numbers

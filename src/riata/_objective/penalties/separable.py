@@ -35,12 +35,21 @@ class Terms(NamedTuple):
         return self.lower < self.upper
 
     @property
+    def separable(self) -> "Terms":
+        return self
+
+    @property
     def unpenalised(self) -> Mask:
         return np.asarray(self.l1 + self.l2 == 0)
 
     @property
     def thresholds(self) -> Floats:
         """The gradient at which each entry, if no other had any, would leave zero."""
+        return self.l1
+
+    @property
+    def strengths(self) -> Floats:
+        """What a slope is measured against."""
         return self.l1
 
     def with_whole_groups(self, entries: Mask) -> Mask:

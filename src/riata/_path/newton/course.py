@@ -8,21 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riata._objective import Terms
+from riata._objective import AnyTerms
 from riata._objective.losses import Loss, Start, Sums
+from riata._path.walk import WAYPOINT_SLACK
 from riata._runtime.arrays import Floats, Indices, Mask
 from riata._solvers.newton.goal import Goal, Point
 from riata._solvers.newton.method import Ending, Outcome
 from riata._solvers.solutions import Solutions
-
-# An alpha that is only a step on the way is solved this many times less closely.
-WAYPOINT_SLACK = 1e4
-# A path is carried on for at most this many times the distance that its slope is taken over.
-FARTHEST_GUESS = 2.0
-# The latest points of a path, from which the next is guessed.
-POINTS_KEPT = 4
-# The polynomial goes through more points than this only where no entry has come or gone.
-POINTS_ACROSS_CORNERS = 3
 
 
 @dataclass(eq=False)
@@ -43,7 +35,7 @@ class Course:
 
     loss: Loss
     training_set: int
-    terms: Terms
+    terms: AnyTerms
     alphas: Floats
     start: Point  # The optimum at `top`, or a warm start if that is 0.
     top: float
@@ -100,31 +92,6 @@ class Walker(ABC):
 
     @abstractmethod
     def walk(self, courses: Sequence[Course]) -> list[Walked]: ...
-
-
-def heading(passed: Sequence[tuple[float, Point]], alpha: float) -> tuple[Floats, Floats]:
-    """Carry a path's coefficients and gradients on to `alpha`, by a polynomial in log alpha."""
-    last = passed[-1][1]
-    if not alpha or not passed[0][0]:
-        return last.beta, last.gradient
-    places, wanted = [math.log(each) for each, _ in reversed(passed)], math.log(alpha)
-    count, support = 1, last.beta != 0
-    while count < len(passed) and places[count] > places[count - 1] > wanted:
-        if places[0] - wanted > FARTHEST_GUESS * (places[count] - places[count - 1]):
-            break
-        if count >= POINTS_ACROSS_CORNERS and (support != (passed[-1 - count][1].beta != 0)).any():
-            break
-        count += 1
-    if count == 1:
-        return last.beta, last.gradient
-    nodes, points = places[:count], [point for _, point in passed[: -count - 1 : -1]]
-    weights = np.array(
-        [
-            math.prod((wanted - other) / (own - other) for other in nodes if other != own)
-            for own in nodes
-        ]
-    )
-    return weights @ [each.beta for each in points], weights @ [each.gradient for each in points]
 
 
 def solutions_of(outcomes: Sequence[Outcome]) -> Solutions:

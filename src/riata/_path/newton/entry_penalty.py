@@ -1,10 +1,11 @@
 """A caller's penalty, as it falls on every entry of Newton's method."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from riata._objective import Penalty, Terms
+from riata._objective import AnyTerms, GroupTerms, Penalty, Terms
 from riata._path.newton.course import Walker
 from riata._runtime.arrays import Floats, Mask
 
@@ -16,36 +17,46 @@ class EntryPenalty:
     penalty: Penalty
     is_off: bool = False  # At an alpha of 0, which leaves only the bounds.
 
+    @cached_property
+    def _stated(self) -> Penalty:
+        """The penalty, with the groups that the loss asks for."""
+        return self.penalty.joining_outputs() if self.walker.loss._joins_outputs else self.penalty
+
     @property
     def shared_columns(self) -> Mask:
         """The columns, and then the intercept, on which all classes can shift for nothing."""
         if self.walker.loss._n_outputs == 1:
             return np.zeros(len(self.walker.centres) + 1, dtype=bool)
-        terms = self.penalty.terms(self.walker.sets[0])
-        is_free = self.is_off | (terms.l1 + terms.l2 == 0)
+        terms, norms = self._stated.parts(self.walker.sets[0], 1.0)
+        is_free = self.is_off | (terms.unpenalised & (norms == 0))
         return np.append(is_free & np.isinf(terms.lower) & np.isinf(terms.upper), True)
 
-    def terms(self, place: int) -> Terms:
+    def terms(self, place: int) -> AnyTerms:
         """Return it for one training set, in the units that all the sets share.
 
         An output that is not present stays at 0. So does the likeliest class, in shared columns.
         """
-        own = self.walker.sets[place]
-        l1, l2, lower, upper = self.penalty.terms(own)
+        own, penalty, n_outputs = self.walker.sets[place], self._stated, self.walker.loss._n_outputs
+        (l1, l2, lower, upper), norms = penalty.parts(own, 1.0)
         if place:
             ratios = own.scales / self.walker.sets[0].scales
             l1, l2, lower, upper = l1 * ratios, l2 * ratios**2, lower / ratios, upper / ratios
+            norms = norms * ratios
         reach = np.inf if self.fit_intercept else 0.0
-        table = np.zeros((4, self.walker.loss._n_outputs, len(l1) + 1))
-        table[2:, :, -1] = [[-reach], [reach]]
+        table = np.zeros((5, n_outputs, len(l1) + 1))
+        table[2:4, :, -1] = [[-reach], [reach]]
         table[2, :, :-1], table[3, :, :-1] = lower, upper
         if not self.is_off:
-            table[0, :, :-1], table[1, :, :-1] = l1, l2
+            table[0, :, :-1], table[1, :, :-1], table[4, :, :-1] = l1, l2, norms
         table[:, ~own.start.present] = 0.0
         table[:, own.start.intercepts.argmax(), self.shared_columns] = 0.0
-        return Terms(*table.reshape(4, -1))
+        terms, norms = Terms(*table[:4].reshape(4, -1)), table[4].ravel()
+        if penalty.is_separable or not norms.any():
+            return terms._replace(l1=terms.l1 + norms)
+        numbers = np.pad(penalty.groups.entry_numbers(len(l1), n_outputs), ((0, 0), (0, 1)))
+        return GroupTerms.of(terms, norms, numbers.ravel())
 
-    def strengths(self, terms: Terms) -> Floats:
+    def strengths(self, terms: AnyTerms) -> Floats:
         """Return what an alpha of 1 is to each entry's gradient.
 
         An unpenalised entry takes no more than any other. An intercept takes less still, since in
@@ -56,7 +67,7 @@ class EntryPenalty:
             np.ones(len(whole.scales)) if penalty.standardize else 1 / whole.scales, 1
         )
         if penalty.l1_ratio > 0:
-            table = terms.l1.reshape(-1, len(units)) / penalty.l1_ratio
+            table = terms.strengths.reshape(-1, len(units)) / penalty.l1_ratio
         else:
             table = terms.l2.reshape(-1, len(units)) / units
         penalised = table > 0
@@ -68,6 +79,6 @@ class EntryPenalty:
         table[:, -1] = (table / distances).min()
         return table.ravel()
 
-    def has_free_columns(self, terms: Terms) -> bool:
-        free = terms.movable & (terms.l1 + terms.l2 == 0)
+    def has_free_columns(self, terms: AnyTerms) -> bool:
+        free = terms.movable & terms.unpenalised
         return bool(free.reshape(self.walker.loss._n_outputs, -1)[:, :-1].any())

@@ -9,6 +9,7 @@ import numpy as np
 
 from riata._design import Rows, row_design
 from riata._design.sparse import SparseDesign
+from riata._objective import Terms
 from riata._objective.losses import Loss, Observed, Sums
 from riata._path.blocks import BlockWalk, PathPoint, Stretch
 from riata._path.newton.course import Course, TrainingSet, Walked, Walker
@@ -80,16 +81,18 @@ class InTurn(Walker):
         terms, alphas, start = course.terms, course.alphas, course.start
         movable, asked = np.flatnonzero(terms.movable), np.ones(len(alphas), dtype=bool)
         is_few = len(movable) <= FEW_ENTRIES
-        if is_few or not (alphas[0] and terms.l1.any()):
-            is_wide_ridge = not is_few and suits_row_space(self.design, terms, alphas[0])
-            starts = self._through_row_space(course) if is_wide_ridge else None
+        if is_few or not (alphas[0] and terms.thresholds.any()):
+            starts = None
+            if isinstance(terms, Terms) and not is_few:
+                is_wide_ridge = suits_row_space(self.design, terms, alphas[0])
+                starts = self._through_row_space(course, terms) if is_wide_ridge else None
             working = WorkingEntries(course, self.surface(movable))
             stretches = [Stretch(movable, working.solve_alone(starts))]
         else:
             stops = alphas
             if course.top:
                 stops, asked = with_waypoints(alphas, course.top)
-            needed = (start.beta != 0) | (terms.movable & (terms.l1 == 0))
+            needed = (start.beta != 0) | (terms.movable & (terms.thresholds == 0))
             blocks = BlockWalk(
                 terms,
                 PathPoint(course.top or float(alphas[0]), start.beta, start.gradient),
@@ -102,9 +105,9 @@ class InTurn(Walker):
         endings = [working.endings[alpha] for alpha in alphas.tolist()]
         return [Walked(*gathered(stretches, asked), endings)]
 
-    def _through_row_space(self, course: Course) -> Iterator[Point]:
+    def _through_row_space(self, course: Course, ridge: Terms) -> Iterator[Point]:
         """Yield a point that is all but the optimum, for each alpha."""
-        space = RowSpace(self.design, course.terms)
+        space = RowSpace(self.design, ridge)
         small = InTurn(space.rows, self.loss, self.design.fit_intercept)
         small.sets[0].start = self.sets[0].start
         terms = space.terms(small.inverse_scales)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from riata._design import row_design
-from riata._objective import CLEAR_PULL, DEFAULT_TOL, Penalty, Terms
+from riata._objective import CLEAR_PULL, DEFAULT_TOL, AnyTerms, Penalty, closeness
 from riata._objective.losses import Loss, Sums
 from riata._path.descent import solve_by_descent
 from riata._path.fits import Fits
@@ -28,9 +28,6 @@ from riata._solvers.newton.goal import GRADIENT_ROUNDING, Point
 from riata._solvers.newton.method import Ending
 from riata._solvers.newton.passes import Pieces
 
-# At the default `tol` the optimality conditions hold to this share of alpha. A gap of 1e-8 alone
-# would leave an elastic net's coefficients with three digits.
-CONDITIONS = 4e-7
 MOST_STEPS = 500
 # As the effect of a standard deviation, or of a dummy. Few true effects on a log scale pass 3.
 ROOM_WHEN_SEPARATED = 10.0
@@ -56,7 +53,7 @@ class Top(NamedTuple):
 
     alpha: float
     point: Point
-    terms: Terms
+    terms: AnyTerms
     is_separated: bool
 
 
@@ -107,7 +104,7 @@ class LossProblem:
             curvature = null.curvature
             if not self.loss._eta_scale:  # Huber's null fit may have no residual within delta.
                 curvature = max(curvature, null.residual**2 / (2 * null.value or 1.0))
-            high, low = ridge_range(top.terms, eps)
+            high, low = ridge_range(top.terms.separable, eps)
             return (curvature or 1.0) * high, (curvature or 1.0) * low
 
         return grid_between(alphas, eps, ends)
@@ -206,7 +203,7 @@ class LossProblem:
         return walker.points(sets, [origin] * len(sets))
 
     def _minimised(
-        self, all_terms: Sequence[Terms], starts: Sequence[Point], nulls: Sequence[Point]
+        self, all_terms: Sequence[AnyTerms], starts: Sequence[Point], nulls: Sequence[Point]
     ) -> list[tuple[Floats, Ending]]:
         """Fit each training set's movable entries, which have no penalty."""
         courses = [
@@ -222,7 +219,7 @@ class LossProblem:
         on_entries = self._on_entries(penalty)
         all_terms, separated = [on_entries.terms(each) for each in sets], [False] * len(sets)
         if any(map(on_entries.has_free_columns, all_terms)):
-            held = [terms.without(terms.l1 + terms.l2 > 0) for terms in all_terms]
+            held = [terms.separable.without(~terms.unpenalised) for terms in all_terms]
             with np.errstate(over="ignore", invalid="ignore"):
                 found = self._minimised(held, points, points)
             points = self.walker.points(sets, [beta for beta, _ in found])
@@ -234,7 +231,7 @@ class LossProblem:
             if is_separated:
                 # The rest of the path is fitted with the free entries in a box. It has room for
                 # those that do not diverge to move as the other columns come in.
-                free, reach = terms.l1 + terms.l2 == 0, np.abs(point.beta) + self._room()
+                free, reach = terms.unpenalised, np.abs(point.beta) + self._room()
                 lower = np.where(free, np.maximum(-reach, terms.lower), terms.lower)
                 upper = np.where(free, np.minimum(reach, terms.upper), terms.upper)
                 terms = terms._replace(lower=lower, upper=upper)
@@ -268,7 +265,7 @@ class LossProblem:
     def _course(
         self,
         place: int,
-        terms: Terms,
+        terms: AnyTerms,
         alphas: Floats,
         start: Point,
         settings: Settings,
@@ -276,7 +273,6 @@ class LossProblem:
         null: Sums | None = None,
     ) -> Course:
         null, tol = null or self._nulls[place].sums, min(settings.tol, DEFAULT_TOL)
-        closeness = CONDITIONS * math.sqrt(tol / DEFAULT_TOL)
         penalty = self._on_entries(settings.penalty)
         has_free_columns = penalty.has_free_columns(terms)
         largest = float(np.abs(start.gradient).max(where=terms.movable, initial=0.0))
@@ -287,8 +283,8 @@ class LossProblem:
             alphas=alphas,
             start=start,
             top=top,
-            tolerances=closeness * penalty.strengths(terms),
-            largest_tolerance=closeness * largest,
+            tolerances=closeness(tol) * penalty.strengths(terms),
+            largest_tolerance=closeness(tol) * largest,
             wanted_gap=max(tol * null.value, 1e-300) if self.loss._is_convex else math.inf,
             null=null,
             size=self._size(place),

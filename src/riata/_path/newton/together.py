@@ -15,19 +15,19 @@ import numpy as np
 from riata._design import Rows, row_design
 from riata._design.base import spread_of
 from riata._objective.losses import Loss
+from riata._path.heading import POINTS_KEPT, heading
 from riata._path.newton.course import (
-    POINTS_KEPT,
     Course,
     TrainingSet,
     Walked,
     Walker,
-    heading,
     solutions_of,
 )
 from riata._runtime.arrays import Floats, Indices
 from riata._runtime.memory import FLOAT_BYTES, memory_limit, over_the_limit
+from riata._solvers.newton.choice import steering_by
 from riata._solvers.newton.goal import Point
-from riata._solvers.newton.hessian import Hessian, HessianSteering
+from riata._solvers.newton.hessian import Hessian
 from riata._solvers.newton.method import Newton, Outcome
 from riata._solvers.newton.passes import Layout, Passes, Pieces
 from riata._solvers.newton.steering import Age, Refresh, Request
@@ -212,7 +212,7 @@ class Together(Walker):
             if not insisting or id(runner.lane) in insisting:
                 assert runner.lane.hessian is not None
                 point = _refresh_of(runner).point
-                runner.answer(HessianSteering(runner.lane.hessian, runner.newton.goal, point))
+                runner.answer(steering_by(runner.lane.hessian, runner.newton.goal, point))
 
     def _sampled_share(self, lanes: list[Lane]) -> float:
         """A Hessian is worth more rows if it serves more fits, or they are nearer their ends."""
@@ -252,7 +252,7 @@ def _set_out(lane: Lane, count: int) -> list[Runner]:
     for place, alpha in enumerate(course.alphas[first : first + count].tolist(), first):
         goal, steering, guess = course.goal(alpha), None, None
         if lane.hessian is not None:
-            steering = HessianSteering(lane.hessian, goal, last)
+            steering = steering_by(lane.hessian, goal, last)
             guess = steering.guess(goal, last, *heading(passed, alpha))
         lane.fits.append(Newton(goal, last, steering))
         runners.append(Runner(lane, place, lane.fits[-1].run(guess)))

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from riata._path.blocks import BlockSolver
-from riata._path.newton.course import POINTS_KEPT, Course, heading, solutions_of
+from riata._path.heading import NEAR_ALPHA, POINTS_KEPT, heading
+from riata._path.newton.course import Course, solutions_of
 from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Indices, Mask
 from riata._runtime.threads import parallel_map, thread_count
 from riata._solvers.newton.columns import OnColumns
@@ -16,8 +17,6 @@ from riata._solvers.newton.method import Ending, Newton, Outcome
 from riata._solvers.newton.steering import Steering
 from riata._solvers.solutions import Solutions
 
-# An alpha within this ratio of the last is near enough for a guess, and for a warm start's costs.
-NEAR_ALPHA = 2.5
 # Conjugate gradients' products are too short to share between threads. From this cost, two threads
 # take the alphas of a block in turn instead.
 TRACKED_COST = 2e5
@@ -57,7 +56,8 @@ class WorkingEntries(BlockSolver):
 
     @property
     def needed(self) -> Mask:
-        return np.asarray((self._track.passed[-1][1].beta != 0) | (self._course.terms.l1 == 0))
+        terms, beta = self._course.terms, self._track.passed[-1][1].beta
+        return terms.with_whole_groups((beta != 0) | (terms.thresholds == 0))
 
     def _solve_at(self, track: Track, alpha: float) -> Outcome:
         outcome = track.solve(self._course, alpha, alpha in self._asked)

@@ -8,10 +8,11 @@ from riata._objective.losses import Observed, Sums
 from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats
 from riata._runtime.memory import FLOAT_BYTES, memory_limit
 from riata._runtime.threads import stop_if_cancelled
-from riata._solvers.newton.conjugate import Budget, ConjugateSteering
+from riata._solvers.newton.choice import steering_by, steering_by_products
+from riata._solvers.newton.conjugate import Budget
 from riata._solvers.newton.entries import MULTIPLICATION, Entries
 from riata._solvers.newton.goal import Goal, Point
-from riata._solvers.newton.hessian import Hessian, HessianSteering
+from riata._solvers.newton.hessian import Hessian
 from riata._solvers.newton.method import Newton, Outcome
 from riata._solvers.newton.steering import Age, Refresh, Steering
 
@@ -82,7 +83,7 @@ class OnColumns:
         entries, point = self.entries, request.point
         curvature = self._observed.curvature(self.linear(point.beta), damping=request.damping)
         size, rows = len(point.beta), curvature.diagonal.size
-        active = int(np.count_nonzero((point.beta != 0) | (goal.terms.l1 == 0)))
+        active = int(np.count_nonzero((point.beta != 0) | (goal.terms.thresholds == 0)))
         product = PRODUCT_OVERHEAD + 2 * entries.product_cost + 3 * rows
         step = 2 * entries.product_cost + ROW * rows + active * (3 * size + active)
         hessian = entries.gram_cost + 2 * ROW * rows + 8 * size**2 + MULTIPLICATION * active**3 / 2
@@ -93,7 +94,7 @@ class OnColumns:
         if SQUARES_HELD * FLOAT_BYTES * size**2 > memory_limit():
             self._budget = self._budget or Budget(0)
             self._budget.left = MOST_PRODUCTS
-            return ConjugateSteering(entries, curvature, point, self._budget)
+            return steering_by_products(entries, curvature, goal, point, self._budget)
 
         exact = hessian * (WARM_HESSIANS if is_warm else COLD_HESSIANS) + USUAL_STEPS * step
         affordable = exact / product
@@ -103,6 +104,6 @@ class OnColumns:
             self._products_needed = max(self._products_needed, RETRY_BUDGET * affordable)
         elif affordable >= needed and not must_be_explicit:
             self._budget = self._budget or Budget(affordable)
-            return ConjugateSteering(entries, curvature, point, self._budget)
+            return steering_by_products(entries, curvature, goal, point, self._budget)
         age = Age(point, price=max(hessian / step, HESSIAN_OVERHEAD / STEP_OVERHEAD))
-        return HessianSteering(Hessian(entries.gram(curvature), age), goal, point)
+        return steering_by(Hessian(entries.gram(curvature), age), goal, point)

@@ -80,8 +80,7 @@ class ConjugateSteering(Steering):
     def _on_face(
         self, entries: Entries, walls: Terms, beta: Floats, slope: Floats, left: float
     ) -> Floats:
-        diagonal, within = self._curvature.diagonal, self._curvature.within_rows
-        sizes = entries.squares(diagonal if within is None else np.maximum(diagonal - within**2, 0))
+        sizes = entries.sizes(self._curvature)
         ridge = walls.l2 + LEAST_CURVATURE * (sizes.max() or 1.0)
         sizes += ridge
         if isinstance(entries.design, SparseDesign) and not walls.l1.any():
@@ -92,7 +91,7 @@ class ConjugateSteering(Steering):
         size = first_size = float(rest @ direction)
         while size > left * left * first_size:
             stop_if_cancelled()
-            turned = entries.products(self._curvature.times(entries.linear(direction)))
+            turned = entries.turned(self._curvature, direction)
             turned += ridge * direction
             bend = float(direction @ turned)
             if not bend > 0:

@@ -46,6 +46,15 @@ class Entries(ABC):
     def gram(self, curvature: Curvature) -> Floats:
         """Return `gram_of` these entries."""
 
+    def sizes(self, curvature: Curvature) -> Floats:
+        """Return the diagonal of the Hessian, or roughly that."""
+        diagonal, within = curvature.diagonal, curvature.within_rows
+        return self.squares(diagonal if within is None else np.maximum(diagonal - within**2, 0))
+
+    def turned(self, curvature: Curvature, step: Floats) -> Floats:
+        """Return the Hessian times a step."""
+        return self.products(curvature.times(self.linear(step)))
+
     def exchanged(self, leaving: Indices, entering: Indices) -> "Entries":
         """Return these entries without those at some places, and with at least as many others.
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riata._objective import Terms, duality_gap
+from riata._design.products import size_of
+from riata._objective import AnyTerms
 from riata._objective.certificate import ROUNDING
 from riata._objective.losses import Loss, Sums
-from riata._runtime.arrays import Floats
+from riata._runtime.arrays import Floats, Mask
 from riata._runtime.compiled import kernel
 
 # A gradient is a sum over rows of residuals, which are themselves rounded.
@@ -51,66 +52,46 @@ class Move(NamedTuple):
 
 
 @kernel
-def _conditions(
-    terms: Terms,
-    alpha: float,
-    beta: Floats,
-    gradient: Floats,
-    tolerances: Floats,
-    sums: tuple[float, float, float, float],
-    size: float,
-    precision: float,
-    gap_from: float,
-    dual: Floats,
-) -> tuple[float, float, float, float]:
-    """Return the largest violation, the largest over its tolerance, the gap, and the rounding.
-
-    A dual point must have no gradient on an unpenalised entry. Here that gradient is set to 0, and
-    the gap takes what the entry's own Newton step would gain.
-    """
-    value, curvature, residual, pearson = sums
-    for j in range(len(beta)):
-        size += abs(beta[j])
-    rounding = precision * (residual + curvature * size)
-    worst = excess = unpenalised = 0.0
-    for j in range(len(beta)):
-        l1, l2, b = alpha * terms.l1[j], alpha * terms.l2[j], beta[j]
-        slope = gradient[j] - l2 * b
-        up = slope - (l1 if b >= 0 else -l1) if b < terms.upper[j] else 0.0
-        down = -slope - (l1 if b <= 0 else -l1) if b > terms.lower[j] else 0.0
-        violation = up if up > down else down
+def _worst(slopes: Floats, tolerances: Floats, rounding: float) -> tuple[float, float]:
+    """Return the largest violation, and the largest over its tolerance."""
+    worst = excess = 0.0
+    for j in range(len(slopes)):
+        violation = abs(slopes[j])
         worst = violation if violation > worst else worst
         over = violation / (tolerances[j] + rounding)
         excess = over if over > excess else excess
-        is_free = l1 + l2 == 0 and violation > 0
-        dual[j] = 0.0 if is_free else gradient[j]
-        unpenalised += violation * violation if is_free and violation > rounding else 0.0
-    if excess > gap_from:
-        return worst, excess, np.inf, rounding
-    gap = duality_gap(terms, alpha, beta, dual, 2 * pearson, rounding, value)
-    return worst, excess, gap + (unpenalised / curvature if unpenalised else 0.0), rounding
+    return worst, excess
 
 
 @kernel
-def _along(
-    terms: Terms, alpha: float, old: Floats, new: Floats, before: Floats, after: Floats
-) -> tuple[float, float, float, float]:
-    """Return the penalty's rise, the gradient at each end times the step, and |new|_1."""
-    rise = first = last = size = 0.0
+def _without_free(
+    is_free: Mask, slopes: Floats, gradient: Floats, rounding: float, dual: Floats
+) -> float:
+    """Copy the gradient but for unpenalised entries that have a slope, and sum those squared."""
+    total = 0.0
+    for j in range(len(slopes)):
+        violation = abs(slopes[j]) if is_free[j] else 0.0
+        dual[j] = 0.0 if violation > 0 else gradient[j]
+        total += violation * violation if violation > rounding else 0.0
+    return total
+
+
+@kernel
+def _along(old: Floats, new: Floats, before: Floats, after: Floats) -> tuple[float, float, float]:
+    """Return the gradient at each end times the step, and |new|_1."""
+    first = last = size = 0.0
     for j in range(len(old)):
         step = new[j] - old[j]
-        rise += terms.l1[j] * (abs(new[j]) - abs(old[j]))
-        rise += terms.l2[j] * step * (new[j] + old[j]) / 2
         first += before[j] * step
         last += after[j] * step
         size += abs(new[j])
-    return alpha * rise, first, last, size
+    return first, last, size
 
 
 @dataclass(frozen=True, eq=False)
 class Goal:
     loss: Loss
-    terms: Terms
+    terms: AnyTerms
     alpha: float
     tolerances: Floats  # On each entry's optimality condition.
     wanted_gap: float  # Infinite if the conditions alone decide.
@@ -121,26 +102,37 @@ class Goal:
     may_diverge: bool = False  # Whether it is still to be shown that they have a finite optimum.
 
     @cached_property
-    def _dual(self) -> Floats:
-        return np.empty(len(self.tolerances))
+    def _is_free(self) -> Mask:
+        return self.terms.unpenalised | (self.alpha == 0)
 
     def verdict(
         self, point: Point, precision: float = GRADIENT_ROUNDING, gap_from: float = NEAR_ENOUGH
     ) -> Verdict:
         """The gap is left infinite while the excess is above `gap_from`."""
-        at = (self.terms, self.alpha, point.beta, point.gradient)
-        violation, excess, gap, rounding = _conditions(
-            *at, self.tolerances, point.sums[:], self.size, precision, gap_from, self._dual
-        )
+        beta, sums, gap = point.beta, point.sums, np.inf
+        rounding = precision * (sums.residual + sums.curvature * (self.size + size_of(beta)))
+        slopes = self.terms.slopes(self.alpha, beta, point.gradient, rounding)
+        violation, excess = _worst(slopes, self.tolerances, rounding)
+        if excess <= gap_from:
+            gap = self._gap(point, slopes, rounding)
         if self.wanted_gap < gap < np.inf and violation > rounding:
             excess = max(excess, min(gap / self.wanted_gap, violation / rounding))
         return Verdict(violation, excess, gap, rounding)
 
+    def _gap(self, point: Point, slopes: Floats, rounding: float) -> float:
+        """A dual point must have no gradient on an unpenalised entry.
+
+        Here that gradient is set to 0, and the gap takes what the entry's own Newton step would gain.
+        """
+        sums, dual = point.sums, np.empty(len(slopes))
+        free = _without_free(self._is_free, slopes, point.gradient, rounding, dual)
+        gap = self.terms.gap(self.alpha, point.beta, dual, 2 * sums.pearson, rounding, sums.value)
+        return gap + (free / sums.curvature if sums.curvature else np.inf) if free else gap
+
     def move(self, old: Point, new: Point) -> Move:
         """The last steps gain less than the loss's rounding. Their gradients still measure it."""
-        rise, first, last, size = _along(
-            self.terms, self.alpha, old.beta, new.beta, old.gradient, new.gradient
-        )
+        rise = self.terms.rise(self.alpha, old.beta, new.beta)
+        first, last, size = _along(old.beta, new.beta, old.gradient, new.gradient)
         fall, by_gradients = old.sums.value - new.sums.value, (first + last) / 2
         if abs(fall - by_gradients) <= self._value_rounding(old.sums, size):
             fall = by_gradients
@@ -150,16 +142,13 @@ class Goal:
         return VALUE_ROUNDING * (abs(sums.value) + sums.residual * (self.size + length))
 
     def value_rounding(self, point: Point) -> float:
-        return self._value_rounding(point.sums, float(np.abs(point.beta).sum()))
+        return self._value_rounding(point.sums, size_of(point.beta))
 
     def promised(self, point: Point, beta: Floats) -> float:
         """Return the fall on the way to `beta` if the loss were linear."""
-        rise, first, _, _ = _along(
-            self.terms, self.alpha, point.beta, beta, point.gradient, point.gradient
-        )
-        return first - rise
+        first, _, _ = _along(point.beta, beta, point.gradient, point.gradient)
+        return first - self.terms.rise(self.alpha, point.beta, beta)
 
     def slope(self, point: Point, step: Floats) -> float:
         """Return how fast the objective falls along a step, at a point part of the way along it."""
-        pull = self.terms.l1 * np.sign(point.beta) + self.terms.l2 * point.beta
-        return float((point.gradient - self.alpha * pull) @ step)
+        return float((point.gradient - self.terms.pull(self.alpha, point.beta)) @ step)

@@ -2,7 +2,7 @@
 
 The Hessian and its Cholesky factor serve many steps and many alphas. Two things keep them useful as
 they age. They are rescaled by the rows' mean curvature. And each step starts from the best mix of
-the latest points, which is Anderson's acceleration: on a quadratic it is conjugate gradients.
+the latest points.
 """
 
 import math
@@ -21,6 +21,7 @@ from riata._solvers.least_squares.active_set import (
     empty_factor,
     follow,
 )
+from riata._solvers.newton.anderson import best_mix
 from riata._solvers.newton.goal import Goal, Point, Verdict
 from riata._solvers.newton.steering import Age, Steering
 
@@ -31,8 +32,6 @@ MOST_RESCALING = 10.0
 # The factor includes the L2 term, and is kept while that term is within this ratio of the true one.
 # With few entries it costs little, and is always made anew.
 L2_DRIFT, FEW_ENTRIES = 1.2, 64
-# An earlier point is left out of the mix if it adds less than this share of a new direction.
-NEW_DIRECTION = 1e-7
 # The pull of Levenberg and Marquardt, as a share of an entry's curvature. It falls with the
 # violation, so that it does not slow the last steps, but stays above the Hessian's rounding.
 PULL, LEAST_PULL, MOST_PULL = 1e-5, 1e-12, 1e-7
@@ -57,56 +56,12 @@ class Hessian:
         # What the length of y is to least squares.
         self.length = max(sums.residual / math.sqrt(max(sums.curvature, sizes.mean())), TINY)
 
-
-@kernel
-def _mix(
-    terms: Terms,
-    alpha: float,
-    betas: Floats,
-    gradients: Floats,
-    scratch: Floats,
-    system: Floats,
-    out: Floats,
-) -> None:
-    """Set `out` to the mix of the points, and of their gradients, that is best on the first's face.
-
-    With steps S from the first point and changes Y in the slope, the weights w solve
-    S'Y w = S' slope.
-    """
-    beta, gradient, count = betas[0], gradients[0], len(betas) - 1
-    step, slope = scratch[0], scratch[1]
-    for j in range(len(beta)):
-        l1 = terms.l1[j] if beta[j] > 0 else -terms.l1[j]
-        slope[j] = gradient[j] - alpha * (l1 + terms.l2[j] * beta[j])
-        out[0, j], out[1, j] = beta[j], gradient[j]
-    for a in range(count):
-        pull = 0.0
-        for j in range(len(beta)):
-            is_free = beta[j] != 0 and terms.lower[j] < beta[j] < terms.upper[j]
-            step[j] = betas[a + 1, j] - beta[j] if is_free else 0.0
-            pull += step[j] * slope[j]
-        system[a, count] = pull
-        for b in range(count):
-            other, theirs, bend = betas[b + 1], gradients[b + 1], 0.0
-            for j in range(len(beta)):
-                ridge = alpha * terms.l2[j] * (other[j] - beta[j])
-                bend += step[j] * (gradient[j] - theirs[j] + ridge)
-            system[a, b] = bend
-        system[a, count + 1] = abs(system[a, a])
-    used = 0
-    while used < count and system[used, used] > NEW_DIRECTION * system[used, count + 1]:
-        for a in range(used + 1, count):
-            share = system[a, used] / system[used, used]
-            for b in range(used, count + 1):
-                system[a, b] -= share * system[used, b]
-        used += 1
-    for a in range(used - 1, -1, -1):
-        weight = system[a, count] / system[a, a]
-        for earlier in range(a):
-            system[earlier, count] -= weight * system[earlier, a]
-        for j in range(len(beta)):
-            out[0, j] += weight * (betas[a + 1, j] - beta[j])
-            out[1, j] += weight * (gradients[a + 1, j] - gradient[j])
+    def rescaling(self, point: Point) -> float:
+        """Return how the rows' mean curvature has changed since it was taken."""
+        then = self.age.origin.sums.curvature
+        if not then > 0:
+            return 1.0
+        return min(max(point.sums.curvature / then, 1 / MOST_RESCALING), MOST_RESCALING)
 
 
 @kernel
@@ -146,7 +101,8 @@ class HessianSteering(Steering):
 
     def __init__(self, hessian: Hessian, goal: Goal, point: Point) -> None:
         beta, violation = point.beta, goal.verdict(point).violation
-        self.hessian, self.age, size, terms = hessian, hessian.age, len(beta), goal.terms
+        self.hessian, self.age, size = hessian, hessian.age, len(beta)
+        terms = goal.terms.separable
         self._units = units = hessian.length / hessian.roots
         self._scaled = Terms(
             np.empty(size), np.zeros(size), terms.lower / units, terms.upper / units
@@ -170,28 +126,18 @@ class HessianSteering(Steering):
         self._state = State.of(beta / units, signs, empty_factor(size), order)
         self._correlations, self._index = np.empty(size), np.arange(size)
         self._results = np.empty((1, size)), np.empty(1), np.empty(1, dtype=np.intp)
-        self._scratch, self._alphas = np.empty((2, size)), np.ones(1)
+        self._alphas = np.ones(1)
 
     def step(self, goal: Goal, point: Point, verdict: Verdict, history: Sequence[Point]) -> Floats:
-        if not history:
-            return self.guess(goal, point, point.beta, point.gradient)
-        betas = np.array([point.beta, *(each.beta for each in history)])
-        gradients = np.array([point.gradient, *(each.gradient for each in history)])
-        system, mixed = np.empty((len(history), len(history) + 2)), np.empty_like(self._scratch)
-        _mix(goal.terms, goal.alpha, betas, gradients, self._scratch, system, mixed)
-        return self.guess(goal, point, mixed[0], mixed[1])
+        return self.guess(goal, point, *best_mix(goal, point, history))
 
     def guess(self, goal: Goal, point: Point, beta: Floats, gradient: Floats) -> Floats:
         hessian, state, size = self.hessian, self._state, len(beta)
-        then, ratio = self.age.origin.sums.curvature, 1.0
-        if then > 0:
-            ratio = min(max(point.sums.curvature / then, 1 / MOST_RESCALING), MOST_RESCALING)
+        terms, ratio = goal.terms.separable, hessian.rescaling(point)
         if self._ridge is not None:
             self._follow_ridge(self._ridge, goal.alpha / ratio)
         model = (hessian.gram, self._scaled, self._correlations)
-        _pose(
-            goal.terms, goal.alpha, beta, gradient, self._units, ratio * hessian.length**2, *model
-        )
+        _pose(terms, goal.alpha, beta, gradient, self._units, ratio * hessian.length**2, *model)
 
         problem = (hessian.gram, self._correlations, self._index, self._scaled, False)
         solved = 0
@@ -202,7 +148,7 @@ class HessianSteering(Steering):
             self._standing = Standing(*fields)
             stop_if_cancelled()
         result = np.empty(size)
-        _unscale(goal.terms, self._scaled, state.beta, self._units, result)
+        _unscale(terms, self._scaled, state.beta, self._units, result)
         return result
 
     def _follow_ridge(self, ridge: Floats, strength: float) -> None:

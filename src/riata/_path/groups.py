@@ -1,0 +1,265 @@
+"""The path of squared loss with groups, for one target or for several that share their columns.
+
+The solver works on entries: each target's columns in turn. The targets share one scale, the root of
+the sum of their variances, so that the null objective is 1/2 as it is for one.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from riata._design import Design, MomentDesign
+from riata._objective import (
+    CLEAR_PULL,
+    DEFAULT_TOL,
+    NULL_OBJECTIVE,
+    GroupTerms,
+    Penalty,
+    Terms,
+    closeness,
+    projected_gap,
+    rounding_error,
+)
+from riata._objective.certificate import USUAL_ROUNDING
+from riata._path.blocks import PathPoint, SquaredBlocks, Stretch
+from riata._path.fits import Fits
+from riata._path.heading import NEAR_ALPHA, POINTS_KEPT, heading
+from riata._path.screening import Room
+from riata._path.settings import Settings
+from riata._path.walk import WAYPOINT_SLACK, Route, path_start, walk_from
+from riata._runtime.arrays import Floats, Indices, Mask
+from riata._runtime.threads import serial_blas
+from riata._solvers.groups.method import Aim, BlockMethod, start_towards
+from riata._solvers.groups.quadratic import OnWorkingSet
+from riata._solvers.solutions import Solutions
+from riata._solvers.working_set import WorkingSet
+
+MOST_STEPS = 20_000
+# Every step reads the whole working set, so it is kept tight.
+SPARE_SHARE, SPARE_COLUMNS, LONGEST_BLOCK = 0.2, 100, 12
+# A block's check holds this many gradients of every column, unless the targets alone are more.
+MOST_CHECKED = 96
+
+
+@dataclass(eq=False)
+class GroupProblem:
+    design: Design
+    penalty: Penalty
+    target: int
+
+    @cached_property
+    def targets(self) -> Indices:
+        if self.penalty.groups.joins_outputs:
+            return np.arange(self.design.n_targets)
+        return np.array([self.target])
+
+    @cached_property
+    def _y_scales(self) -> Floats:
+        return np.where(self.design.y_constant, 0.0, self.design.y_scales)[self.targets]
+
+    @cached_property
+    def y_scale(self) -> float:
+        return math.hypot(*self._y_scales) or 1.0
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each target's length in the shared units, as a column."""
+        return self._y_scales[:, None] / self.y_scale
+
+    @cached_property
+    def terms(self) -> GroupTerms:
+        return self.penalty.group_terms(self.design, self.y_scale, len(self.targets))
+
+    @cached_property
+    def by_columns(self) -> Terms:
+        """One target's terms, with each norm taken apart. It frees and keeps out the same columns."""
+        first = slice(self.design.n_columns)
+        terms = self.terms.separable._replace(l1=self.terms.thresholds)
+        return Terms(*(each[first] for each in terms))
+
+    def top(self) -> PathPoint:
+        """Return the least alpha at which every penalised group is zero, and the fit there."""
+        starts = [path_start(self.design, self.by_columns, each) for each in self.targets.tolist()]
+        beta = ([each.beta for each in starts] * self.shares).ravel()
+        gradient = ([each.gradient for each in starts] * self.shares).ravel()
+        alpha = self.terms.largest_alpha(gradient, CLEAR_PULL * rounding_error(beta))
+        return PathPoint(alpha, beta, gradient)
+
+    def solve(self, settings: Settings, alphas: Floats, warm: Floats | None) -> list[Fits]:
+        """Return each target's part of the fits at the falling `alphas`, which are above 0."""
+        design, n_targets = self.design, len(self.targets)
+        beta = None if warm is None else np.ravel(warm * design.scales / self.y_scale)
+        with serial_blas():
+            route = _ByGroups(self, settings, alphas)
+            entries, solutions = walk_from(design, route, self.top(), alphas, beta)
+        outputs, places = np.divmod(entries, design.n_columns)
+        columns = np.unique(places)
+        tables = np.zeros((n_targets, len(alphas), len(columns)))
+        tables[outputs, :, np.searchsorted(columns, places)] = solutions.betas.T
+        tables *= (self.y_scale / design.y_scales[self.targets])[:, None, None]
+        return [
+            Fits.of(
+                design,
+                settings,
+                alphas,
+                np.full(len(alphas), target),
+                columns,
+                solutions._replace(betas=table),
+            )
+            for target, table in zip(self.targets, tables, strict=True)
+        ]
+
+
+class _ByGroups(Route):
+    terms: GroupTerms
+
+    def __init__(self, problem: GroupProblem, settings: Settings, asked: Floats) -> None:
+        self.problem, self.terms, self.asked = problem, problem.terms, set(asked.tolist())
+        n_targets = len(problem.targets)
+        longest = min(max(MOST_CHECKED // n_targets, 1), LONGEST_BLOCK)
+        self.room = Room(SPARE_SHARE, SPARE_COLUMNS * n_targets, longest)
+        self.most_steps = settings.max_iter or MOST_STEPS
+        self.wanted_gap = min(settings.tol, DEFAULT_TOL) * NULL_OBJECTIVE
+        strengths = self.terms.strengths / settings.penalty.l1_ratio
+        least = strengths.min(where=strengths > 0, initial=np.inf)
+        # On the optimality conditions at an alpha of 1, and at most.
+        self.tolerances = closeness(settings.tol) * np.where(strengths > 0, strengths, least)
+        self.largest_tolerance = closeness(settings.tol)
+
+    def on_working_set(self, design: Design, beta: Floats, index: Indices) -> "GroupBlocks":
+        return GroupBlocks(self, design, beta, np.unique(index % design.n_columns))
+
+    def in_reach(self, design: MomentDesign, alphas: Floats, beta: Floats) -> Stretch:
+        blocks = GroupBlocks(self, design, beta, None)
+        return Stretch(blocks.index, blocks.solutions(alphas))
+
+
+class GroupBlocks(SquaredBlocks):
+    """The block solver on a working set of columns, or on all those of a dense Z'Z."""
+
+    def __init__(
+        self, route: _ByGroups, design: Design, beta: Floats, columns: Indices | None
+    ) -> None:
+        self._route, self._problem = route, route.problem
+        self._n_targets = len(route.problem.targets)
+        self._working = WorkingSet(design, 0, route.problem.by_columns, columns)
+        self._method = BlockMethod(OnWorkingSet(self._working, self._n_targets))
+        self._describe()
+        self._passed = [self._point(math.inf, beta[self.index])]
+        self._block: list[PathPoint] = []  # The latest, after the points before it.
+
+    def _describe(self) -> None:
+        working, problem = self._working, self._problem
+        firsts = np.arange(self._n_targets)[:, None] * working.design.n_columns
+        self._index = (firsts + working.index).ravel()
+        self._terms = self._route.terms.take(self._index)
+        self._tolerances = self._route.tolerances[self._index]
+        correlations = working.design.correlations[np.ix_(problem.targets, working.index)]
+        self._correlations = (correlations * problem.shares).ravel()
+
+    def _point(self, alpha: float, beta: Floats) -> PathPoint:
+        return PathPoint(alpha, beta, self._correlations - self._method.quadratic.times(beta))
+
+    @property
+    def index(self) -> Indices:
+        return self._index
+
+    @property
+    def needed(self) -> Mask:
+        needed = (self._passed[-1].beta != 0).reshape(self._n_targets, -1).any(axis=0)
+        needed[self._method.factor.order] = True
+        is_free = self._terms.thresholds == 0
+        return self._terms.with_whole_groups(np.tile(needed, self._n_targets) | is_free)
+
+    def widened(self) -> Floats:
+        whole = np.zeros(len(self._route.terms.l1))
+        whole[self.index] = self._passed[-1].beta
+        return whole
+
+    def solutions(self, alphas: Floats) -> Solutions:
+        found = [self._solve_at(alpha) for alpha in alphas.tolist()]
+        betas, gaps, counts = map(np.array, zip(*found, strict=True))
+        return Solutions(betas, gaps, counts, "block")
+
+    def solve(self, alphas: Floats) -> tuple[Solutions, Floats]:
+        working, problem, before = self._working, self._problem, self._passed
+        solutions = self.solutions(alphas)
+        self._block = [*before, *map(PathPoint, alphas.tolist(), solutions.betas, solutions.betas)]
+        origins = [working.design.origin(each) for each in problem.targets] * problem.shares
+        fitted = working.columns.combine(solutions.betas.reshape(-1, working.size))
+        states = np.tile(origins, (len(alphas), 1)) - fitted
+        return solutions, working.design.gradients(states).reshape(len(alphas), -1)
+
+    def restart(self, solutions: Solutions, row: int) -> None:
+        end = len(self._block) - len(solutions.gaps) + row + 1
+        earlier = self._block[max(end - POINTS_KEPT, 0) : end]
+        self._passed = [self._point(each.alpha, each.beta) for each in earlier]
+
+    def admit(self, entering: Indices, free_places: Indices) -> None:
+        working, size = self._working, self._working.size
+        leaving = free_places[free_places < size]
+        working.admit(entering[entering < working.design.n_columns], leaving)
+        self._method.use(OnWorkingSet(working, self._n_targets))
+        self._describe()
+        for place, (alpha, beta, _) in enumerate(self._passed):
+            table = np.zeros((self._n_targets, working.size))
+            table[:, :size] = beta.reshape(self._n_targets, -1)
+            table[:, leaving] = 0.0
+            self._passed[place] = self._point(alpha, table.ravel())
+
+    def _solve_at(self, alpha: float) -> tuple[Floats, float, int]:
+        route, terms = self._route, self._terms
+        is_asked = alpha in route.asked
+        tolerances = np.minimum(self._tolerances * alpha, route.largest_tolerance)
+        tolerances *= 1.0 if is_asked else WAYPOINT_SLACK
+        point, n_steps, gap = self._start(alpha), 0, math.inf
+
+        def is_enough(beta: Floats, gradient: Floats) -> bool:
+            nonlocal gap
+            gap = self._gap(alpha, beta, gradient) if is_asked else 0.0
+            return gap <= route.wanted_gap
+
+        # Steps keep the gradient up to date, with their rounding. After a long way it is taken anew.
+        while True:
+            rounding, steps_left, gap = (
+                rounding_error(point.beta),
+                route.most_steps - n_steps,
+                math.inf,
+            )
+            aim = Aim(terms, alpha, tolerances, rounding, steps_left, is_enough)
+            beta, gradient, count, travelled = self._method.minimise(
+                aim, point.beta, point.gradient
+            )
+            n_steps += count
+            if travelled <= 1 + min(np.abs(beta).sum(), np.abs(point.beta).sum()):
+                point = PathPoint(alpha, beta, gradient)
+                break
+            point = self._point(alpha, beta)
+        if not gap <= route.wanted_gap:
+            gap = self._gap(*point)
+        earlier = [
+            each for each in self._passed[1 - POINTS_KEPT :] if alpha < each.alpha < math.inf
+        ]
+        self._passed = [*earlier, point]
+        # The gap forgives a gradient that is only rounding. Along near-copies, that adds up.
+        forgiven = rounding_error(beta) / USUAL_ROUNDING * math.sqrt(beta @ beta)
+        return beta, gap + forgiven, max(n_steps, 1)
+
+    def _start(self, alpha: float) -> PathPoint:
+        """Return the last point, or where the path is heading if that is better."""
+        last = self._passed[-1]
+        if len(self._passed) < 2 or not alpha < last.alpha <= NEAR_ALPHA * alpha:
+            return last
+        foreseen = heading([(each.alpha, each) for each in self._passed], alpha)
+        diagonal = self._method.quadratic.diagonal
+        guess = self._point(alpha, start_towards(self._terms, alpha, *foreseen, diagonal))
+        fall = (last.gradient + guess.gradient) @ (guess.beta - last.beta) / 2
+        return guess if fall > self._terms.rise(alpha, last.beta, guess.beta) else last
+
+    def _gap(self, alpha: float, beta: Floats, gradient: Floats) -> float:
+        total = float(np.vdot(self._problem.shares, self._problem.shares))
+        squared_error = max(total - float(beta @ (self._correlations + gradient)), 0.0)
+        at = (alpha, beta, gradient, squared_error)
+        return projected_gap(self._terms, *at, self._working.gram_rows, self._n_targets)

@@ -1,0 +1,96 @@
+"""The second derivative G of a loss, as the block solver uses it."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from riata._runtime.arrays import Floats, Indices
+from riata._runtime.compiled import kernel
+from riata._solvers.working_set import WorkingSet
+
+# Costs, in reads of one value from a dense matrix: of a sparse entry, and of a multiplication
+# within a product of matrices.
+SPARSE_ENTRY, MULTIPLICATION = 5.0, 0.5
+# A working set of up to this many columns keeps all of its Z'Z, once any of that is needed.
+MOST_KEPT = 4_000
+# If a step moves under this share of the columns, their rows are gathered before a product.
+FEW_MOVED = 0.6
+
+
+class Quadratic(ABC):
+    """G on some columns. With several targets each has the same G, and entries go target by target."""
+
+    diagonal: Floats  # Of each entry, or a guess at it. It is above 0.
+    n_targets = 1
+    has_blocks = True
+
+    @property
+    @abstractmethod
+    def product_cost(self) -> float: ...
+
+    @abstractmethod
+    def times(self, step: Floats) -> Floats: ...
+
+    def block(self, down: Indices, across: Indices) -> Floats:
+        """Return a part of G as a new array, if it `has_blocks`."""
+        raise NotImplementedError
+
+
+@kernel
+def _fill_combination(matrix: Floats, weights: Floats, out: Floats) -> None:
+    """Set `out` to weights @ matrix on its leading square, reading only rows that have weight."""
+    size = len(out)
+    for j in range(size):
+        out[j] = 0.0
+    waiting = -1
+    for k in range(size):
+        if weights[k] != 0 and waiting < 0:
+            waiting = k
+        elif weights[k] != 0:
+            first, second, a, b = matrix[waiting], matrix[k], weights[waiting], weights[k]
+            for j in range(size):
+                out[j] += a * first[j] + b * second[j]
+            waiting = -1
+    if waiting >= 0:
+        for j in range(size):
+            out[j] += weights[waiting] * matrix[waiting, j]
+
+
+def combination(matrix: Floats, weights: Floats) -> Floats:
+    out = np.empty(len(weights))
+    _fill_combination(matrix, weights, out)
+    return out
+
+
+class OnWorkingSet(Quadratic):
+    """Z'Z of a working set's columns, multiplied as such or through the columns themselves."""
+
+    def __init__(self, working: WorkingSet, n_targets: int) -> None:
+        self._working, self.n_targets = working, n_targets
+        columns, size = working.columns, working.size
+        self.diagonal = np.ones(n_targets * size)
+        stored = SPARSE_ENTRY * columns.values.nnz if columns.is_sparse else columns.values.size
+        through_columns = stored * (1 if columns.of_gram else 2)
+        self._by_gram = working.has_gram and size * size <= through_columns
+        self._cost = size * size if self._by_gram else through_columns
+
+    @property
+    def product_cost(self) -> float:
+        return self._cost * (1 + MULTIPLICATION * (self.n_targets - 1))
+
+    def times(self, step: Floats) -> Floats:
+        working, table = self._working, step.reshape(self.n_targets, -1)
+        if not self._by_gram:
+            flat = step if self.n_targets == 1 else table
+            return working.columns.gradients(working.columns.combine(flat)).ravel()
+        if self.n_targets == 1:
+            return combination(working.gram(), step)
+        moved = np.flatnonzero(table.any(axis=0))
+        rows = moved if len(moved) < FEW_MOVED * working.size else slice(working.size)
+        return np.asarray(table[:, rows] @ working.gram()[rows, : working.size]).ravel()
+
+    def block(self, down: Indices, across: Indices) -> Floats:
+        working = self._working
+        if working.has_gram or working.size <= MOST_KEPT:
+            return np.asarray(working.gram().take(down, axis=0).take(across, axis=1))
+        return working.columns.select(down).gram(working.columns.select(across))

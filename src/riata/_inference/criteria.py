@@ -5,7 +5,8 @@ With n rows, noise variance v and df degrees of freedom, each criterion is
     n log(2 pi v) + RSS / v + price * df,
 
 where the price is 2 for AIC and log n for BIC. The extended BIC (Chen and Chen, 2008) adds
-2 log C(p, df), for the number of ways to pick that many of the p columns. Weights count as repeats.
+2 log C(p, df), for the number of ways to pick that many of the p columns. With groups it counts
+the ways to pick as many groups, and then as many columns in them. Weights count as repeats.
 """
 
 from dataclasses import dataclass, replace
@@ -16,13 +17,13 @@ from scipy.special import gammaln
 
 from riata._design import Design, as_moments, suits_moments
 from riata._inference.stages import stages_of_path
-from riata._objective import Penalty
+from riata._objective import AnyTerms, Penalty, Terms
 from riata._path import Fits, solve_path
-from riata._path.active_systems import DEPENDENT, ActiveSets
-from riata._runtime.arrays import Floats
+from riata._path.active_systems import DEPENDENT
+from riata._runtime.arrays import Floats, Indices
 from riata._runtime.decompositions import eigh
-from riata._runtime.threads import serial_blas
 from riata._selection.curve import least_index
+from riata._selection.freedom import count_groups, errors_and_freedom
 from riata._selection.trial import Candidate
 
 CRITERIA = ("aic", "bic", "ebic")
@@ -63,6 +64,8 @@ def choose_by_criterion(
         raise ValueError(
             f"noise_variance must be None or a number above 0, not {noise_variance!r}."
         )
+    if candidate.is_multi_task:
+        raise ValueError("An information criterion is for one target. Use cross-validation.")
     n, (settings, _, target) = design.total_weight, candidate
     if n < 2:
         raise ValueError(
@@ -75,12 +78,25 @@ def choose_by_criterion(
     values = n * np.log(2 * np.pi * noise) + errors / noise
     values += (2 if criterion == "aic" else np.log(n)) * freedom
     if criterion == "ebic":
-        terms = settings.penalty.terms(design, target)
-        p = np.count_nonzero(terms.movable & (terms.l1 > 0))
-        # Past half of the columns the count of ways falls, which must not be a reward.
-        k = np.clip(freedom - (np.count_nonzero(terms.movable) - p), 0, p / 2)
-        values += 2 * (gammaln(p + 1) - gammaln(k + 1) - gammaln(p - k + 1))
+        values += 2 * _log_models(settings.penalty.any_terms(design, target), path, freedom)
     return CriterionChoice(path, values, least_index(values), noise, freedom)
+
+
+def _log_models(terms: AnyTerms, path: Fits, freedom: Floats) -> Floats:
+    """Return the log of the number of models that are of the same size as each fit."""
+    picked = terms.movable & (terms.thresholds > 0)
+    if isinstance(terms, Terms):
+        return _log_subsets(picked.sum(), freedom - np.count_nonzero(terms.movable & ~picked))
+    active, one_by_one = (path.coefs != 0) & picked, (terms.norms > 0) & (terms.l1 > 0)
+    offered = np.array([terms.with_whole_groups(each) for each in active]) & one_by_one
+    of_groups = _log_subsets(count_groups(terms, picked[None]), count_groups(terms, active))
+    return of_groups + _log_subsets(offered.sum(axis=1), (active & offered).sum(axis=1))
+
+
+def _log_subsets(p: Indices, k: Floats | Indices) -> Floats:
+    """Return log C(p, k). Past half of p that falls, which must not be a reward."""
+    kept = np.clip(k, 0, p / 2)
+    return np.asarray(gammaln(p + 1) - gammaln(kept + 1) - gammaln(p - kept + 1))
 
 
 def noise_of(design: Design, penalty: Penalty, target: int) -> float:
@@ -91,7 +107,7 @@ def noise_of(design: Design, penalty: Penalty, target: int) -> float:
     cross-validation, RSS / (n - df)^2.
     """
     n = design.total_weight - design.fit_intercept
-    movable = np.flatnonzero(penalty.terms(design, target).movable)
+    movable = np.flatnonzero(penalty.any_terms(design, target).movable)
     variance = float(design.y_scales[target] ** 2)
     if 0 < len(movable) <= min((1 - SPARE_ROWS) * n, MANY_COLUMNS):
         taken = (as_moments(design) if suits_moments(design.rows) else design).take(movable)
@@ -117,7 +133,5 @@ def noise_of(design: Design, penalty: Penalty, target: int) -> float:
 def _errors_and_freedom(
     design: Design, penalty: Penalty, path: Fits, target: int
 ) -> tuple[Floats, Floats]:
-    sets = ActiveSets(design, penalty, path, target, slice(None))
-    with serial_blas():
-        null = design.total_weight * design.y_scales[target] ** 2
-        return sets.squared_errors() * null, sets.degrees_of_freedom()
+    errors, freedom = errors_and_freedom(design, penalty, path, target)
+    return errors * (design.total_weight * design.y_scales[target] ** 2), freedom

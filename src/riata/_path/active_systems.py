@@ -2,6 +2,7 @@
 
 While its active set A stays the same, a fit is linear in y, through G_AA + alpha diag(l2).
 Leverages, degrees of freedom and least-squares refits all come from that matrix's Cholesky factor.
+With groups a fit is only smooth in y, and the matrix also has the curvature of their norms.
 
 Along a lasso path columns mostly enter. Put in order of entry, the active sets of a run of alphas
 are leading parts of one list, less the few columns that have left. So one factor serves the run.
@@ -15,7 +16,7 @@ import numpy as np
 from scipy import linalg
 
 from riata._design import Design
-from riata._objective import Penalty, Terms
+from riata._objective import AnyTerms, GroupTerms, Penalty
 from riata._path import Fits
 from riata._runtime.arrays import Floats, Indices, Mask
 from riata._runtime.threads import stop_if_cancelled
@@ -42,6 +43,16 @@ class FactoredRun:
     factor: Floats
     sizes: Indices
     absent: list[Floats]  # One (places, columns that have left) array for each fit.
+
+    @classmethod
+    def of_one(cls, fit: int, places: Indices, system: Floats) -> "FactoredRun":
+        """Factorise one fit's system, on as many of its places as are independent."""
+        factor = sound_factor(system)
+        if factor is None:
+            pivoted, order, rank, _ = linalg.lapack.dpstrf(system, DEPENDENT, lower=True)
+            places, factor = places[order[:rank] - 1], np.tril(pivoted[:rank, :rank])
+        size = len(places)
+        return cls(np.array([fit]), places, factor, np.array([size]), [np.empty((size, 0))])
 
     @property
     def ranks(self) -> Indices:
@@ -91,7 +102,7 @@ class ActiveSets:
         self.design, self.target, self.alphas = design, target, fits.alphas[chosen]
         self.kept = np.flatnonzero(fits.values[chosen].any(axis=0))  # Places in fits.columns.
         self.columns = fits.columns[self.kept]
-        self.terms: Terms = penalty.terms(design, target).take(self.columns)
+        self.terms: AnyTerms = penalty.any_terms(design, target).take(self.columns)
         self.units = design.y_scales[target] / design.scales[self.columns]
         self.betas: Floats = fits.values[chosen][:, self.kept] / self.units
         self.free: Mask = free_columns(design, penalty, fits)[chosen][:, self.kept]
@@ -118,42 +129,41 @@ class ActiveSets:
     def degrees_of_freedom(self) -> Floats:
         """Return the trace of each fit's hat matrix, less the intercept.
 
-        For the lasso that is the rank of the active columns (Tibshirani and Taylor, 2012).
+        For the lasso that is the rank of the active columns (Tibshirani and Taylor, 2012). The
+        penalty's curvature takes some of it away (for groups, Vaiter and others, 2017).
         """
         result = np.zeros(len(self.alphas))
         for run in self.runs():
             result[run.fits] = run.ranks
-            if self.terms.l2.any():
+            if isinstance(self.terms, GroupTerms):
+                result[run.fits] = np.vdot(run.inverse(), self.gram[np.ix_(run.places, run.places)])
+            elif self.terms.l2.any():
                 ridge = self.alphas[run.fits[0]] * self.terms.l2[run.places]
                 result[run.fits] -= ridge @ run.inverse().diagonal()
         return result
 
-    def runs(self, with_l2: bool = True) -> Iterator[FactoredRun]:
-        """Factorise every fit's system, or with no L2 term that of its least-squares refit."""
+    def runs(self, penalised: bool = True) -> Iterator[FactoredRun]:
+        """Factorise every fit's system, or with no penalty that of its least-squares refit."""
         every = np.arange(len(self.alphas))
-        if with_l2 and self.terms.l2.any():
+        if penalised and (isinstance(self.terms, GroupTerms) or self.terms.l2.any()):
             yield from map(self._alone, every.tolist())
         elif len(every):
             yield from self._nested(every)
 
-    def _alone(self, fit: int, with_l2: bool = True) -> FactoredRun:
-        """Factorise one fit's system, on as many of its free columns as are independent."""
+    def _alone(self, fit: int, penalised: bool = True) -> FactoredRun:
         stop_if_cancelled()
         places = np.flatnonzero(self.free[fit])
         system = self.gram[np.ix_(places, places)]
-        if with_l2:
+        if penalised and isinstance(self.terms, GroupTerms):
+            system += self.terms.hessian(self.alphas[fit], self.betas[fit], places)
+        elif penalised:
             system[np.diag_indices(len(places))] += self.alphas[fit] * self.terms.l2[places]
-        factor = sound_factor(system)
-        if factor is None:
-            pivoted, order, rank, _ = linalg.lapack.dpstrf(system, DEPENDENT, lower=True)
-            places, factor = places[order[:rank] - 1], np.tril(pivoted[:rank, :rank])
-        size = len(places)
-        return FactoredRun(np.array([fit]), places, factor, np.array([size]), [np.empty((size, 0))])
+        return FactoredRun.of_one(fit, places, system)
 
     def _nested(self, fits: Indices) -> Iterator[FactoredRun]:
         """Serve these fits with one factor if that is cheap and sound, or else halve them."""
         if len(fits) == 1:
-            yield self._alone(fits[0], with_l2=False)
+            yield self._alone(fits[0], penalised=False)
             return
         stop_if_cancelled()
         free = self.free[fits]

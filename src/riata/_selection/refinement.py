@@ -2,7 +2,8 @@
 
 The relaxed fit is gamma times the lasso plus 1 - gamma times least squares on the lasso's columns
 (Meinshausen, 2007; Hastie, Tibshirani and Tibshirani, 2020). The adaptive lasso divides each
-column's penalty by the size of its coefficient in a first lasso, the pilot (Zou, 2006).
+column's penalty by the size of its coefficient in a first lasso, the pilot (Zou, 2006). With
+groups it divides each group's weight by its norm there (Wang and Leng, 2008).
 """
 
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ import numpy as np
 from riata._design import Design
 from riata._objective import Penalty
 from riata._path import Fits, Settings, alpha_grid, solve_path
-from riata._path.active_systems import ActiveSets
+from riata._path.active_systems import ActiveSets, FactoredRun
 from riata._runtime.arrays import Floats, Mask
 from riata._runtime.threads import parallel_map, serial_blas
 from riata._selection.cross_validation import OnPath, cross_validate, usable_folds
@@ -45,6 +46,8 @@ def refine(
     """
     if not candidate.settings.penalty.l1_ratio:
         raise ValueError("relax and adaptive need an L1 penalty: ridge keeps every column.")
+    if candidate.is_multi_task:
+        raise ValueError("relax and adaptive are for one target, and not for a multi-task fit.")
     relax, usable = refinement.relax, usable_folds(folds)
     settings = dict.fromkeys(usable, candidate.settings)
     unconverged: list[Fits] = []
@@ -103,21 +106,34 @@ def least_squares_refits(design: Design, candidate: Candidate, fits: Fits) -> Fl
     """Return `fits.values` refitted with no penalty on each fit's own columns, within the bounds.
 
     A fit with as many columns as there are rows would merely pass through them, and is left alone.
+    Groups often have dependent columns, such as a full set of dummies, and take the shortest step.
     """
     penalty, values = candidate.settings.penalty, fits.values.copy()
     chosen = np.flatnonzero(np.count_nonzero(values, axis=1) + design.fit_intercept < design.n_rows)
     sets = ActiveSets(design, penalty, fits, candidate.target, chosen)
     with serial_blas():
-        for run in sets.runs(with_l2=False):
+        for run in sets.runs(penalised=False):
             steps = run.unwhitened(run.projected(sets.gradients[run.fits][:, run.places]))
-            steps *= sets.free[run.fits][:, run.places] * sets.units[run.places]
-            values[np.ix_(chosen[run.fits], sets.kept[run.places])] += steps
+            places, free = run.places, np.flatnonzero(sets.free[run.fits[0]])
+            if not penalty.is_separable and run.ranks[0] < len(free):
+                steps, places = _shortest(steps, sets.gram[np.ix_(places, free)], run), free
+            steps *= sets.free[run.fits][:, places] * sets.units[places]
+            values[np.ix_(chosen[run.fits], sets.kept[places])] += steps
     if penalty.bounds is not None:
         lower, upper = (each[fits.columns] for each in penalty.limits(design.n_columns))
         outside = ((values <= lower) | (values >= upper)) & (fits.values != 0)
         for fit in chosen[outside[chosen].any(axis=1)]:
             values[fit] = _bounded_refit(design, candidate, fits, fits.values[fit] != 0)
     return values
+
+
+def _shortest(steps: Floats, products: Floats, run: FactoredRun) -> Floats:
+    """Spread a step on independent columns over all those that they have `products` with.
+
+    Those are Z M, for the independent Z. The shortest s that fits the same has M s = step.
+    """
+    mixtures = run.unwhitened(run.whitened(products.T)).T
+    return np.asarray(np.linalg.solve(mixtures @ mixtures.T, steps.T).T @ mixtures)
 
 
 def _bounded_refit(design: Design, candidate: Candidate, fits: Fits, active: Mask) -> Floats:
@@ -145,12 +161,7 @@ def _adapted(
         sizes = np.zeros(design.n_columns)
         sizes[fits.columns] = np.abs(fits.values[index])
         sizes *= design.scales if settings.penalty.standardize else 1.0
-        given = np.asarray(
-            1.0 if settings.penalty.factors is None else settings.penalty.factors, float
-        )
-        # A column that the pilot left out stays out, unless it is not penalised at all.
-        factors = np.divide(given, sizes, out=np.where(given + sizes, np.inf, 0.0), where=sizes > 0)
-        return replace(settings, penalty=replace(settings.penalty, factors=factors))
+        return replace(settings, penalty=_reweighted(settings.penalty, sizes))
 
     def adapted_in(fold: int) -> Settings:
         return adapted(folds.training(fold) if settings.penalty.standardize else whole, paths[fold])
@@ -162,3 +173,22 @@ def _adapted(
         alphas = alpha_grid(whole, final.penalty, len(alphas), span, target)
     by_fold = dict(zip(paths, parallel_map(adapted_in, paths), strict=True))
     return Candidate(final, alphas, target), by_fold, [pilot, *plain.unconverged]
+
+
+def _reweighted(penalty: Penalty, sizes: Floats) -> Penalty:
+    """Divide the weight of each term by its size in the pilot, given that of each coefficient."""
+    groups, factors = penalty.groups, penalty.factors
+    if groups.labels is None or groups.within_ratio:
+        factors = _divided(np.asarray(1.0 if factors is None else factors, float), sizes)
+    if groups.labels is not None:
+        numbers = groups.numbers(len(sizes))
+        weights, norms = np.zeros((2, numbers.max() + 1))
+        weights[numbers] = groups.column_weights(len(sizes))
+        np.hypot.at(norms, numbers, sizes)
+        groups = replace(groups, weights=_divided(weights, norms))
+    return replace(penalty, factors=factors, groups=groups)
+
+
+def _divided(given: Floats, sizes: Floats) -> Floats:
+    """What the pilot left out stays out, unless it is not penalised at all."""
+    return np.divide(given, sizes, out=np.where(given + sizes, np.inf, 0.0), where=sizes > 0)

@@ -11,6 +11,7 @@ from riata._path import Fits, solve_path
 from riata._path.active_systems import ActiveSets, free_columns
 from riata._runtime.arrays import Floats
 from riata._runtime.threads import serial_blas
+from riata._selection.freedom import count_groups, errors_and_freedom
 from riata._selection.leave_one_out.leverage import (
     FITTED_EXACTLY,
     HeldOut,
@@ -19,6 +20,7 @@ from riata._selection.leave_one_out.leverage import (
 )
 from riata._selection.leave_one_out.refits import refitted_residuals, rows_to_leave_out
 from riata._selection.leave_one_out.ridge import MOST_WIDE_ROWS, ridge_leave_one_out
+from riata._selection.leave_one_out.wide_groups import groups_through_rows
 from riata._selection.trial import Candidate, Trial
 
 # The formula divides by 1 - h, which jumps whenever a column comes or goes. It is trusted while
@@ -37,12 +39,19 @@ def leave_one_out(design: Design, candidate: Candidate, keep_residuals: bool = F
     The errors are at the leading alphas, where they can be trusted. There is a fold for each row of
     positive weight, scaled so that their plain mean is the weighted one.
     """
+    if candidate.is_multi_task:
+        raise ValueError(
+            "cv='loo' approximates the error of one target, so it cannot score a multi-task fit. "
+            "Give cv a number of folds, or LeaveOneOut() to refit without each row."
+        )
     rows, (settings, alphas, target) = rows_to_leave_out(design), candidate
     path, warning = solve_path(design, settings, alphas, target), None
     unconverged: tuple[Fits, ...] = ()
     roots = np.sqrt(rows.kept_weights / rows.kept_weights.mean())
-    if settings.penalty.terms(design, target).is_quadratic(alphas[0]):
-        ridge = replace(settings.penalty, l1_ratio=0.0)  # The path may be least squares.
+    if settings.penalty.any_terms(design, target).is_quadratic(alphas[0]):
+        ridge = settings.penalty
+        if not (alphas[0] and ridge.is_separable):  # The path is least squares.
+            ridge = replace(ridge, l1_ratio=0.0)
         kept = ridge_leave_one_out(design, ridge, alphas, keep_residuals=True).residuals
         assert kept is not None
         residuals = kept[:, target, rows.index()]
@@ -55,7 +64,7 @@ def leave_one_out(design: Design, candidate: Candidate, keep_residuals: bool = F
             if design.n_rows**2 * design.n_columns <= MOST_REFITTED_CELLS or not count:
                 rest = candidate._replace(alphas=alphas[count:])
                 refitted, unconverged = refitted_residuals(design, rest)
-                residuals = np.vstack([residuals, refitted])
+                residuals = np.vstack([residuals, refitted[:, 0]])
             else:
                 warning = beyond_the_guard(alphas[count - 1])
     every = None
@@ -86,14 +95,18 @@ def _may_be_better_beyond(design: Design, candidate: Candidate, path: Fits, erro
     count, n, rows = len(errors), design.n_rows, as_rows(design)
     if not count or errors.argmin() >= int((1 - NEAR_THE_GUARD) * count):
         return True
-    sets = ActiveSets(
-        design, candidate.settings.penalty, path, candidate.target, slice(count, None)
-    )
-    residuals = rows.targets[candidate.target] - rows.take(sets.columns).combine(sets.betas)
-    room = n - design.fit_intercept - sets.free.sum(axis=1)
+    penalty, target = candidate.settings.penalty, candidate.target
+    if penalty.is_separable:
+        sets = ActiveSets(design, penalty, path, target, slice(count, None))
+        residuals = rows.targets[target] - rows.take(sets.columns).combine(sets.betas)
+        squares, freedom = np.square(residuals).sum(axis=1), sets.free.sum(axis=1)
+    else:  # Groups have far fewer degrees of freedom than columns.
+        rest = path.select(slice(count, None))
+        squares, freedom = errors_and_freedom(design, penalty, rest, target)
+    room = n - design.fit_intercept - freedom
     has_room_for_all = n - design.fit_intercept > np.count_nonzero(~design.constant)
     judged = room >= (1 if has_room_for_all else np.sqrt(n))
-    rough = np.square(residuals[judged]).sum(axis=1) * (n / room[judged]) ** 2
+    rough = squares[judged] * (n / room[judged]) ** 2
     return bool((rough < STEEP_FALL * errors.min()).any())
 
 
@@ -102,20 +115,25 @@ def _trusted(design: Design, candidate: Candidate, path: Fits) -> Iterator[Float
 
     One more active column changes the mean of 1 - h by about one part in (n - df) + (k - df): the
     rows that the fit leaves over, plus the freedom that an L2 term denies its k columns. That sum
-    is the room left. For the lasso it is n - k.
+    is the room left. For the lasso it is n - k. A group comes in as one direction that its norm
+    does not bend, so with no L2 term the room is also at most n less the active groups.
     """
     n, penalty = design.n_rows, candidate.settings.penalty
     least = least_room(n)
-    sizes = free_columns(design, penalty, path).sum(axis=1) + design.fit_intercept
-    has_l2 = (candidate.alphas > 0) & penalty.terms(design, candidate.target).l2.any()
+    terms, free = penalty.any_terms(design, candidate.target), free_columns(design, penalty, path)
+    sizes = free.sum(axis=1) + design.fit_intercept
+    unbent = count_groups(terms.take(path.columns), free) + design.fit_intercept
+    unbent = np.where(candidate.alphas > 0, unbent, sizes)
+    has_l2 = (candidate.alphas > 0) & terms.l2.any()
     by_rows = sizes > n
-    hopeless = ~has_l2 & (n - sizes < least) | by_rows & (n > MOST_WIDE_ROWS)
+    hopeless = ~has_l2 & (n - unbent < least) | by_rows & (n > MOST_WIDE_ROWS)
+    if_wide = through_rows if penalty.is_separable else groups_through_rows
     count = int(np.append(hopeless, True).argmax())
 
     def results() -> Iterator[HeldOut]:
         for wide, fits in groupby(range(count), key=by_rows.__getitem__):
             sets = ActiveSets(design, penalty, path, candidate.target, np.array(list(fits)))
-            yield from (through_rows if wide else through_columns)(sets)
+            yield from (if_wide if wide else through_columns)(sets)
 
     for size, (residuals, freedom) in zip(sizes, results(), strict=False):
         if n + size - 2 * freedom < least - 0.5 or n - freedom < FITTED_EXACTLY:

@@ -6,17 +6,21 @@ r the residual and s_i the row's share of the weight, the row's held-out residua
     (r_i - s_i (H r)_i) / (1 - H_ii).
 
 The small second term is there because alpha weighs against a mean, which now has one row fewer.
+With groups, H has the curvature of their norms, and the formula is one Newton step from the fit.
 Scales, where the penalty is standardised, are those of all the rows. Everything here is in
 standard units.
 """
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
 from riata._design import MomentDesign, RowDesign, as_rows
+from riata._design.columns import Columns
+from riata._objective import GroupTerms
 from riata._path.active_systems import ActiveSets, FactoredRun
 from riata._runtime.arrays import Floats, Indices, slices
 from riata._runtime.decompositions import truncated_svd
@@ -39,6 +43,28 @@ WEAKEST_L2 = 1e-8
 
 # A fit's held-out residuals, and the trace of its hat matrix.
 HeldOut = tuple[Floats, float]
+
+
+class Exits(NamedTuple):
+    """How far a fit is from zero in each way that it can lose a direction.
+
+    The first ways are its run's places, and the rest are its groups' norms. A distance of 0 stands
+    for a way that is closed, as it is to a column with no L1 term.
+    """
+
+    distances: Floats
+    normals: Floats  # (groups, places) Each of length 1.
+
+    @classmethod
+    def of(cls, sets: ActiveSets, fit: int, places: Indices) -> "Exits":
+        terms, beta = sets.terms, sets.betas[fit]
+        distances = (beta * (sets.free[fit] & (terms.l1 > 0)))[places]
+        if not isinstance(terms, GroupTerms):
+            return cls(distances, np.empty((0, len(places))))
+        pulls, numbers = terms.bends(sets.alphas[fit], beta) * beta, terms.numbers
+        normals = (np.unique(numbers[pulls != 0])[:, None] == numbers) * pulls
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+        return cls(np.append(distances, normals @ beta), normals[:, places])
 
 
 def through_columns(sets: ActiveSets) -> Iterator[HeldOut]:
@@ -73,7 +99,7 @@ def _of_block(
     """Return these rows' held-out residuals (fits x rows), and their part of each trace."""
     block, shares = read(part), rows.shares[part]
     Z = block[:, run.places]
-    Q, (owners, owned) = run.whitened(Z), _owners(Z)
+    Q, (owners, owned) = run.whitened(Z), owners_of(Z)
     residuals = rows.targets[sets.target, part] - sets.betas[run.fits] @ block.T
     residuals -= shares * (pulls @ Q.T)
     leverages = (np.arange(len(run.places)) < run.sizes[:, None]) @ (Q * Q).T
@@ -84,40 +110,54 @@ def _of_block(
         stop_if_cancelled()
         if run.absent[member].size:
             leverage -= np.square(run.absent[member].T @ Q.T).sum(axis=0)
-        slack = 1 - leverage
-        is_lone = slack < max(LONE_SHARE * usual[member], FITTED_EXACTLY)
-        is_lone[owners[sets.free[run.fits[member], run.places[owned]]]] = True
-        lone = np.flatnonzero(is_lone)
+        slack, fit = 1 - leverage, run.fits[member]
+        lone = lone_rows(slack, usual[member], owners[sets.free[fit, run.places[owned]]])
         unexplained = residual[lone]
         residual /= np.maximum(slack, FITTED_EXACTLY)
         if len(lone):
-            residual[lone] = _followed(sets, run, member, Q[lone], unexplained, slack[lone])
+            exits = Exits.of(sets, fit, run.places)
+            residual[lone] = followed(exits, run, member, Q[lone], unexplained, slack[lone])
     return residuals, leverages.sum(axis=1)
 
 
-def _owners(Z: Floats) -> tuple[Indices, ...]:
+def owners_of(Z: Floats) -> tuple[Indices, ...]:
     """Return the rows and columns of the entries that make up much of their column."""
     return np.nonzero(np.abs(Z) > np.sqrt(LONE_SHARE))
 
 
-def _followed(
-    sets: ActiveSets, run: FactoredRun, member: int, Q: Floats, residuals: Floats, slack: Floats
+def searched_owners(columns: Columns) -> tuple[Indices, Indices]:
+    """Do the same for columns that may be too many to make dense at once."""
+    owners, owned = np.empty((2, 0), dtype=np.intp)
+    for part in slices(len(columns.base), SEARCHED_VALUES // len(columns.index)):
+        at, places = owners_of(columns.block(part))
+        owners, owned = np.append(owners, part.start + at), np.append(owned, places)
+    return owners, owned
+
+
+def lone_rows(slack: Floats, usual: float, owners: Indices) -> Indices:
+    """Return the rows that hold something up: the `owners`, and those of small 1 - h."""
+    is_lone = slack < max(LONE_SHARE * usual, FITTED_EXACTLY)
+    is_lone[owners] = True
+    return np.flatnonzero(is_lone)
+
+
+def followed(
+    exits: Exits, run: FactoredRun, member: int, Q: Floats, residuals: Floats, slack: Floats
 ) -> Floats:
     """Return held-out residuals for rows without which some coefficients fall to zero.
 
     Leaving a row out is the same as moving its y until the fit passes through it, and the distance
     moved is its held-out residual. Each unit moved takes 1 - h off the residual. If a coefficient
-    reaches zero on the way its column leaves, and h falls.
+    or a group's norm reaches zero on the way it stays there, and h falls.
     """
-    fit, every = run.fits[member], np.arange(len(Q))
-    signs, left = np.sign(residuals), np.abs(residuals)
+    signs, left, every = np.sign(residuals), np.abs(residuals), np.arange(len(Q))
     Q = run.within(member, Q) * signs[:, None]
-    can_leave = (sets.free[fit] & (sets.terms.l1 > 0))[run.places]
-    betas = np.tile(sets.betas[fit, run.places] * can_leave, (len(Q), 1))
+    betas = np.tile(exits.distances, (len(Q), 1))
     moved, going = np.zeros(len(Q)), np.ones(len(Q), dtype=bool)
     gone: list[Floats] = []
-    for _ in range(MOST_DEPARTURES if can_leave.any() else 0):
+    for _ in range(MOST_DEPARTURES if betas.any() else 0):
         rates = run.unwhitened(Q)
+        rates = np.hstack([rates, rates @ exits.normals.T])
         falling = rates * np.sign(betas) > FITTED_EXACTLY
         reach = np.divide(betas, rates, out=np.full_like(betas, np.inf), where=falling)
         first, step = reach.argmin(axis=1), reach.min(axis=1)
@@ -128,7 +168,8 @@ def _followed(
         moved, left = moved + step, left - step * slack
         betas -= step[:, None] * rates * (betas != 0)
         betas[every, first] = 0.0
-        normals = run.within(member, run.whitened(np.eye(len(run.places))[first]))
+        axes = np.vstack([np.eye(len(run.places)), exits.normals])[first]
+        normals = run.within(member, run.whitened(axes))
         for earlier in gone:
             normals -= earlier * (normals * earlier).sum(axis=1, keepdims=True)
         lengths = np.linalg.norm(normals, axis=1, keepdims=True)
@@ -150,10 +191,7 @@ def through_rows(sets: ActiveSets) -> Iterator[HeldOut]:
     taken, n = rows.take(sets.columns), rows.n_rows
     plain = rows.targets[sets.target] - taken.combine(sets.betas)
     penalised = sets.free & (sets.alphas[:, None] * l2 > WEAKEST_L2)
-    owners, owned = np.empty((2, 0), dtype=np.intp)
-    for part in slices(n, SEARCHED_VALUES // len(l2)):
-        at, columns = _owners(taken.block(part))
-        owners, owned = np.append(owners, part.start + at), np.append(owned, columns)
+    owners, owned = searched_owners(taken)
 
     def held_out(fit: int, products: Floats) -> HeldOut:
         alpha = sets.alphas[fit]

@@ -46,14 +46,17 @@ class _RowsLeftOut(NamedTuple):
 def suits_rank_one(design: Design, candidate: Candidate) -> bool:
     """Tell whether the formula applies and is likely to pay.
 
-    It needs the L2 term, relative to the loss, to be the same whichever row is left out.
+    It needs a fit that is linear in y once its signs are known, which one with groups is not. The
+    L2 term, relative to the loss, must be the same whichever row is left out.
     """
     assert design.rows is not None
     settings, alphas, target = candidate
     penalty = settings.penalty
     uneven = penalty.standardize or np.ptp(design.rows.kept_weights) > 0
     return bool(
-        penalty.bounds is None
+        penalty.is_separable
+        and not candidate.is_multi_task
+        and penalty.bounds is None
         and settings.max_iter is None
         and not (uneven and penalty.terms(design, target).l2.any())
         and suits_moments(design.rows)

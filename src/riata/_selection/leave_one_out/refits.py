@@ -9,6 +9,7 @@ from riata._design import CentredMoments, Design, MomentDesign, Rows, design_of,
 from riata._path import Fits, solve_path
 from riata._runtime.arrays import Floats, Indices, slices
 from riata._runtime.threads import parallel_map, stop_if_cancelled
+from riata._selection.folds import targets_of
 from riata._selection.leave_one_out.rank_one import suits_rank_one, verified_residuals
 from riata._selection.trial import Candidate, Trial
 
@@ -27,22 +28,23 @@ def exact_leave_one_out(design: Design, candidate: Candidate) -> Trial:
     rows = rows_to_leave_out(design)
     residuals, unconverged = refitted_residuals(design, candidate)
     errors = np.full((len(residuals), len(rows.y)), np.nan)
-    errors[:, rows.index()] = residuals**2
+    errors[:, rows.index()] = np.square(residuals).mean(axis=1)
     return Trial(candidate, errors, unconverged)
 
 
 def refitted_residuals(design: Design, candidate: Candidate) -> tuple[Floats, tuple[Fits, ...]]:
-    """Return held-out residuals (alphas x rows of positive weight), and any unconverged paths.
+    """Return the held-out residuals of the rows of positive weight, and any unconverged paths.
 
-    What the rank-one formula leaves open is solved afresh, warm from the path of all the rows.
+    They are alphas x targets x rows, with one target unless the candidate is multi-task. What the
+    rank-one formula leaves open is solved afresh, warm from the path of all the rows.
     """
     rows, (settings, alphas, target) = rows_to_leave_out(design), candidate
     path = solve_path(design, *candidate)
+    targets = targets_of(path, target)
+    residuals = np.full((design.n_rows, len(alphas), len(targets)), np.nan)
     if suits_rank_one(design, candidate):
-        residuals = verified_residuals(design, settings.penalty, path, target)
-    else:
-        residuals = np.full((design.n_rows, len(alphas)), np.nan)
-    pending = np.flatnonzero(np.isnan(residuals).any(axis=1))
+        residuals[..., 0] = verified_residuals(design, settings.penalty, path, target)
+    pending = np.flatnonzero(np.isnan(residuals).any(axis=(1, 2)))
     numbers, starts = np.arange(len(rows.y))[rows.index()], path.coefs
     unconverged: list[Fits] = []
 
@@ -52,15 +54,19 @@ def refitted_residuals(design: Design, candidate: Candidate) -> tuple[Floats, tu
         without = _leaving_out(rows, block, inside, design.fit_intercept)
         for place, row in enumerate(pending[part]):
             stop_if_cancelled()
-            unknown = np.flatnonzero(np.isnan(residuals[row]))
+            unknown = np.flatnonzero(np.isnan(residuals[row, :, 0]))
             fits = solve_path(without(place), settings, alphas[unknown], target, starts[unknown[0]])
-            predicted = (inside.X[place : place + 1, fits.columns] @ fits.values.T)[0]
-            residuals[row, unknown] = inside.y[place, target] - fits.intercepts - predicted
+            intercepts = fits.intercepts.reshape(len(unknown), len(targets))
+            values = fits.values.reshape(intercepts.size, -1)
+            predicted = (inside.X[place : place + 1, fits.columns] @ values.T).reshape(
+                -1, len(targets)
+            )
+            residuals[row, unknown] = inside.y[place, targets] - intercepts - predicted
             if not fits.converged.all():
                 unconverged.append(fits)
 
     parallel_map(refit, slices(len(pending), isqrt(design.n_rows)))
-    return residuals.T, tuple(unconverged)
+    return np.moveaxis(residuals, 0, -1), tuple(unconverged)
 
 
 def _leaving_out(

@@ -3,7 +3,7 @@
 The residuals depend on delta, so the two are found in turn. One delta serves a whole path and all
 its folds, or their objectives could not be compared. It comes from the fit at the smallest alpha.
 On wide data that fit would leave no residuals, so a path takes them from a lasso whose alpha just
-keeps noise out.
+keeps noise out. That alpha is known for single columns, so this lasso has no groups.
 """
 
 import math
@@ -16,8 +16,9 @@ from numpy.typing import ArrayLike
 
 from riata._arrays.prediction import LinearPredictor
 from riata._design import Rows
-from riata._objective import checked_alphas
+from riata._objective import Penalty, checked_alphas
 from riata._objective.losses import Huber
+from riata._objective.penalty import Units
 from riata._path import Settings
 from riata._path.newton import LossProblem
 from riata._runtime.arrays import Floats
@@ -49,7 +50,7 @@ def settle_delta(problem: LossProblem, settings: Settings, alphas: ArrayLike) ->
     is_wide = len(given) > 1 and n < ROWS_PER_COLUMN * (p + 1)
     pilot = Settings(settings.penalty)
     if is_wide:
-        pilot = Settings(replace(settings.penalty, l1_ratio=1.0, standardize=True))
+        pilot = Settings(_plain_lasso(settings.penalty, own))
     fit = Warm(np.zeros(p), float(own.start.intercepts[0]))
     least_share = LEAST_OF_SPREAD if len(given) == 1 else LEAST_ON_A_PATH
     median, last = _median_residual(problem, fit, 1.0, WHOLE_RANGE), None
@@ -72,6 +73,15 @@ def settle_delta(problem: LossProblem, settings: Settings, alphas: ArrayLike) ->
             median = least_share * first
             break
     problem.use(Huber(float(DEVIATIONS * median / MEDIAN_SIZE)))
+
+
+def _plain_lasso(penalty: Penalty, units: Units) -> Penalty:
+    """Return the standardised lasso that frees, and leaves out, the columns that this does."""
+    lasso = replace(penalty, l1_ratio=1.0, standardize=True)
+    if lasso.is_separable:
+        return lasso
+    terms = lasso.any_terms(units)
+    return Penalty(standardize=True, factors=np.where(terms.movable, ~terms.unpenalised, np.inf))
 
 
 def _next_change(now: tuple[float, float], last: tuple[float, float] | None) -> float:

@@ -5,7 +5,8 @@ Without row i, one Newton step from the fit to all the rows moves that row's lin
     eta_i - (I - Q_i h_i)^-1 Q_i r_i,    Q_i = s_i z_i' H^-1 z_i,
 
 where r_i and h_i are its residuals and curvature, and H is the Hessian on the active entries (Rad
-and Maleki, 2020). With one output these are numbers, and Q_i h_i is the row's leverage.
+and Maleki, 2020). With one output these are numbers, and Q_i h_i is the row's leverage. H includes
+the curvature of the penalty: its L2 terms, and the norms of any groups.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,13 +19,16 @@ from scipy import linalg
 from riata._arrays.classes import named
 from riata._arrays.sample import Sample
 from riata._design import RowDesign, Rows, row_design
+from riata._objective import GroupTerms
 from riata._path import Fits
 from riata._path.active_systems import DEPENDENT
 from riata._path.newton import LossProblem
-from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Indices, slices
+from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Indices, Mask, slices
 from riata._runtime.decompositions import eigh
 from riata._runtime.memory import FLOAT_BYTES, memory_limit, over_the_limit
 from riata._runtime.threads import parallel_map
+from riata._selection.freedom import count_groups
+from riata._selection.group_ridges import Ridges, row_products
 from riata._selection.leave_one_out.approximate import NEAR_THE_GUARD, beyond_the_guard, least_room
 from riata._selection.losses.held_out import all_linear_values
 from riata._selection.trial import Candidate, Holdout, Trial
@@ -118,7 +122,15 @@ class _Steps:
         self.design, self._path, self._loss = design, path, problem.loss
         self._has_intercept, penalty = problem.fit_intercept, candidate.settings.penalty
         self._columns = design.take(path.columns)
-        self._terms = penalty.terms(problem.walker.sets[0]).take(path.columns)
+        units, count = problem.walker.sets[0], self._loss._n_outputs
+        if self._loss._joins_outputs:
+            penalty = penalty.joining_outputs()
+        self._terms = penalty.any_terms(units).take(path.columns)
+        # Groups that join the outputs have their own terms, on each output's columns in turn.
+        self._joined: GroupTerms | None = None
+        if count > 1 and penalty.groups.joins_outputs and not penalty.is_separable:
+            entries = design.n_columns * np.arange(count)[:, None] + path.columns
+            self._joined = penalty.group_terms(units, 1.0, count).take(entries.ravel())
         self._limits = [each[path.columns] for each in penalty.limits(design.n_columns)]
 
     def held_out(self, place: int) -> Floats | None:
@@ -128,13 +140,16 @@ class _Steps:
         observed = self._loss._on(rows.y[rows.index()], np.ones((1, n)), np.ones(1))
         curvature, residuals = observed.curvature(linear), linear[None].copy()
         observed.evaluate(residuals, np.zeros(1, dtype=np.intp))
-        vectors, outputs, ridge = self._active(fits)
+        alpha, values = fits.alphas[0], fits.values[0].reshape(len(linear), -1)
+        free = (values != 0) & (values > self._limits[0]) & (values < self._limits[1])
+        betas = values * self.design.scales[fits.columns]
+        vectors, outputs, bends = self._active(alpha, betas, free)
         if not len(outputs):
             return np.asarray(linear)
         size, count = len(outputs), len(linear)
         parts = slices(n, max(MEMORY_BLOCK_VALUES // (size * count), size))
         hessian = sum(gram_of(curvature.of_rows(part), vectors[:, part], outputs) for part in parts)
-        whitening = _whitening(np.asarray(hessian)[:-1] + np.diag(ridge))
+        whitening = _whitening(np.asarray(hessian)[:-1] + bends)
 
         freedom, own = 0.0, [outputs == output for output in range(count)]
         for part in parts:
@@ -148,41 +163,60 @@ class _Steps:
             linear[:, part] -= (pulls / slack if count == 1 else np.linalg.solve(slack, pulls))[
                 ..., 0
             ].T
-        values = n * max(count - 1, 1)
-        # An L2 term makes room, by the freedom that it denies the entries.
-        room = values + len(whitening) - 2 * freedom
-        return np.asarray(linear) if room >= least_room(values) else None
+        observed_values = n * max(count - 1, 1)
+        # Curvature makes room, by the freedom that it denies the entries.
+        room = observed_values + len(whitening) - 2 * freedom
+        if isinstance(self._terms, GroupTerms) and not self._terms.l2.any():
+            room = min(room, observed_values - self._count_groups(free) - self._has_intercept)
+        return np.asarray(linear) if room >= least_room(observed_values) else None
 
-    def _active(self, fits: Fits) -> tuple[Floats, Indices, Floats]:
-        """Return the active entries' vectors, their outputs and their L2 terms."""
-        lower, upper = self._limits
+    def _count_groups(self, free: Mask) -> int:
+        """Each has a direction that its norm does not bend, and which makes no room."""
+        if self._joined is not None:
+            return int(count_groups(self._joined, free.reshape(1, -1))[0])
+        return int(count_groups(self._terms, free).sum())
+
+    def _active(self, alpha: float, betas: Floats, free: Mask) -> tuple[Floats, Indices, Floats]:
+        """Return the active entries' vectors, their outputs, and the penalty's Hessian in them."""
         vectors, outputs, ridges = [], [], []
-        for output, values in enumerate(fits.values[0].reshape(self._loss._n_outputs, -1)):
-            places = np.flatnonzero((values != 0) & (values > lower) & (values < upper))
-            own, ridge = self._vectors(places, fits.alphas[0] * self._terms.l2[places])
+        for output, (beta, is_free) in enumerate(zip(betas, free, strict=True)):
+            own, ridge = self._of_output(alpha, beta, np.flatnonzero(is_free))
             if self._has_intercept:
                 own, ridge = np.vstack([own, self.design.roots]), np.append(ridge, 0.0)
             vectors.append(own)
             outputs.append(np.full(len(own), output))
             ridges.append(ridge)
-        return np.vstack(vectors), np.concatenate(outputs), np.concatenate(ridges)
+        bends = np.diag(np.concatenate(ridges))
+        if self._joined is not None:
+            entries = np.flatnonzero(free)
+            places = np.arange(len(entries)) + self._has_intercept * (entries // free.shape[1])
+            bends[np.ix_(places, places)] = self._joined.hessian(alpha, betas.ravel(), entries)
+        return np.vstack(vectors), np.concatenate(outputs), bends
+
+    def _of_output(self, alpha: float, beta: Floats, places: Indices) -> tuple[Floats, Floats]:
+        """Return vectors and L2 terms that act as one output's active entries and penalty do."""
+        n, count = self.design.n_rows, self._loss._n_outputs
+        needed = FLOAT_BYTES * n * min(len(places), 3 * n) * count
+        if self._joined is not None:
+            needed = FLOAT_BYTES * max(n, len(places) * count) * len(places) * count
+        if needed > memory_limit():
+            subject = f"Leave-one-out on {len(places):,} active columns needs"
+            raise ValueError(over_the_limit(subject, needed, "Give cv a number of folds"))
+        if self._joined is not None:
+            return self._vectors(places, np.zeros(len(places)))
+        if not isinstance(self._terms, GroupTerms):
+            return self._vectors(places, alpha * self._terms.l2[places])
+        ridges = Ridges.of(self._terms, alpha, beta)
+        vectors, ridge = self._vectors(places, ridges.on_entries[places])
+        vectors = np.vstack([vectors, ridges.group_vectors(self._columns)])
+        return vectors, np.append(ridge, ridges.along_groups)
 
     def _vectors(self, places: Indices, ridge: Floats) -> tuple[Floats, Floats]:
         """More columns with an L2 term than rows act as the root of Z diag(1 / ridge) Z' does."""
         n, shrunk = self.design.n_rows, ridge > 0
-        needed = FLOAT_BYTES * n * min(len(places), 3 * n) * self._loss._n_outputs
-        if needed > memory_limit():
-            subject = f"Leave-one-out on {len(places):,} active columns needs"
-            raise ValueError(over_the_limit(subject, needed, "Give cv a number of folds"))
         if shrunk.sum() <= n:
             return self._columns.select(places).block().T, ridge
-        products = np.zeros((n, n))
-        for part in slices(int(shrunk.sum()), max(MEMORY_BLOCK_VALUES // n, n)):
-            block = self._columns.select(places[shrunk][part]).block() / np.sqrt(
-                ridge[shrunk][part]
-            )
-            products += block @ block.T
-        sizes, axes = eigh(products)
+        sizes, axes = eigh(row_products(self._columns, places[shrunk], ridge[shrunk]))
         root, free = (
             (axes * np.sqrt(sizes.clip(0))).T,
             self._columns.select(places[~shrunk]).block().T,

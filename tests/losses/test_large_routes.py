@@ -54,7 +54,7 @@ def test_a_thin_product_is_right_at_every_edge_of_its_tiles(order, rows, inner, 
 
 @EVERY_LOSS
 def test_a_small_path_never_takes_conjugate_gradients(name, monkeypatch):
-    monkeypatch.delattr("riata._solvers.newton.columns.ConjugateSteering")
+    monkeypatch.delattr("riata._solvers.newton.columns.steering_by_products")
     X, y, options = sample(name, 40, 170)
     assert riata.fit_path(X, y, alphas=30, eps=0.1, **options).converged.all()
 

@@ -103,8 +103,13 @@ class CentredMoments:
     def __add__(self, other: "CentredMoments") -> "CentredMoments":
         return CentredMoments.merged([self, other])
 
-    def squared_errors(self, coefs: Floats, intercepts: Floats, target: int = 0) -> Floats:
-        """Return the weighted mean squared error on these rows, for each row of `coefs`."""
+    def squared_errors(
+        self, coefs: Floats, intercepts: Floats, target: int | Indices = 0
+    ) -> Floats:
+        """Return the weighted mean squared error on these rows, for each row of `coefs`.
+
+        They are all for one target, or each for its own.
+        """
         p, means = self.n_columns, self.means
         slopes = coefs @ self.products[:p] - 2 * self.products[p + target]
         variance = (self.y_squares[target] + (slopes * coefs).sum(axis=1)) / self.total_weight

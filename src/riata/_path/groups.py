@@ -74,7 +74,7 @@ class GroupProblem:
 
     @cached_property
     def by_columns(self) -> Terms:
-        """One target's terms, with each norm taken apart. It frees and keeps out the same columns."""
+        """One target's terms with the norms taken apart, which free the same columns."""
         first = slice(self.design.n_columns)
         terms = self.terms.separable._replace(l1=self.terms.thresholds)
         return Terms(*(each[first] for each in terms))
@@ -221,7 +221,7 @@ class GroupBlocks(SquaredBlocks):
             gap = self._gap(alpha, beta, gradient) if is_asked else 0.0
             return gap <= route.wanted_gap
 
-        # Steps keep the gradient up to date, with their rounding. After a long way it is taken anew.
+        # Steps update the gradient, and add their rounding. After a long way it is taken anew.
         while True:
             rounding, steps_left, gap = (
                 rounding_error(point.beta),

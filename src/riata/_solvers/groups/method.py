@@ -4,7 +4,7 @@ Two kinds of step both lower the objective, and each costs one product with G.
 
 - On a face the objective is smooth. Nonlinear conjugate gradients descend it, and a group or entry
   that meets zero on the way leaves. With a new factor to precondition it, that is Newton's method.
-- A proximal step lets groups in, and turns those that are too small for their direction to be known.
+- A proximal step lets groups in, and turns those that are too small to have a sure direction.
 
 Blocks alone precondition well enough where thousands of columns are active and little correlated.
 They get a budget of what a factor would cost, and the factor takes over when that is spent.

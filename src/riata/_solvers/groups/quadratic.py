@@ -18,7 +18,7 @@ FEW_MOVED = 0.6
 
 
 class Quadratic(ABC):
-    """G on some columns. With several targets each has the same G, and entries go target by target."""
+    """G on some columns. Several targets have the same G, and their entries come in turn."""
 
     diagonal: Floats  # Of each entry, or a guess at it. It is above 0.
     n_targets = 1

@@ -122,7 +122,7 @@ class Goal:
     def _gap(self, point: Point, slopes: Floats, rounding: float) -> float:
         """A dual point must have no gradient on an unpenalised entry.
 
-        Here that gradient is set to 0, and the gap takes what the entry's own Newton step would gain.
+        Here it is set to 0, and the gap takes what the entry's own Newton step would gain.
         """
         sums, dual = point.sums, np.empty(len(slopes))
         free = _without_free(self._is_free, slopes, point.gradient, rounding, dual)

@@ -15,7 +15,7 @@ from riata._runtime.errors import warn
 from riata._solvers.solutions import Solutions
 
 # These finish exactly whatever `tol` is, so a gap that is only rounding counts as met.
-FINISHING_SOLVERS = ("active-set", "normal")
+FINISHING_SOLVERS = ("active-set", "normal", "block")
 # The fields of `Fits` that have a row for each fit.
 PER_FIT = ("alphas", "values", "intercepts", "gaps", "relative_gaps", "converged", "n_iter")
 NEAR_COPIES = "Some columns are near-copies of others, and alpha is too small to tell them apart."

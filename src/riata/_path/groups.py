@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from riata._design import Design, MomentDesign
+from riata._design.products import size_of
 from riata._objective import (
     CLEAR_PULL,
     DEFAULT_TOL,
@@ -33,6 +34,7 @@ from riata._runtime.arrays import Floats, Indices, Mask
 from riata._runtime.threads import serial_blas
 from riata._solvers.groups.method import Aim, BlockMethod, start_towards
 from riata._solvers.groups.quadratic import OnWorkingSet
+from riata._solvers.groups.row_form import RowForm, RowLoss
 from riata._solvers.solutions import Solutions
 from riata._solvers.working_set import WorkingSet
 
@@ -158,6 +160,7 @@ class GroupBlocks(SquaredBlocks):
         self._tolerances = self._route.tolerances[self._index]
         correlations = working.design.correlations[np.ix_(problem.targets, working.index)]
         self._correlations = (correlations * problem.shares).ravel()
+        self._row_form: RowForm | None = None
 
     def _point(self, alpha: float, beta: Floats) -> PathPoint:
         return PathPoint(alpha, beta, self._correlations - self._method.quadratic.times(beta))
@@ -169,7 +172,7 @@ class GroupBlocks(SquaredBlocks):
     @property
     def needed(self) -> Mask:
         needed = (self._passed[-1].beta != 0).reshape(self._n_targets, -1).any(axis=0)
-        needed[self._method.factor.order] = True
+        needed[self._method.preconditioner.columns] = True
         is_free = self._terms.thresholds == 0
         return self._terms.with_whole_groups(np.tile(needed, self._n_targets) | is_free)
 
@@ -214,7 +217,8 @@ class GroupBlocks(SquaredBlocks):
         is_asked = alpha in route.asked
         tolerances = np.minimum(self._tolerances * alpha, route.largest_tolerance)
         tolerances *= 1.0 if is_asked else WAYPOINT_SLACK
-        point, n_steps, gap = self._start(alpha), 0, math.inf
+        wanted_gap = route.wanted_gap if is_asked else math.inf
+        point, n_steps, gap = self._start(alpha, tolerances, wanted_gap), 0, math.inf
 
         def is_enough(beta: Floats, gradient: Floats) -> bool:
             nonlocal gap
@@ -229,11 +233,9 @@ class GroupBlocks(SquaredBlocks):
                 math.inf,
             )
             aim = Aim(terms, alpha, tolerances, rounding, steps_left, is_enough)
-            beta, gradient, count, travelled = self._method.minimise(
-                aim, point.beta, point.gradient
-            )
-            n_steps += count
-            if travelled <= 1 + min(np.abs(beta).sum(), np.abs(point.beta).sum()):
+            reached, count = self._method.minimise(aim, point.beta, point.gradient)
+            beta, gradient, n_steps = reached.beta, reached.gradient, n_steps + count
+            if reached.travelled <= 1 + min(size_of(beta), size_of(point.beta)):
                 point = PathPoint(alpha, beta, gradient)
                 break
             point = self._point(alpha, beta)
@@ -247,16 +249,33 @@ class GroupBlocks(SquaredBlocks):
         forgiven = rounding_error(beta) / USUAL_ROUNDING * math.sqrt(beta @ beta)
         return beta, gap + forgiven, max(n_steps, 1)
 
-    def _start(self, alpha: float) -> PathPoint:
-        """Return the last point, or where the path is heading if that is better."""
-        last = self._passed[-1]
-        if len(self._passed) < 2 or not alpha < last.alpha <= NEAR_ALPHA * alpha:
+    def _start(self, alpha: float, tolerances: Floats, wanted_gap: float) -> PathPoint:
+        """Return the last point, or a guess at the next if that is better."""
+        last, terms = self._passed[-1], self._terms
+        beta, gradient = last.beta, last.gradient
+        if is_near := len(self._passed) > 1 and alpha < last.alpha <= NEAR_ALPHA * alpha:
+            beta, gradient = heading([(each.alpha, each) for each in self._passed], alpha)
+        if row_form := self._suitable_row_form():
+            beta = beta * (last.beta != 0)
+            beta = row_form.solve(alpha, beta, tolerances, wanted_gap, rounding_error(beta))
+        elif is_near:
+            beta = start_towards(terms, alpha, beta, gradient, self._method.quadratic.diagonal)
+        else:
             return last
-        foreseen = heading([(each.alpha, each) for each in self._passed], alpha)
-        diagonal = self._method.quadratic.diagonal
-        guess = self._point(alpha, start_towards(self._terms, alpha, *foreseen, diagonal))
+        guess = self._point(alpha, beta)
         fall = (last.gradient + guess.gradient) @ (guess.beta - last.beta) / 2
-        return guess if fall > self._terms.rise(alpha, last.beta, guess.beta) else last
+        return guess if fall > terms.rise(alpha, last.beta, guess.beta) else last
+
+    def _suitable_row_form(self) -> RowForm | None:
+        working, columns = self._working, self._working.columns
+        if self._row_form or self._n_targets > 1 or columns.is_sparse or columns.of_gram:
+            return self._row_form
+        if RowForm.suits(self._terms, self._passed[-1].beta, working.design.n_rows):
+            y = working.design.origin(int(self._problem.targets[0]))
+            loss = RowLoss(lambda linear: (y - linear, 1.0), np.ones_like)
+            self._row_form = RowForm(columns.values, self._terms, loss)
+            self._method.preconditioner.forget()
+        return self._row_form
 
     def _gap(self, alpha: float, beta: Floats, gradient: Floats) -> float:
         total = float(np.vdot(self._problem.shares, self._problem.shares))

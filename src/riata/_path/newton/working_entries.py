@@ -31,11 +31,14 @@ class Track:
 
     def solve(self, course: Course, alpha: float, is_asked: bool) -> Outcome:
         goal, (last_alpha, last), guess = course.goal(alpha, is_asked), self.passed[-1], None
-        is_near = 0 < last_alpha <= NEAR_ALPHA * alpha
-        if self.steering is not None and is_near and last_alpha > alpha:
+        surface, is_near = self.surface, 0 < last_alpha <= NEAR_ALPHA * alpha
+        if surface.suits_row_form(goal, last):
+            foreseen = heading(self.passed, alpha)[0] if is_near else last.beta
+            guess = surface.row_form_start(goal, last, foreseen * (last.beta != 0))
+        elif self.steering is not None and is_near and last_alpha > alpha:
             guess = self.steering.guess(goal, last, *heading(self.passed, alpha))
         newton, self.steering = Newton(goal, last, self.steering), None
-        outcome = self.surface.solve(newton, guess, is_near)
+        outcome = surface.solve(newton, guess, is_near)
         earlier = [each for each in self.passed[1 - POINTS_KEPT :] if each[0] > alpha]
         self.passed, self.steering = [*earlier, (alpha, outcome.point)], outcome.steering
         return outcome._replace(steering=None)
@@ -116,7 +119,7 @@ class WorkingEntries(BlockSolver):
     def admit(self, entering: Indices, free_places: Indices) -> None:
         old, track = self.index, self._track
         leaving, track.steering = free_places[: len(entering)], None
-        track.surface.entries = entries = track.surface.entries.exchanged(leaving, entering)
+        entries = track.surface.exchange(leaving, entering)
         index, staying = entries.index, np.delete(np.arange(len(old)), leaving)
         order = np.argsort(index)
         places, self._course = (

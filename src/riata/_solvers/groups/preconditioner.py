@@ -1,151 +1,127 @@
-"""A Cholesky factor of the Hessian on a face, which serves for many steps and many alphas.
+"""What turns the slopes on a face into a step: the least costly of three things that will do.
 
-Entries that join the face are appended to it. Those that leave stay in it, and are given no step.
-Each group's own block is brought up to date at every step, by undoing its old root L and applying
-the new one. That matters most for a group that has just entered, whose curvature falls fast.
-
-With several targets the factor has one row for each column, and serves them all. It then leaves
-out that a norm is straight along beta, which only the blocks know.
+Each group's own block is enough where thousands of columns are active and little correlated. Next
+comes a factor, which several targets share, and last one that has every target's entries. Each gets
+a budget of what the next would cost at one alpha, and hands over when that is spent.
 """
+
+import math
 
 import numpy as np
 
 from riata._objective import GroupTerms
-from riata._runtime.arrays import Floats, Indices
-from riata._runtime.compiled import fortran, kernel
+from riata._runtime.arrays import EPSILON, Floats, Indices
+from riata._runtime.memory import FLOAT_BYTES, memory_limit
 from riata._solvers.groups.face import Face
-from riata._solvers.groups.quadratic import Quadratic
+from riata._solvers.groups.factor import Factor
+from riata._solvers.groups.quadratic import MULTIPLICATION, Quadratic
 
-# The diagonal is raised by this share, and by more if that is not enough. Among dependent columns a
-# step then runs along the null direction, until a group meets zero and leaves.
-LEAST_LIFT, LIFT_FACTOR = 1e-14, 30.0
-# A tiny group's curvature is held to this many times the loss's, which it would drown in rounding.
-STIFFEST = 1e3
-HEADROOM, SPARE_ROWS = 1.25, 32
-
-
-@kernel
-def _extend(lower: Floats, count: int, end: int, info: Indices) -> None:
-    """Turn rows `count` to `end` of a symmetric matrix into those of its lower factor."""
-    stride, new = lower.shape[1], end - count
-    border, corner = lower[count], lower[count, count:]
-    if count > 0:
-        fortran("dtrsm", "LUTN", (count, new, 1.0, lower, stride, border, stride))
-        fortran("dsyrk", "UT", (new, count, -1.0, border, stride, 1.0, corner, stride))
-    fortran("dpotrf", "U", (new, corner, stride, info))
-
-
-@kernel
-def _solve(lower: Floats, order: Indices, table: Floats, scratch: Floats) -> None:
-    """Solve L L' x = row for each row of `table`, on the columns in `order`."""
-    stride, count, n_targets = lower.shape[1], len(order), len(table)
-    for target in range(n_targets):
-        for k in range(count):
-            scratch[target, k] = table[target, order[k]]
-    if n_targets == 1:
-        fortran("dtrsv", "UTN", (count, lower, stride, scratch, 1))
-        fortran("dtrsv", "UNN", (count, lower, stride, scratch, 1))
-    else:
-        fortran("dtrsm", "LUTN", (count, n_targets, 1.0, lower, stride, scratch, count))
-        fortran("dtrsm", "LUNN", (count, n_targets, 1.0, lower, stride, scratch, count))
-    for target in range(n_targets):
-        for k in range(count):
-            table[target, order[k]] = scratch[target, k]
+# Costs, in reads of one value from a dense matrix: Python's part in a step and in a new factor, the
+# work on each entry in a step, and on each cell of a factor before it is factorised.
+STEP_OVERHEAD, FACTOR_OVERHEAD, ENTRY, CELL = 6e5, 1e6, 200.0, 20.0
+# With a factor, the steps at one alpha and the share of a new factor that it needs.
+USUAL_STEPS, USUAL_FACTORS = 10, 0.3
+# Blocks alone are not tried unless they can afford this many steps, and a shared factor gets at
+# least as many. After blocks have failed, they wait until they can afford twice as many.
+FEWEST_STEPS, RETRY_BUDGET = 40, 2.0
+# A new factor gains this many digits in a step, or if it is shared this many. The shortfall is
+# waste, and the factor is renewed once that has cost as much as a new one.
+FRESH_DIGITS, FRESH_DIGITS_SHARED = 1.0, 0.4
+# A shared factor may be slow however new it is. At one alpha its renewals are this far apart.
+RENEWAL_SPACING = 4
+# The factor, and two copies on the way.
+SQUARES_HELD = 3
 
 
-@kernel
-def _add_blocks(
-    terms: GroupTerms, beta: Floats, bends: Floats, rows: Indices, lower: Floats
-) -> None:
-    """Subtract q q' / q.beta for each group, among the entries whose row is not -1."""
-    for group in range(len(terms.starts) - 1):
-        members = terms.members[terms.starts[group] : terms.starts[group + 1]]
-        length = 0.0
-        for j in members:
-            length += bends[j] * beta[j] * beta[j]
-        for j in members:
-            if rows[j] >= 0 and length > 0:
-                for k in members:
-                    if rows[k] >= 0:
-                        lower[rows[j], rows[k]] -= bends[j] * beta[j] * bends[k] * beta[k] / length
+class Preconditioner:
+    def __init__(self, quadratic: Quadratic) -> None:
+        self._quadratic, self._steps_needed = quadratic, float(FEWEST_STEPS)
+        self._factor: Factor | None = None
+        self._wasted = 0.0
+        self._n_steps = self._renewed_at = 0  # At this alpha.
+        self._budget: float | None = None  # For the blocks alone, once it is known.
 
+    @property
+    def columns(self) -> Indices:
+        """The places that its factor relies on."""
+        if self._factor is None or self._factor.n_targets != self._quadratic.n_targets:
+            return np.empty(0, dtype=np.intp)
+        return self._factor.order
 
-class Factor:
-    def __init__(self, n_targets: int) -> None:
-        self.order = np.empty(0, dtype=np.intp)  # The place of each of its columns.
-        self._n_targets, self._lower, self._lift = n_targets, np.empty((0, 0)), LEAST_LIFT
-        self._older = Face(*np.zeros((4, 0)))
+    @property
+    def is_exact(self) -> bool:
+        """Whether its steps are Newton's, when it is new."""
+        return self._factor is not None and self._factor.n_targets == 1
 
-    def clear(self) -> None:
-        self.order, self._lift = self.order[:0], LEAST_LIFT
+    def use(self, quadratic: Quadratic) -> None:
+        """Change to the same loss on another working set, where its `columns` are as they were."""
+        if self._factor is not None and len(self.columns):
+            self._factor.resize(len(quadratic.diagonal) // quadratic.n_targets)
+        else:
+            self.forget()
+        self._quadratic = quadratic
 
-    def resize(self, size: int) -> None:
-        """Allow for this many columns. Those that it has keep their places."""
-        tables = np.zeros((2, self._n_targets, size))
-        if len(self.order):
-            for table, old in zip(tables, self._older[1:3], strict=True):
-                table[:, self.order] = old.reshape(self._n_targets, -1)[:, self.order]
-        self._older = self._older._replace(roots=tables[0].ravel(), leans=tables[1].ravel())
+    def forget(self) -> None:
+        self._factor, self._wasted = None, 0.0
 
-    def cover(
-        self, quadratic: Quadratic, terms: GroupTerms, alpha: float, beta: Floats, face: Face
-    ) -> None:
-        """Append the columns of the face that it lacks."""
-        if not len(self.order):
-            self.resize(len(beta) // self._n_targets)
-        is_missing = (face.roots > 0) & (self._older.roots == 0)
-        while is_missing.any():
-            columns = np.flatnonzero(is_missing.reshape(self._n_targets, -1).any(axis=0))
-            if self._append(columns, quadratic, terms, alpha, beta, face):
-                return
-            if self._lift > 1:
-                raise FloatingPointError("The loss has no finite curvature here.")
-            self._lift *= LIFT_FACTOR
-            self.order, is_missing = self.order[:0], face.roots > 0
-            self.resize(len(beta) // self._n_targets)
+    def begin(self) -> None:
+        """Start the counts of a new alpha."""
+        self._n_steps, self._renewed_at, self._budget = 0, 0, None
 
-    def _append(
-        self,
-        columns: Indices,
-        quadratic: Quadratic,
-        terms: GroupTerms,
-        alpha: float,
-        beta: Floats,
-        face: Face,
-    ) -> bool:
-        count, order = len(self.order), np.append(self.order, columns)
-        end, numbers = len(order), terms.numbers
-        if end > len(self._lower):
-            room = min(int(HEADROOM * end) + SPARE_ROWS, len(beta) // self._n_targets)
-            self._lower, old = np.empty((room, room)), self._lower
-            self._lower[:count, :count] = old[:count, :count]
-        lower, own = self._lower, np.arange(count, end)
+    def charge(self, share_left: float) -> None:
+        """Count the last step's waste, given the share of the largest slope that it left."""
+        if self._factor is not None:
+            digits = FRESH_DIGITS if self.is_exact else FRESH_DIGITS_SHARED
+            waste = min(1 + math.log10(share_left + EPSILON) / digits, 1.0)
+            self._wasted = max(self._wasted + waste, 0.0)
 
-        sizes = np.bincount(numbers, quadratic.diagonal * beta**2)
-        stiffness = np.bincount(numbers, face.bends * beta**2) / np.where(sizes > 0, sizes, 1.0)
-        bends = face.bends / np.maximum(stiffness / STIFFEST, 1.0)[numbers]
-        ridge = alpha * terms.l2
-        lower[count:end, :end] = quadratic.block(columns, order)
-        added = (bends + ridge)[columns]
-        lower[own, own] += added + self._lift * (added + quadratic.diagonal[columns])
-        roots, leans = (each.reshape(self._n_targets, -1) for each in self._older[1:3])
-        roots[:, columns] = np.sqrt(quadratic.diagonal[columns] + added)
-        if self._n_targets == 1:
-            rows = np.full(len(beta), -1)
-            rows[columns] = own
-            _add_blocks(terms, beta, bends, rows, lower)
-            is_new_group = np.bincount(numbers[self.order], minlength=len(sizes)) == 0
-            held = Face.at(terms, beta, bends, quadratic.diagonal + ridge)
-            leans[0, columns] = held.leans[columns] * is_new_group[numbers[columns]]
+    def renew(self) -> None:
+        if self._factor is not None:
+            self._factor, self._wasted = Factor(self._factor.n_targets), 0.0
+            self._renewed_at = self._n_steps
 
-        info = np.zeros(1, dtype=np.intp)
-        _extend(lower, count, end, info)
-        self.order = order
-        return not info[0] and bool(np.isfinite(lower[own, own]).all())
+    def step(
+        self, terms: GroupTerms, alpha: float, beta: Floats, face: Face, slopes: Floats
+    ) -> Floats:
+        self._n_steps += 1
+        self._choose(face)
+        if self._factor is None:
+            return face.unwhitened(terms, face.whitened(terms, slopes, None), None)
+        self._factor.cover(self._quadratic, terms, alpha, beta, face)
+        return self._factor.step(terms, face, slopes)
 
-    def step(self, terms: GroupTerms, face: Face, slopes: Floats) -> Floats:
-        """Return Newton's step, as nearly as this factor knows it."""
-        vector = face.whitened(terms, slopes, self._older)
-        scratch = np.empty((self._n_targets, len(self.order)))
-        _solve(self._lower, self.order, vector.reshape(self._n_targets, -1), scratch)
-        return face.unwhitened(terms, vector, self._older)
+    def _choose(self, face: Face) -> None:
+        n_targets = self._quadratic.n_targets
+        if self._budget is None:
+            self._budget = self._affordable(face, n_targets)
+            if self._budget >= self._steps_needed:
+                self.forget()
+            else:
+                self._budget = 0.0
+        if self._factor is None:
+            if self._n_steps > self._budget:
+                self._steps_needed = max(self._steps_needed, RETRY_BUDGET * self._budget)
+                self._factor = Factor(n_targets)
+            return
+        is_slow = not self.is_exact and self._n_steps > self._budget + FEWEST_STEPS
+        if is_slow and self._n_steps > self._affordable(face, 1):
+            self._factor, self._wasted = Factor(1), 0.0
+        _, step, factor = self._costs(len(self._factor.order), self._factor.n_targets)
+        is_due = self.is_exact or self._n_steps > RENEWAL_SPACING * self._renewed_at
+        if is_due and self._wasted * step >= factor:
+            self.renew()
+
+    def _costs(self, size: int, n_targets: int) -> tuple[float, float, float]:
+        """Return that of a step without a factor of this size, of one with it, and of making it."""
+        quadratic = self._quadratic
+        plain = STEP_OVERHEAD + quadratic.product_cost + ENTRY * len(quadratic.diagonal)
+        solve = size**2 * (1 + MULTIPLICATION * (n_targets - 1))
+        return plain, plain + solve, FACTOR_OVERHEAD + size**2 * (CELL + MULTIPLICATION * size / 6)
+
+    def _affordable(self, face: Face, n_targets: int) -> float:
+        """Return how many plain steps cost what one alpha would, on a factor that so many share."""
+        size = int(np.count_nonzero(face.roots.reshape(n_targets, -1).any(axis=0)))
+        if not self._quadratic.has_blocks or SQUARES_HELD * FLOAT_BYTES * size**2 > memory_limit():
+            return math.inf
+        plain, step, factor = self._costs(size, n_targets)
+        return (USUAL_STEPS * step + USUAL_FACTORS * factor) / plain

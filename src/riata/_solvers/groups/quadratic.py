@@ -32,7 +32,7 @@ class Quadratic(ABC):
     def times(self, step: Floats) -> Floats: ...
 
     def block(self, down: Indices, across: Indices) -> Floats:
-        """Return a part of G as a new array, if it `has_blocks`."""
+        """Return the part of G for some entries as a new array, if it `has_blocks`."""
         raise NotImplementedError
 
 
@@ -91,6 +91,11 @@ class OnWorkingSet(Quadratic):
 
     def block(self, down: Indices, across: Indices) -> Floats:
         working = self._working
+        (targets, down), (others, across) = (
+            np.divmod(each, working.size) for each in (down, across)
+        )
         if working.has_gram or working.size <= MOST_KEPT:
-            return np.asarray(working.gram().take(down, axis=0).take(across, axis=1))
-        return working.columns.select(down).gram(working.columns.select(across))
+            block = np.asarray(working.gram().take(down, axis=0).take(across, axis=1))
+        else:
+            block = working.columns.select(down).gram(working.columns.select(across))
+        return block * (targets[:, None] == others) if others.any() else block

@@ -14,14 +14,13 @@ from riata._objective import Terms, projected_gap
 from riata._runtime.arrays import Floats, Indices
 from riata._runtime.compiled import kernel
 from riata._runtime.threads import stop_if_cancelled
+from riata._solvers.mixing import shortest_mix
 from riata._solvers.working_set import WorkingSet
 
 # Epochs between extrapolations, and so between checks of the gap.
 WINDOW = 6
 # A gap with unpenalised columns to project out is dear, so it waits for this factor more epochs.
 PROJECTED_SPACING = 1.5
-# Keeps the extrapolation solvable when the steps are parallel.
-MIXING_RIDGE = 1e-12
 # Objectives this close cannot be told apart.
 OBJECTIVE_ROUNDING = 1e-15
 
@@ -122,18 +121,7 @@ def _proven_fall(betas: Floats) -> float:
 
 
 def _extrapolated(betas: Floats, terms: Terms) -> Floats:
-    """Return the mix of the iterates, with weights that sum to 1, whose mixed step is shortest."""
-    steps = np.diff(betas, axis=0)
-    products = steps @ steps.T
-    if not products[-1, -1]:
-        return np.asarray(betas[-1])
-    products += np.diag(products.diagonal() * MIXING_RIDGE)
-    last = betas[-1]
-    try:
-        weights = np.linalg.solve(products, np.ones(len(steps)))
-    except np.linalg.LinAlgError:
-        return np.asarray(last)
-    mixed = last + (weights / weights.sum()) @ (betas[1:] - last)
+    last, mixed = betas[-1], shortest_mix(betas[1:], np.diff(betas, axis=0))
     # Only the free coefficients move, and not past zero, where the objective has its corners.
     free = (last > terms.lower) & (last < terms.upper)
     mixed[(mixed * last <= 0) & (terms.l1 > 0)] = 0.0

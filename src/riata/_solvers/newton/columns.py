@@ -4,10 +4,12 @@ from copy import copy
 
 import numpy as np
 
+from riata._objective import GroupTerms
 from riata._objective.losses import Observed, Sums
-from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices
 from riata._runtime.memory import FLOAT_BYTES, memory_limit
 from riata._runtime.threads import stop_if_cancelled
+from riata._solvers.groups.row_form import RowForm, RowLoss
 from riata._solvers.newton.choice import steering_by, steering_by_products
 from riata._solvers.newton.conjugate import Budget
 from riata._solvers.newton.entries import MULTIPLICATION, Entries
@@ -47,12 +49,17 @@ class OnColumns:
         self.entries, self._observed, self._fixed = entries, observed, fixed
         self._products_needed = float(FEWEST_PRODUCTS)
         self._budget: Budget | None = None
+        self._row_form: RowForm | None = None
 
     def twin(self) -> "OnColumns":
         """Return the same for another thread."""
         twin = copy(self)
-        twin._observed = self._observed.twin()
+        twin._observed, twin._row_form = self._observed.twin(), None
         return twin
+
+    def exchange(self, leaving: Indices, entering: Indices) -> Entries:
+        self.entries, self._row_form = self.entries.exchanged(leaving, entering), None
+        return self.entries
 
     def linear(self, beta: Floats) -> Floats:
         linear = self.entries.linear(beta)
@@ -63,6 +70,27 @@ class OnColumns:
         residuals = self.linear(beta)
         sums = Sums(*self._observed.evaluate(residuals[None], ONLY_SET)[0].tolist())
         return Point(beta, self.entries.products(residuals), sums, residuals)
+
+    def suits_row_form(self, goal: Goal, point: Point) -> bool:
+        terms, values = goal.terms, self.entries.dense_columns
+        if self._row_form or values is None or not isinstance(terms, GroupTerms):
+            return self._row_form is not None
+        if RowForm.suits(terms, point.beta, self.entries.design.n_rows):
+            self._row_form = RowForm(values, terms, RowLoss(self._residuals, self._curvatures))
+        return self._row_form is not None
+
+    def row_form_start(self, goal: Goal, point: Point, beta: Floats) -> Floats:
+        assert self._row_form is not None
+        rounding = goal.rounding(point)
+        return self._row_form.solve(goal.alpha, beta, goal.tolerances, goal.wanted_gap, rounding)
+
+    def _residuals(self, linear: Floats) -> tuple[Floats, float]:
+        residuals = linear + self._fixed
+        sums = Sums(*self._observed.evaluate(residuals[None], ONLY_SET)[0].tolist())
+        return residuals[0], sums.curvature
+
+    def _curvatures(self, linear: Floats) -> Floats:
+        return np.asarray(self._observed.curvature(linear + self._fixed).diagonal[0])
 
     def solve(self, newton: Newton, guess: Floats | None, is_warm: bool) -> Outcome:
         steps, self._budget = newton.run(guess), None

@@ -113,6 +113,10 @@ class DenseEntries(Entries):
     def gram_cost(self) -> float:
         return MULTIPLICATION * self.design.n_rows * len(self.index) ** 2 / 2
 
+    @property
+    def dense_columns(self) -> Floats | None:
+        return self._values if self.n_outputs == 1 else None
+
     def linear(self, beta: Floats) -> Floats:
         if self._is_plain:
             return np.asarray(beta[None].dot(self._values))

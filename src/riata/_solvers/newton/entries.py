@@ -46,6 +46,11 @@ class Entries(ABC):
     def gram(self, curvature: Curvature) -> Floats:
         """Return `gram_of` these entries."""
 
+    @property
+    def dense_columns(self) -> Floats | None:
+        """Each entry's column as a row, if there is one output and they are held like that."""
+        return None
+
     def sizes(self, curvature: Curvature) -> Floats:
         """Return the diagonal of the Hessian, or roughly that."""
         diagonal, within = curvature.diagonal, curvature.within_rows

@@ -105,13 +105,17 @@ class Goal:
     def _is_free(self) -> Mask:
         return self.terms.unpenalised | (self.alpha == 0)
 
+    def rounding(self, point: Point, precision: float = GRADIENT_ROUNDING) -> float:
+        """Return how far rounding alone can move the gradient."""
+        sums = point.sums
+        return precision * (sums.residual + sums.curvature * (self.size + size_of(point.beta)))
+
     def verdict(
         self, point: Point, precision: float = GRADIENT_ROUNDING, gap_from: float = NEAR_ENOUGH
     ) -> Verdict:
         """The gap is left infinite while the excess is above `gap_from`."""
-        beta, sums, gap = point.beta, point.sums, np.inf
-        rounding = precision * (sums.residual + sums.curvature * (self.size + size_of(beta)))
-        slopes = self.terms.slopes(self.alpha, beta, point.gradient, rounding)
+        rounding, gap = self.rounding(point, precision), np.inf
+        slopes = self.terms.slopes(self.alpha, point.beta, point.gradient, rounding)
         violation, excess = _worst(slopes, self.tolerances, rounding)
         if excess <= gap_from:
             gap = self._gap(point, slopes, rounding)

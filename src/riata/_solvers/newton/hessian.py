@@ -13,14 +13,8 @@ import numpy as np
 from riata._objective import Terms
 from riata._runtime.arrays import EPSILON, Floats, Indices
 from riata._runtime.compiled import kernel
-from riata._runtime.threads import stop_if_cancelled
-from riata._solvers.least_squares.active_set import (
-    DOUBTFUL_PIVOT,
-    Standing,
-    State,
-    empty_factor,
-    follow,
-)
+from riata._solvers.least_squares.active_set import DOUBTFUL_PIVOT
+from riata._solvers.least_squares.gram_model import GramModel
 from riata._solvers.newton.anderson import best_mix
 from riata._solvers.newton.goal import Goal, Point, Verdict
 from riata._solvers.newton.steering import Age, Steering
@@ -120,48 +114,33 @@ class HessianSteering(Steering):
         self._scaled.l2[:] = self._pulls
         signs = terms.free_signs(beta)
         signs[smooth & (beta == 0) & (terms.lower < 0) & (terms.upper > 0)] = 1.0
-        active, order = np.flatnonzero(signs), np.zeros(size, dtype=np.intp)
-        order[: len(active)] = active
-        self._standing = Standing(len(active), stale=True, rounds=0, idle_rounds=0)
-        self._state = State.of(beta / units, signs, empty_factor(size), order)
-        self._correlations, self._index = np.empty(size), np.arange(size)
-        self._results = np.empty((1, size)), np.empty(1), np.empty(1, dtype=np.intp)
-        self._alphas = np.ones(1)
+        self._model = GramModel(hessian.gram, self._scaled, beta / units, signs)
 
     def step(self, goal: Goal, point: Point, verdict: Verdict, history: Sequence[Point]) -> Floats:
         return self.guess(goal, point, *best_mix(goal, point, history))
 
     def guess(self, goal: Goal, point: Point, beta: Floats, gradient: Floats) -> Floats:
-        hessian, state, size = self.hessian, self._state, len(beta)
+        hessian = self.hessian
         terms, ratio = goal.terms.separable, hessian.rescaling(point)
         if self._ridge is not None:
             self._follow_ridge(self._ridge, goal.alpha / ratio)
-        model = (hessian.gram, self._scaled, self._correlations)
+        model = (hessian.gram, self._scaled, self._model.correlations)
         _pose(terms, goal.alpha, beta, gradient, self._units, ratio * hessian.length**2, *model)
-
-        problem = (hessian.gram, self._correlations, self._index, self._scaled, False)
-        solved = 0
-        while not solved:
-            solved, fields = follow(
-                problem, self._alphas, state, self._standing, size, *self._results
-            )
-            self._standing = Standing(*fields)
-            stop_if_cancelled()
-        result = np.empty(size)
-        _unscale(terms, self._scaled, state.beta, self._units, result)
+        result = np.empty(len(beta))
+        _unscale(terms, self._scaled, self._model.minimum(), self._units, result)
         return result
 
     def _follow_ridge(self, ridge: Floats, strength: float) -> None:
         known = self._ridge_strength
-        drift = L2_DRIFT if self._standing.n_active > FEW_ENTRIES else 1.0
+        drift = L2_DRIFT if len(self._model.pivots) > FEW_ENTRIES else 1.0
         if not known / drift <= strength <= known * drift:
-            self._scaled.l2[:] = strength * ridge + self._pulls
-            self._ridge_strength, self._standing = strength, self._standing._replace(stale=True)
+            self._model.set_l2(strength * ridge + self._pulls)
+            self._ridge_strength = strength
 
     @property
     def understatement(self) -> float:
         """Along near-copies the pull stands in for a curvature that may be as low as rounding."""
-        pivots = self._state.factor.diagonal()[: self._standing.n_active]
+        pivots = self._model.pivots
         is_doubtful = pivots.min(initial=1.0) ** 2 < max(DOUBTFUL_PIVOT, 10 * self._pull)
         return self._pull / EPSILON if is_doubtful else 1.0
 

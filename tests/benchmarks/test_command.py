@@ -42,8 +42,10 @@ def test_tiny_run_writes_results_and_a_second_run_replaces_only_its_job(tmp_path
     assert second == {job: first[job] for job in JOBS if job != "wide-ridge-cv"}
 
 
-@pytest.mark.parametrize("group", ["logistic", "poisson", "multinomial", "cox", "loss-resources"])
-def test_riata_runs_every_job_on_the_other_losses(group, tmp_path):
+@pytest.mark.parametrize(
+    "group", ["logistic", "poisson", "multinomial", "cox", "loss-resources", "groups"]
+)
+def test_riata_runs_every_job_on_the_other_losses_and_penalties(group, tmp_path):
     assert main([group, "--tiny", "--riata-only", "--out", str(tmp_path)]) == 0
 
     entries = [row.riata for record in load_records(tmp_path).values() for row in record.rows]

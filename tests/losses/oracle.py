@@ -72,7 +72,8 @@ class Problem:
         self.l1 = np.append(within * factors * unit * l1_ratio, 0)
         self.norms = np.append((1 - within) * group_factors * unit * l1_ratio, 0)
         self.l2 = np.append(group_factors * unit**2 * (1 - l1_ratio), 0)
-        strengths = np.maximum(within * factors + (1 - within) * group_factors, 1) * unit
+        whole_factors = group_factors + l1_ratio * within * (factors - group_factors)
+        strengths = np.maximum(whole_factors, 1) * unit
         self.strengths = np.append(strengths, strengths[~is_held].max(initial=1))
         self.limits = [np.where(is_held, 0.0, each) for each in bounds or (-np.inf, np.inf)]
         reach = np.inf if self.has_intercept else 0.0
@@ -186,7 +187,11 @@ class Problem:
 def _groups(labels, weights, factors):
     """Return each column's group, and that group's weight."""
     if labels is None:
-        return np.arange(len(factors)), factors * (1.0 if weights is None else np.asarray(weights))
+        weights = 1.0 if weights is None else np.asarray(weights)
+        is_out = np.isinf(factors + weights)
+        return np.arange(len(factors)), np.where(is_out, np.inf, factors) * np.where(
+            is_out, 1, weights
+        )
     distinct = sorted(set(labels))
     numbers = np.array([distinct.index(label) for label in labels])
     weights = np.sqrt(np.bincount(numbers)) if weights is None else np.asarray(weights, float)

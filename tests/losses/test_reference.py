@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import riata
-from riata.losses import Cox
+from riata.losses import Cox, Multinomial
 
 COLUMNS = ["age", "lwt", "smoke", "ptl", "ht", "ui"]
 AS_GLMNET = {"standardize": True, "l1_ratio": 0.5}
@@ -50,6 +50,18 @@ def test_multinomial_matches_glmnet(births):
         [0.0529318, 0, 0.582783, 0, -0.0253991, 0],
         [-0.0116694, 0.00813041, 0, 0, 0, 0],
         [0, -0.0123186, -0.811808, 0.0160055, 0, 0.0180477],
+    ]
+    assert_printed(path.coefs[0], expected)
+
+
+def test_grouped_multinomial_matches_glmnet(births):
+    options = {"loss": Multinomial(grouped=True), "alphas": [0.05], **AS_GLMNET}
+    path = riata.fit_path(births[COLUMNS], births.race, **options)
+    assert_printed(path.intercepts[0], [-0.890991, -1.37259, 2.26358])
+    expected = [
+        [0.045284, 0.00133907, 0.713165, -0.0415507, -0.0589523, -0.0226493],
+        [-0.0350321, 0.010863, 0.0839907, -0.00451988, 0.0360886, -0.017419],
+        [-0.0102519, -0.0122021, -0.797155, 0.0460706, 0.0228637, 0.0400684],
     ]
     assert_printed(path.coefs[0], expected)
 

@@ -16,7 +16,10 @@ def test_the_examples_on_the_api_page_run(tmp_path, monkeypatch, capsys):
     for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(example, names)
     pyplot.close("all")
-    assert "(100,) (100, 10) (442, 100)" in capsys.readouterr().out
+    printed = capsys.readouterr().out.splitlines()
+    for line in ("(100,) (100, 10) (442, 100)", "[2 3]", "(3, 3) [False  True False]"):
+        assert line in printed
+        assert f"# {line}" in page
     whole = riata.fit_path(names["X"], names["y"], standardize=True)
     assert_allclose(names["path"].coefs, whole.coefs, 1e-8)
 

@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 
 from riata._design import CentredMoments, design_of
+from riata._objective import Groups
 from riata._path import solve_path
 from riata._selection.leave_one_out import approximate as module
 from riata._selection.leave_one_out.approximate import leave_one_out
@@ -117,7 +118,15 @@ def test_a_best_alpha_past_the_guard_gives_a_warning_if_refitting_is_too_slow(mo
 
 @pytest.mark.parametrize(
     ("alphas", "penalty"),
-    [([0.0], {}), ([9.0, 0.0], {}), ([30.0, 1.0], {"l1_ratio": 0.0, "against_sum": True})],
+    [
+        ([0.0], {}),
+        ([9.0, 0.0], {}),
+        ([30.0, 1.0], {"l1_ratio": 0.0, "against_sum": True}),
+        ([0.0], {"groups": Groups([0, 0, 1, 1])}),
+        ([9.0, 0.0], {"groups": Groups([0, 0, 1, 1])}),
+        ([0.5], {"groups": Groups([0, 0, 1, 1], [0, 0])}),
+        ([0.5], {"groups": Groups([0, 0, 1, 1], within_ratio=1), "factors": 0}),
+    ],
 )
 def test_least_squares_and_ridge_are_exact(alphas, penalty):
     X, y = correlated(30, 4)

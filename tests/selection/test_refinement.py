@@ -1,8 +1,13 @@
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import optimize, sparse
 
+import riata
 from riata._arrays.training import arrays_of
+from riata._objective import Groups
 from riata._path import solve_path
 from riata._selection.cross_validation import cross_validate
 from riata._selection.folds import folds_of
@@ -121,3 +126,52 @@ def test_constant_y_gives_zero_coefficients_and_ridge_is_refused():
     assert (tuned.path.intercepts == 2).all()
     with pytest.raises(ValueError, match="need an L1 penalty"):
         tune(folded(X, y), posed(X, y, l1_ratio=0.0)[1], relax=True)
+
+
+@pytest.mark.parametrize("within", [0.0, 0.3])
+def test_refits_of_groups_are_least_squares_and_treat_copies_alike(within):
+    X, y = correlated(80, 9)
+    levels = np.eye(3)[np.arange(80) % 3]
+    X, y = np.c_[X, X[:, 0], levels], y + X[:, 0] + levels @ [1.0, 0, -1]
+    groups = Groups([0, 0, 0, 1, 1, 1, 2, 2, 2, 0, 3, 3, 3], within_ratio=within)
+    design, candidate = posed(X, y, groups=groups)
+    fits, centred = solve_path(design, *candidate), X - X.mean(axis=0)
+    refits = replace(fits, values=least_squares_refits(design, candidate, fits)).coefs
+    assert fits.coefs[-1, [0, 9, 10, 12]].all()
+    for coef, found in zip(fits.coefs, refits, strict=True):
+        expected = centred @ least_squares(X, y, coef != 0)
+        np.testing.assert_allclose(centred @ found, expected, atol=1e-8)
+        assert not found[coef == 0].any()
+        assert found[0] == pytest.approx(found[9], abs=1e-6)
+
+
+@pytest.mark.parametrize(("within", "standardize"), [(0.0, False), (0.4, True)])
+def test_each_adaptive_fit_weighs_groups_by_their_norms_on_its_own_rows(within, standardize):
+    X, y = correlated(100, 24, k=2)
+    X, labels = X * np.geomspace(0.5, 4, 24), np.arange(24) % 8
+    given = np.r_[0, np.inf, np.linspace(1, 2, 6)]
+    options = {"feature_groups": labels, "within_ratio": within, "standardize": standardize}
+    candidate = posed(X, y, standardize=standardize, groups=Groups(labels, given, within))[1]
+    first = candidate.alphas[cross_validate(folded(X, y), [candidate])[0].curve.index()]
+    tuned = tune(folded(X, y), candidate, adaptive=True)
+    cases = [(train, tuned.fold_paths[fold]) for fold, (train, _) in enumerate(splits(100))]
+    for rows, path in [*cases, (slice(None), tuned.path)]:
+        fit = partial(riata.fit_path, X[rows], y[rows], **options)
+        sizes = abs(fit(alphas=[first], group_weights=given).coefs[0])
+        sizes *= X[rows].std(axis=0) if standardize else 1
+        with np.errstate(divide="ignore"):
+            weights = np.r_[0, given[1:] / np.linalg.norm(sizes.reshape(3, 8), axis=0)[1:]]
+            factors = 1 / sizes if within else None
+        expected = fit(alphas=path.alphas, group_weights=weights, penalty_factor=factors)
+        np.testing.assert_allclose(path.coefs, expected.coefs, atol=1e-5)
+    np.testing.assert_allclose(tuned.candidate.settings.penalty.groups.weights, weights, rtol=1e-5)
+
+
+def test_groups_of_one_column_are_refined_as_the_lasso_is():
+    (X, y), factors = correlated(60, 10), np.linspace(0, 2, 10)
+    plain, grouped = (
+        tune(folded(X, y), posed(X, y, **penalty)[1], relax=True, adaptive=True)
+        for penalty in ({"factors": factors}, {"groups": Groups(np.arange(10), factors)})
+    )
+    np.testing.assert_allclose(grouped.errors, plain.errors)
+    np.testing.assert_allclose(grouped.path.coefs, plain.path.coefs, atol=1e-10)

@@ -130,7 +130,7 @@ class ActiveSets:
         """Return the trace of each fit's hat matrix, less the intercept.
 
         For the lasso that is the rank of the active columns (Tibshirani and Taylor, 2012). The
-        penalty's curvature takes some of it away (for groups, Vaiter and others, 2017).
+        curvature of an L2 term, or of a group's norm, takes some of it away.
         """
         result = np.zeros(len(self.alphas))
         for run in self.runs():

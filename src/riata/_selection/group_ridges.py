@@ -26,7 +26,6 @@ class Ridges(NamedTuple):
     on_entries: Floats
     along_groups: Floats
     directions: Matrix  # (groups, entries) Each group's beta, as a CSR row of length 1.
-    reaches: Floats  # How far back along its direction each group would be at zero.
 
     @classmethod
     def of(cls, terms: GroupTerms, alpha: float, beta: Floats) -> "Ridges":
@@ -40,7 +39,6 @@ class Ridges(NamedTuple):
             on_entries=bends + l2,
             along_groups=np.bincount(groups, bends[places] * shares**2) * rho * (1 + rho),
             directions=sparse.csr_array((shares, (groups, places)), (len(firsts), len(beta))),
-            reaches=lengths / (1 + rho),
         )
 
     def group_vectors(self, columns: Columns) -> Floats:

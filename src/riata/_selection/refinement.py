@@ -3,7 +3,7 @@
 The relaxed fit is gamma times the lasso plus 1 - gamma times least squares on the lasso's columns
 (Meinshausen, 2007; Hastie, Tibshirani and Tibshirani, 2020). The adaptive lasso divides each
 column's penalty by the size of its coefficient in a first lasso, the pilot (Zou, 2006). With
-groups it divides each group's weight by its norm there (Wang and Leng, 2008).
+groups it divides each group's weight by its norm there.
 """
 
 from dataclasses import dataclass, replace

@@ -31,6 +31,8 @@ ROOM_PER_ROW, ROOM_PER_ROOT = 0.4, 6.0
 NEAR_THE_GUARD, STEEP_FALL = 0.1, 0.5
 # The rest is then refitted for each row, unless rows^2 columns is more than this.
 MOST_REFITTED_CELLS = 2e8
+# With a mean 1 - h below this, the curvature of groups is lost in the rounding of their system.
+LEAST_GROUP_SLACK = 1e-6
 
 
 def leave_one_out(design: Design, candidate: Candidate, keep_residuals: bool = False) -> Trial:
@@ -127,7 +129,9 @@ def _trusted(design: Design, candidate: Candidate, path: Fits) -> Iterator[Float
     has_l2 = (candidate.alphas > 0) & terms.l2.any()
     by_rows = sizes > n
     hopeless = ~has_l2 & (n - unbent < least) | by_rows & (n > MOST_WIDE_ROWS)
-    if_wide = through_rows if penalty.is_separable else groups_through_rows
+    if_wide, least_left = through_rows, FITTED_EXACTLY
+    if not penalty.is_separable:
+        if_wide, least_left = groups_through_rows, n * LEAST_GROUP_SLACK
     count = int(np.append(hopeless, True).argmax())
 
     def results() -> Iterator[HeldOut]:
@@ -136,6 +140,6 @@ def _trusted(design: Design, candidate: Candidate, path: Fits) -> Iterator[Float
             yield from (if_wide if wide else through_columns)(sets)
 
     for size, (residuals, freedom) in zip(sizes, results(), strict=False):
-        if n + size - 2 * freedom < least - 0.5 or n - freedom < FITTED_EXACTLY:
+        if n + size - 2 * freedom < least - 0.5 or n - freedom < least_left:
             return
         yield residuals

@@ -22,7 +22,7 @@ from riata._design import MomentDesign, RowDesign, as_rows
 from riata._design.columns import Columns
 from riata._objective import GroupTerms
 from riata._path.active_systems import ActiveSets, FactoredRun
-from riata._runtime.arrays import Floats, Indices, slices
+from riata._runtime.arrays import Floats, Indices, Mask, slices
 from riata._runtime.decompositions import truncated_svd
 from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
 
@@ -56,12 +56,13 @@ class Exits(NamedTuple):
     normals: Floats  # (groups, places) Each of length 1.
 
     @classmethod
-    def of(cls, sets: ActiveSets, fit: int, places: Indices) -> "Exits":
+    def of(cls, sets: ActiveSets, fit: int, places: Indices, whole: Mask) -> "Exits":
+        """Only the groups whose entries are marked as `whole` can leave."""
         terms, beta = sets.terms, sets.betas[fit]
         distances = (beta * (sets.free[fit] & (terms.l1 > 0)))[places]
         if not isinstance(terms, GroupTerms):
             return cls(distances, np.empty((0, len(places))))
-        pulls, numbers = terms.bends(sets.alphas[fit], beta) * beta, terms.numbers
+        pulls, numbers = terms.bends(sets.alphas[fit], beta) * beta * whole, terms.numbers
         normals = (np.unique(numbers[pulls != 0])[:, None] == numbers) * pulls
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
         return cls(np.append(distances, normals @ beta), normals[:, places])
@@ -115,7 +116,7 @@ def _of_block(
         unexplained = residual[lone]
         residual /= np.maximum(slack, FITTED_EXACTLY)
         if len(lone):
-            exits = Exits.of(sets, fit, run.places)
+            exits = Exits.of(sets, fit, run.places, sets.free[fit])
             residual[lone] = followed(exits, run, member, Q[lone], unexplained, slack[lone])
     return residuals, leverages.sum(axis=1)
 

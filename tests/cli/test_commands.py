@@ -77,6 +77,15 @@ def test_show_repeats_the_summary_and_the_report():
         assert "area" in Path(report).read_text(encoding="utf-8")
 
 
+def test_whole_columns_are_counted_in_the_summary_and_again_from_the_file():
+    fitted = run(*FIT, "--whole-columns", "--alpha", "1", "-o", "model.json")
+    assert "Group lasso, alpha 1, 3 of 4 columns kept." in fitted.stdout
+    assert run("show", "model.json").stdout == fitted.stdout
+    found = json.loads(run("show", "model.json", "--json").stdout)
+    assert (found["method"], found["whole_columns"]) == ("group lasso", True)
+    assert found["kept_columns"] == ["size", "age", "area"]
+
+
 def test_predict_gives_one_exact_row_for_each_input_row(model):
     result = run("predict", "model.json", "sales.csv", "--keep", "area,price", "--interval", "0.9")
     written = pl.read_csv(io.StringIO(result.stdout))
@@ -132,6 +141,8 @@ def test_exported_sql_predicts_the_same(model):
         ((*FIT, "--solver", "normal", "--penalty", "lasso"), 2, "active-set"),
         ((*FIT, "--solver", "gd", "--epochs", "-3"), 2, "epochs"),
         ((*FIT, "--solver", "gd", "--alpha", "1", "--learning-rate", "50"), 1, "rate"),
+        ((*FIT, "--whole-columns", "--increasing", "size"), 2, "--whole-columns"),
+        ((*FIT, "--whole-columns", "--penalty", "ridge"), 2, "keeps them all"),
         ((*FIT, "--workers", "0"), 2, "--workers"),
         (("predict", "model.json", "sales.csv", "-o", "sales.csv"), 2, "overwrite"),
         (("predict", "model.json", "sales.csv", "-o", "out.xls"), 2, "CSV"),

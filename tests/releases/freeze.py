@@ -73,6 +73,7 @@ OUTCOME_MODELS = {
     "huber": {"target": "margin", "loss": "huber", "increasing": "size"},
     "logistic": {"target": "churn", "positive_class": "left", "force": "area"},
     "multinomial": {"target": "plan"},
+    "whole-columns": {"target": "plan", "whole_columns": True},
     "poisson": {"target": "claims", "exposure": "years"},
     "gamma": {"target": "cost", "loss": "gamma"},
     "tweedie": {"target": "paid", "power": 1.4, "exposure": "years"},

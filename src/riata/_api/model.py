@@ -170,7 +170,7 @@ class Model:
 
     def __repr__(self) -> str:
         solution, target = self._fitted.solution, self._fitted.target
-        return f"<riata.Model of {target.name!r}: {solution.penalty}, alpha={solution.alpha:.4g}>"
+        return f"<riata.Model of {target.name!r}: {solution.method}, alpha={solution.alpha:.4g}>"
 
 
 def load(path: PathLike) -> Model:
@@ -198,6 +198,7 @@ def fit(
     force: NameList = None,
     increasing: NameList = None,
     decreasing: NameList = None,
+    whole_columns: bool = False,
     test: Any = None,
     weight: str | None = None,
     group: str | None = None,
@@ -245,6 +246,7 @@ def fit(
         seed=seed,
         relax=relax,
         adaptive=adaptive,
+        whole_columns=whole_columns,
         solver=solver,
         learning_rate=learning_rate,
         epochs=epochs,

@@ -35,6 +35,7 @@ def _rate_or_auto(text: str) -> float | str:
 @click.option("--event", metavar="COL", help="Whether the row ended in an event. Implies Cox.")
 @click.option("--start", metavar="COL", help="With --event: the time at which each row begins.")
 @click.option("--strata", metavar="COL", help="With --event: a baseline hazard for each level.")
+@click.option("--whole-columns", is_flag=True, help="Keep or drop all a column's terms together.")
 @list_option("--force", "Keep these columns in, with no penalty.")
 @list_option("--increasing", "These columns may only raise the prediction.")
 @list_option("--decreasing", "These columns may only lower the prediction.")

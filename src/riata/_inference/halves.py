@@ -95,15 +95,20 @@ def stand_ins(design: Design, choices: Mask, columns: Mapping[str, slice]) -> li
     """
     if not len(choices):
         return []
-    names, owners = list(columns), np.full(design.n_columns, -1)
+    frequent = np.flatnonzero(choices.mean(axis=0) >= NEARLY_ALWAYS / 2)
+    return stand_ins_among(_strong_pairs(design, frequent), choices, columns)
+
+
+def stand_ins_among(
+    pairs: Sequence[tuple[int, int, float]], choices: Mask, columns: Mapping[str, slice]
+) -> list[StandIn]:
+    """Return the `stand_ins` among some pairs of terms, each given with its correlation."""
+    names, owners = list(columns), np.full(choices.shape[1], -1)
     for number, terms in enumerate(columns.values()):
         owners[terms] = number
     kept = [choices[:, terms].any(axis=1) for terms in columns.values()]
     found: dict[frozenset[int], StandIn] = {}
-    frequent = np.flatnonzero(choices.mean(axis=0) >= NEARLY_ALWAYS / 2)
-    for term, other, correlation in sorted(
-        _strong_pairs(design, frequent), key=lambda x: abs(x[2])
-    ):
+    for term, other, correlation in sorted(pairs, key=lambda pair: abs(pair[2])):
         a, b = sorted((owners[term], owners[other]), key=lambda each: (-kept[each].sum(), each))
         one_needed = (choices[:, term] | choices[:, other]).mean() >= NEARLY_ALWAYS
         swap = (kept[b] & ~kept[a]).any() or abs(correlation) >= NEAR_COPY

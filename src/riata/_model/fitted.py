@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass, replace
+from itertools import compress
 from typing import Any
 
 from riata._model.assessment import Diagnostics, Evaluation, HeldOut, Numbers, Scores
@@ -84,7 +85,8 @@ class Solution:
     """The fit on every row. There is one coefficient for each term, in the terms' own units.
 
     `penalty` is "lasso", "elastic-net" or "ridge". `relaxation` is None unless the fit is relaxed;
-    then it is the lasso's share in the blend with the least-squares refit.
+    then it is the lasso's share in the blend with the least-squares refit. With `whole_columns`
+    the penalty is on the length of each column's coefficients, across any classes.
 
     A multinomial fit has a linear value for each class, `by_class`, and no coefficients of its own.
     Cox's intercept is no parameter: it gives the average training row a relative hazard of 1.
@@ -106,6 +108,17 @@ class Solution:
     forced: tuple[str, ...] = ()
     increasing: tuple[str, ...] = ()
     decreasing: tuple[str, ...] = ()
+    whole_columns: bool = False
+
+    @property
+    def method(self) -> str:
+        """The penalty's name in full, such as "lasso" or "relaxed group lasso"."""
+        kinds = {
+            "relaxed": self.relaxation is not None,
+            "adaptive": self.adaptive,
+            "group": self.whole_columns,
+        }
+        return " ".join([*compress(kinds, kinds.values()), self.penalty])
 
 
 @dataclass(frozen=True)
@@ -152,7 +165,11 @@ class Validation:
 
 @dataclass(frozen=True)
 class CoefficientPath:
-    """The paths of the leading terms, largest first, as effects of one standard deviation."""
+    """The paths of the leading terms, largest first, as effects of one standard deviation.
+
+    With whole columns each is a column's instead: the standard deviation of what it adds.
+    `nonzero` counts terms either way.
+    """
 
     alphas: Numbers
     effects: dict[str, Numbers]
@@ -261,8 +278,10 @@ class TableModel:
             "transform": target.transform,
             "rows_used": self.rows_used,
             "rows_dropped": self.rows_dropped,
+            "method": self.solution.method,
             **solution,
             "columns": self.coding.kinds,
+            "kept_columns": list(self.kept_columns),
             "importance": self.importance,
             "cv": dict(validation.scores) if validation else None,
             "baseline": dict(validation.baseline) if validation else None,

@@ -1,7 +1,7 @@
 """The sentences and the order of notes that the summary and the report share."""
 
 from riata._model.assessment import Scores
-from riata._model.fitted import TableModel, Validation
+from riata._model.fitted import Contender, TableModel, Validation
 from riata._response.families import Kind
 from riata._response.metrics import Metric
 from riata._runtime.numerals import number, short_of_one
@@ -21,21 +21,20 @@ UNDEFINED = "n/a"
 INTERVAL_LEVELS = (0.9, 0.8, 0.5)
 
 
-def penalty_name(penalty: str, l1_ratio: float) -> str:
-    """Return "lasso", "ridge" or "elastic net (L1 share 0.5)"."""
-    if penalty != "elastic-net":
-        return penalty
-    return f"elastic net (L1 share {short_of_one(l1_ratio, 3).rstrip('0').rstrip('.')})"
+def penalty_name(name: str, l1_ratio: float) -> str:
+    """Return "lasso", "group lasso", "ridge" or "elastic net (L1 share 0.5)"."""
+    share = short_of_one(l1_ratio, 3).rstrip("0").rstrip(".")
+    return name.replace("elastic-net", f"elastic net (L1 share {share})")
+
+
+def contender_name(model: TableModel, tried: Contender) -> str:
+    kind = "group " if model.solution.whole_columns else ""
+    return penalty_name(kind + tried.penalty, tried.l1_ratio)
 
 
 def method(model: TableModel) -> str:
     """Return the kind of fit, such as "Relaxed lasso on the log of the target"."""
-    solution = model.solution
-    name = penalty_name(solution.penalty, solution.l1_ratio)
-    if solution.adaptive:
-        name = f"adaptive {name}"
-    if solution.relaxation is not None:
-        name = f"relaxed {name}"
+    name = penalty_name(model.solution.method, model.solution.l1_ratio)
     return name[0].upper() + name[1:] + model.target.link.mention(" on the {} of the target")
 
 
@@ -46,8 +45,13 @@ def rows(model: TableModel) -> str:
     return counted(model.rows_used, "row") + weighted + dropped
 
 
-def terms_kept(model: TableModel) -> str:
-    """Return "12 of 30 terms kept". Of many classes, a term is kept if any of them has it."""
+def count_kept(model: TableModel) -> str:
+    """Return "12 of 30 terms kept", or the same of columns if they were chosen whole.
+
+    Of many classes, a term is kept if any of them has it.
+    """
+    if model.solution.whole_columns:
+        return f"{len(model.kept_columns):,} of {counted(len(model.coding.used), 'column')} kept"
     terms = list(zip(*(output.coefficients for output in model.outputs), strict=True))
     return f"{sum(map(any, terms)):,} of {counted(len(terms), 'term')} kept"
 

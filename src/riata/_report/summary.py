@@ -52,7 +52,7 @@ def _lines(model: TableModel, width: int) -> list[Line]:
 def _heading(model: TableModel, width: int) -> list[Line]:
     solution, loss = model.solution, outcome_words.loss(model)
     title = f"Model of {quoted(model.target.name)} from {model.source}, with {loss}"
-    fit = f"{facts.method(model)}, alpha {number(solution.alpha)}, {facts.terms_kept(model)}."
+    fit = f"{facts.method(model)}, alpha {number(solution.alpha)}, {facts.count_kept(model)}."
     proof = f"Fitted on {facts.rows(model)}. {facts.certificate(model)}."
     lines = wrapped(title, width, bold=True)
     for note in facts.loss_notes(model):

@@ -7,7 +7,7 @@ import numpy as np
 
 from riata._design import Design
 from riata._model.fitted import Target
-from riata._objective import Penalty
+from riata._objective import Groups, Penalty, Terms
 from riata._path import Fits, Settings, alpha_grid
 from riata._response.families import DEFAULT_POWER, Kind, family_of
 from riata._response.links import IDENTITY, LINKS
@@ -18,7 +18,7 @@ from riata._selection.trial import Candidate
 from riata._tables.codings import CategoricalCoding
 from riata._tables.learn.learned_table import LearnedTable
 from riata._tables.messages import DataError, missing_flag, quoted
-from riata._workflow.constraints import constrained
+from riata._workflow.constraints import column_groups, constrained
 from riata._workflow.options import FitOptions
 
 # Neighbouring alphas are then about 20% apart, and the error is flat on that scale.
@@ -95,13 +95,16 @@ def penalties_to_try(
     learned: LearnedTable, design: Design, options: FitOptions, y_scale: float
 ) -> dict[str, Penalty]:
     """Return them by name, simplest first. `y_scale` is the spread of a linear value's target."""
-    penalties = {}
+    penalties, groups = {}, Groups()
+    if options.whole_columns:
+        joins_classes = learned.loss == "multinomial"
+        groups = column_groups(learned.coding, design.constant, options.force, joins_classes)
     for name, l1_ratio in options.penalties.items():
         if name == "elastic-net" and len(options.penalties) > 1:
             l1_ratio = _even_mix(y_scale)
         # Only for squared loss does ridge follow scikit-learn, in weighing against the sum.
         against_sum = name == "ridge" and learned.loss == "squared"
-        penalty = Penalty(l1_ratio, against_sum, options.standardize)
+        penalty = Penalty(l1_ratio, against_sum, options.standardize, groups=groups)
         penalties[name] = constrained(penalty, learned.coding, design.means, options)
     return penalties
 
@@ -134,6 +137,14 @@ def _even_mix(y_scale: float) -> float:
     return rounded / (1 + rounded)
 
 
+def terms_apart(penalty: Penalty, design: Design, target: int = 0) -> Terms:
+    """Return the penalty as if without groups, to tell how far its grid must fall.
+
+    A group's weight only makes up for its size, and the best alpha is no smaller for it.
+    """
+    return replace(penalty, groups=Groups()).terms(design, target)
+
+
 def unlike_decades(strengths: Floats) -> int:
     """Return the powers of ten between the most and the least that a column is penalised."""
     penalised = strengths[strengths > 0]
@@ -145,7 +156,7 @@ def _alphas(design: Design, penalty: Penalty, decades: int, target: int) -> Floa
 
     That is further when columns are penalised in unlike units, or the L2 term outweighs the L1.
     """
-    terms = penalty.terms(design, target)
+    terms = terms_apart(penalty, design, target)
     if terms.l1.any():
         top = alpha_grid(design, penalty, 1, target=target)[0]
         decades += max(unlike_decades(terms.l1), round(math.log10(max(top * terms.l2.max(), 1))))

@@ -1,11 +1,11 @@
-"""`--force`, `--increasing` and `--decreasing`, as penalty factors and bounds on the terms."""
+"""What is asked of columns, as penalty factors, bounds and groups of their terms."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from riata._objective import Penalty
-from riata._runtime.arrays import Floats
+from riata._objective import Groups, Penalty
+from riata._runtime.arrays import Floats, Mask
 from riata._tables.codings import (
     CategoricalCoding,
     DateCoding,
@@ -48,6 +48,22 @@ def _free_terms(column: UsedCoding, means: Floats) -> Floats:
     elif isinstance(column, DateCoding) and column.coded_months == column.months:
         factors[1 + np.argmax(means[1:][: len(column.months)])] = np.inf
     return factors
+
+
+def column_groups(
+    coding: TableCoding, constant: Mask, forced: tuple[str, ...], joins_classes: bool
+) -> Groups:
+    """Return a group for each column, whose weight is the root of its number of terms.
+
+    The pull of noise on a group grows as that root, so a column gains nothing by having many
+    levels. A term that is `constant` in the whole table, as a level of only weightless rows is, has
+    no pull and is not counted. Every fold has these same weights, so that alpha means one thing.
+    """
+    sizes = [len(column.terms) for column in coding.used]
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    weights = np.sqrt(np.maximum(np.bincount(labels, ~constant), 1))
+    weights[[column.name in forced for column in coding.used]] = 0.0
+    return Groups(labels, weights, joins_outputs=joins_classes)
 
 
 def direction_notes(coding: TableCoding, coefs: Floats, options: FitOptions) -> list[Note]:

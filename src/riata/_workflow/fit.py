@@ -37,7 +37,7 @@ def fit_table(table: Table, options: FitOptions) -> TableModel:
     if contest is None or not is_the_scored_model(fit, options):
         return model
     stability = stability_of(
-        learned.coding, data, design, contest, options, data.kept_by_halves, _least_error
+        model, data, design, contest, options, data.kept_by_halves, _least_error
     )
     return validated(replace(model, stability=stability), learned, contest, options)
 

@@ -82,6 +82,7 @@ class FitOptions:
     seed: int = 0
     relax: bool = False
     adaptive: bool = False
+    whole_columns: bool = False
     power: float | None = None
     # Columns, as the table spells them.
     force: tuple[str, ...] = ()
@@ -104,6 +105,8 @@ class FitOptions:
             "--power must be a number from 1, which is Poisson's loss, to 2, which is the Gamma.",
         )
         self._check_penalty()
+        if self.whole_columns:
+            self._check_whole_columns()
         self._check_solver()
 
     def check_for(self, loss: str | None, has_offset: bool) -> None:
@@ -162,6 +165,23 @@ class FitOptions:
             _require(self.solver == "auto", f"{flag} needs the exact path: leave out --solver.")
             _require(self.folds != "loo", f"{flag} needs a number of --folds, not loo.")
 
+    def _check_whole_columns(self) -> None:
+        _require(
+            not (self.increasing or self.decreasing),
+            f"--{'increasing' if self.increasing else 'decreasing'} cannot go with "
+            "--whole-columns: a direction bounds one term, and a column's terms are then penalised "
+            "as one. Leave out either flag.",
+        )
+        _require(
+            self.solver == "auto",
+            "--whole-columns has a solver of its own, for groups of terms. Leave out --solver.",
+        )
+        _require(
+            all(self.penalties.values()),
+            "--whole-columns chooses among columns, but ridge (an --l1-ratio of 0) keeps them all. "
+            "Use --penalty lasso or elastic-net, or leave out --whole-columns.",
+        )
+
     def _check_solver(self) -> None:
         named = isinstance(self.solver, str)
         if named:
@@ -207,7 +227,7 @@ class FitOptions:
             name = self.penalty
         elif self.l1_ratio is not None:
             name = "elastic-net"
-        elif self.alpha is not None or self.relax or self.adaptive:
+        elif self.alpha is not None or self.relax or self.adaptive or self.whole_columns:
             name = "lasso"
         elif self.solver == "normal":
             name = "ridge"

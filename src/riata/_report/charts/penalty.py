@@ -43,9 +43,13 @@ def path_chart(model: TableModel) -> str | None:
     effects = np.transpose(list(path.effects.values()))
     lines = draw_path(np.array(path.alphas), effects, MOST_NAMED, ax)
     scale = outcome_words.linear_scale(model)
-    ax.set_ylabel(
-        f"Effect of one SD, on the {scale}" if scale else "Effect of one standard deviation"
-    )
+    if model.solution.whole_columns:
+        linear = "classes' scores" if len(model.outputs) > 1 else scale or "prediction"
+        ax.set_ylabel(f"SD of what it adds to the {linear}")
+    elif scale:
+        ax.set_ylabel(f"Effect of one SD, on the {scale}")
+    else:
+        ax.set_ylabel("Effect of one standard deviation")
     _mark_alphas(ax, model.solution.alpha, {})
     return finished(ax, "p", coloured(lines, list(path.effects)))
 

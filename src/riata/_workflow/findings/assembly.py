@@ -10,11 +10,9 @@ from riata._model.folders import file_name, named_paths, notes_without_folders
 from riata._model.intervals import calibrate
 from riata._path import Fits, warn_unconverged
 from riata._response.families import Kind
-from riata._runtime.arrays import Floats
-from riata._runtime.decompositions import eigh
 from riata._tables.codings import TableCoding
 from riata._tables.learn.learned_table import LearnedTable
-from riata._tables.messages import Note
+from riata._tables.messages import Note, counted
 from riata._workflow.candidates import Finalist
 from riata._workflow.constraints import direction_notes, separation_note
 from riata._workflow.contest import Contest
@@ -23,6 +21,7 @@ from riata._workflow.findings.collinearity import collinearity_notes
 from riata._workflow.findings.explanation import (
     importance_of,
     leading_paths,
+    main_contrast,
     plotted_rows,
     score_notes,
 )
@@ -56,13 +55,13 @@ def model_of(
         *learned.notes,
         *_convergence_notes(coding, fit, options),
         *direction_notes(coding, coefs, options),
+        *_whole_column_notes(coding, chosen, options),
     ]
-    notes += collinearity_notes(coding, design, _main_contrast(coefs * scales) @ coefs, importance)
+    notes += collinearity_notes(coding, design, main_contrast(coefs, scales), importance)
     limits = None
     if target.link.needs_limits:
         limits = Watched.of(learned).limits(data.extent(), coefs[0] != 0)
-    assert chosen.path is not None
-    return TableModel(
+    model = TableModel(
         source=file_name(table.source.name),
         target=target,
         weight=weight.name if weight else None,
@@ -74,17 +73,10 @@ def model_of(
         importance=importance,
         notes=notes_without_folders(notes, named_paths(table.source)),
         limits=limits,
-        path=leading_paths(coding, target.classes, chosen.path, chosen.index, scales),
         outcome=learned.outcome,
     )
-
-
-def _main_contrast(effects: Floats) -> Floats:
-    """Return the weights on the classes along which their linear values differ most."""
-    if len(effects) == 1:
-        return np.ones(1)
-    centred = effects - effects.mean(axis=0)
-    return np.asarray(eigh(centred @ centred.T)[1][:, -1])
+    assert chosen.path is not None
+    return replace(model, path=leading_paths(model, data, chosen.path, chosen.index))
 
 
 def _solution(chosen: Finalist, fit: Fits, options: FitOptions) -> Solution:
@@ -107,6 +99,7 @@ def _solution(chosen: Finalist, fit: Fits, options: FitOptions) -> Solution:
         forced=options.force,
         increasing=options.increasing,
         decreasing=options.decreasing,
+        whole_columns=bool(options.whole_columns),
     )
 
 
@@ -120,6 +113,27 @@ def _convergence_notes(coding: TableCoding, fit: Fits, options: FitOptions) -> l
         f"{fit.gaps[0]:.3g}. The coefficients are approximate."
     )
     return [Note("convergence", None, message)]
+
+
+def _whole_column_notes(coding: TableCoding, chosen: Finalist, options: FitOptions) -> list[Note]:
+    """Say that the other penalties were not tried, and how to get a shorter list of columns."""
+    if not options.whole_columns or chosen.curve is None:
+        return []
+
+    def count_at(index: int) -> int:
+        assert chosen.path is not None
+        coefs = chosen.path.row(index).coefs
+        return sum(bool(coefs[..., terms].any()) for terms in coding.slices.values())
+
+    sentences = []
+    if options.penalty is None and options.l1_ratio is None:
+        sentences.append("Only the group lasso was tried, since ridge removes no column.")
+    if (fewest := count_at(chosen.curve.index("1se"))) < count_at(chosen.index):
+        sentences.append(
+            f"A fit of {counted(fewest, 'column')} is within one standard error of this one: for "
+            "a shorter list, use --rule 1se."
+        )
+    return [Note("penalty", None, " ".join(sentences))] if sentences else []
 
 
 def validated(

@@ -12,6 +12,7 @@ from riata._path import Fits
 from riata._response.families import Family, Kind
 from riata._response.metrics import ACCURACY, AUC, CONCORDANCE, R2
 from riata._runtime.arrays import Floats
+from riata._runtime.decompositions import eigh
 from riata._tables.codings import TableCoding
 from riata._tables.messages import Note, listed
 from riata._workflow.fold_data import FoldData
@@ -37,42 +38,63 @@ CERTAIN_GAIN = 0.25
 def importance_of(
     coding: TableCoding, coefs: Floats, scales: Floats, data: FoldData
 ) -> dict[str, float]:
-    """Return each column's share: the standard deviation of what it adds to the linear value.
-
-    `coefs` is outputs x terms. What a column adds to every class alike changes no probability.
-    """
-    if len(coefs) > 1:
-        coefs = coefs - coefs.mean(axis=0)
-
-    def spread(terms: slice, own: Floats) -> float:
-        if np.count_nonzero(own) > 1:
-            return data.spread(terms, own)
-        return float(np.abs(own) @ scales[terms])
-
-    spreads = {
-        name: math.hypot(*(spread(terms, own) for own in coefs[:, terms]))
-        for name, terms in coding.slices.items()
-    }
+    """Return each column's share of the sum of their spreads. `coefs` is outputs x terms."""
+    spreads = {name: _spread(terms, coefs, scales, data) for name, terms in coding.slices.items()}
     total = sum(spreads.values()) or 1.0
     return {name: spreads[name] / total for name in sorted(spreads, key=lambda n: -spreads[n])}
 
 
+def _spread(terms: slice, coefs: Floats, scales: Floats, data: FoldData) -> float:
+    """Return the standard deviation of what some terms add to the linear value.
+
+    What they add to every class alike changes no probability.
+    """
+
+    def of_output(own: Floats) -> float:
+        if np.count_nonzero(own) > 1:
+            return data.spread(terms, own)
+        return float(np.abs(own) @ scales[terms])
+
+    by_output = coefs[:, terms]
+    if len(by_output) > 1:
+        by_output = by_output - by_output.mean(axis=0)
+    return math.hypot(*map(of_output, by_output))
+
+
+def main_contrast(coefs: Floats, scales: Floats) -> Floats:
+    """Return one output's coefficients: of many classes, the blend in which they differ most."""
+    if len(coefs) == 1:
+        return np.asarray(coefs[0])
+    effects = coefs * scales
+    centred = effects - effects.mean(axis=0)
+    return np.asarray(eigh(centred @ centred.T)[1][:, -1] @ coefs)
+
+
 def leading_paths(
-    coding: TableCoding, classes: tuple[str, ...], fits: Fits, index: int, scales: Floats
+    model: TableModel, data: FoldData, fits: Fits, index: int
 ) -> CoefficientPath | None:
-    """Return the paths of the terms with the largest effects at the chosen alpha."""
+    """Return the paths of the terms, or whole columns, whose effects lead at the chosen alpha."""
     if len(fits.alphas) == 1:
         return None
-    names, effects = coding.terms, (fits.coefs * scales).reshape(len(fits.alphas), -1)
-    if fits.coefs.ndim > 2:
-        names = tuple(f"{term} ({label})" for label in classes for term in coding.terms)
-    kept = fits.coefs.reshape(len(fits.alphas), -1, len(scales)).any(axis=1)
+    coding, scales, names = model.coding, np.array(model.scales), model.coding.terms
+    coefs = fits.coefs.reshape(len(fits.alphas), -1, len(scales))
+    if model.solution.whole_columns:
+        # Of the columns that are removed, those that a weaker penalty would keep come first.
+        enters = {name: coefs[..., at].any(axis=(1, 2)).sum() for name, at in coding.slices.items()}
+        ranked = sorted(enters, key=lambda name: (-model.importance[name], -enters[name]))
+        names = tuple(ranked[:PLOTTED_TERMS])
+        slices = [coding.slices[name] for name in names]
+        effects = np.array([[_spread(at, fit, scales, data) for at in slices] for fit in coefs])
+    else:
+        effects = (coefs * scales).reshape(len(coefs), -1)
+        if len(model.outputs) > 1:
+            names = tuple(f"{term} ({label})" for label in model.target.classes for term in names)
     largest = np.abs(effects).max(axis=0)
     leading = np.lexsort((-largest, -np.abs(effects[index])))[:PLOTTED_TERMS]
     return CoefficientPath(
         tuple(fits.alphas.tolist()),
         {names[term]: plotted(effects[:, term]) for term in leading if largest[term] > 0},
-        tuple(kept.sum(axis=1).tolist()),
+        tuple(coefs.any(axis=1).sum(axis=1).tolist()),
     )
 
 

@@ -1,29 +1,33 @@
 """How often each column is chosen, from refits on halves of the folds."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from riata._design import Design
 from riata._inference.halves import stand_ins
-from riata._model.fitted import Stability
+from riata._model.fitted import Stability, TableModel
 from riata._objective import Penalty
 from riata._runtime.arrays import Mask
 from riata._selection.curve import Curve
 from riata._selection.trial import Candidate
-from riata._tables.codings import TableCoding
 from riata._workflow.candidates import Finalist
 from riata._workflow.contest import Contest
+from riata._workflow.findings.stand_ins import whole_stand_ins
 from riata._workflow.fold_data import FoldData
 from riata._workflow.options import FitOptions
 
 PAIRS = 10
 # Six parts are the fewest that can be halved in that many different ways.
 FEWEST_PARTS = 6
+# In units of sigma / sqrt(m). Noise pulls on a column of many levels by very nearly 1, so under a
+# weaker penalty it is chosen in every half. A single term of noise passes this one time in six.
+WEAKEST_FOR_WHOLE_COLUMNS = 1.4
 
 
 def stability_of(
-    coding: TableCoding,
+    model: TableModel,
     data: FoldData,
     design: Design,
     contest: Contest,
@@ -46,24 +50,40 @@ def stability_of(
         return None
     alpha = sparsest.alpha
     if sparsest.curve:
-        alpha = _alpha_for_halves(sparsest.curve, noise(sparsest), design, penalty)
+        alpha = _alpha_for_halves(sparsest.curve, noise(sparsest), design, model, penalty)
     candidate = candidate._replace(alphas=np.array([alpha]))
     choices = kept_by_halves(candidate, PAIRS, options.seed)
+    slices = model.coding.slices
+    kept = np.column_stack([choices[:, terms].any(axis=1) for terms in slices.values()])
+    if options.whole_columns:
+        pairs = whole_stand_ins(model, design, kept)
+    else:
+        pairs = stand_ins(design, choices, slices)
     return Stability(
         len(choices),
-        {name: float(choices[:, at].any(axis=1).mean()) for name, at in coding.slices.items()},
-        tuple((pair.first, pair.second) for pair in stand_ins(design, choices, coding.slices)),
+        dict(zip(slices, kept.mean(axis=0).tolist(), strict=True)),
+        tuple((pair.first, pair.second) for pair in pairs),
     )
 
 
-def _alpha_for_halves(curve: Curve, variance: float, design: Design, penalty: Penalty) -> float:
+def _alpha_for_halves(
+    curve: Curve, variance: float, design: Design, model: TableModel, penalty: Penalty
+) -> float:
     """Return an alpha that keeps noise out of a half, as the one of least error does not.
 
     The one-standard-error alpha does, but on a flat or uneven curve it keeps real effects out too.
-    So it is held to the largest product that noise is likely to have with any of the p columns
-    on m rows, sigma sqrt(2 log p / m).
+    So it is held to the largest product that noise is likely to have with any of the p terms
+    on m rows, sigma sqrt(2 log p / m). Whole columns count as one each, since a group's weight
+    keeps its pull to a single term's or less. That pull is from all the classes together.
     """
     varying = design.scales[~design.constant]
-    noise = np.sqrt(variance * 2 * np.log(max(len(varying), 2)) / (design.n_rows / 2))
+    count = len(varying)
+    if model.solution.whole_columns:
+        count, variance = len(model.coding.used), variance * len(model.outputs)
     unit = 1.0 if penalty.standardize else varying.max(initial=0.0)
-    return min(curve.alpha_1se, max(float(noise * unit / penalty.l1_ratio), curve.alphas[-1]))
+    usual = float(np.sqrt(variance / (design.n_rows / 2)) * unit / penalty.l1_ratio)
+    largest = usual * math.sqrt(2 * math.log(max(count, 2)))
+    alpha = min(curve.alpha_1se, max(largest, curve.alphas[-1]))
+    if model.solution.whole_columns and penalty.standardize:
+        return max(alpha, WEAKEST_FOR_WHOLE_COLUMNS * usual)
+    return alpha

@@ -43,9 +43,7 @@ def fit_by_newton(table: Table, target: Target, options: FitOptions) -> TableMod
             return model
         halves, noise = partial(kept_by_halves, rows, loss), partial(residual_variance, rows, loss)
         with search.stage("Refitting on halves"):
-            stability = stability_of(
-                table.learned.coding, data, design, contest, options, halves, noise
-            )
+            stability = stability_of(model, data, design, contest, options, halves, noise)
     return validated(replace(model, stability=stability), table.learned, contest, options)
 
 

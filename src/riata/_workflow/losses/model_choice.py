@@ -30,6 +30,7 @@ from riata._workflow.candidates import (
     Finalist,
     decades_of_alpha,
     penalties_to_try,
+    terms_apart,
     unlike_decades,
 )
 from riata._workflow.contest import Contest
@@ -114,7 +115,7 @@ class LossSearch:
         if self._options.alpha is not None:
             return np.array([float(self._options.alpha)])
         decades = decades_of_alpha(self._rows.table.learned)
-        decades += unlike_decades(penalty.terms(self._design).l1)
+        decades += unlike_decades(terms_apart(penalty, self._design).l1)
         # Ridge's range ends at the square of eps, and goes a decade further than the lasso's.
         eps = 10.0 ** (-decades if penalty.l1_ratio else -(decades + 1) / 2)
         return self.whole.alpha_grid(penalty, ALPHAS_PER_DECADE * decades + 1, eps)

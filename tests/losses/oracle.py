@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from tests.losses.formulas import Cox, formula_of
+from tests.losses.formulas import Cox, Squared, formula_of
 
 EPSILON = np.finfo(float).eps
 # The conditions hold to this share of alpha, or to this share of the terms that cancel in them.
 CONDITIONS, ROUNDING = 1e-6, 200 * EPSILON
+# Where no norm acts, squared loss takes the separable route, and is held to that one's standard.
+SEPARABLE_ROUNDING = 2e-9
 
 
 class Fit(NamedTuple):
@@ -72,7 +74,7 @@ class Problem:
         self.l1 = np.append(within * factors * unit * l1_ratio, 0)
         self.norms = np.append((1 - within) * group_factors * unit * l1_ratio, 0)
         self.l2 = np.append(group_factors * unit**2 * (1 - l1_ratio), 0)
-        whole_factors = group_factors + l1_ratio * within * (factors - group_factors)
+        whole_factors = group_factors + within * (factors - group_factors).clip(0)
         strengths = np.maximum(whole_factors, 1) * unit
         self.strengths = np.append(strengths, strengths[~is_held].max(initial=1))
         self.limits = [np.where(is_held, 0.0, each) for each in bounds or (-np.inf, np.inf)]
@@ -139,6 +141,8 @@ class Problem:
         """Return the worst optimality condition over what is allowed it: 1 or less will do."""
         at = self.formula.at(self.eta(fit.theta))
         rounding = self.rounding(fit, at)
+        if isinstance(self.formula, Squared) and not (fit.alpha and self.norms.any()):
+            rounding *= SEPARABLE_ROUNDING / ROUNDING
         allowed = CONDITIONS * fit.alpha * self.strengths + rounding
         descents = abs(self.descents(fit.alpha, fit.theta, at.residuals, rounding))
         return float(

@@ -36,7 +36,7 @@ def fit(request):
         (2, "a list of one label for each column"),
         ("abbc", "a list of one label for each column"),
         (dict(zip(NAMES, GOOD, strict=True)), "a list of one label for each column"),
-        (pd.Series(GOOD, NAMES[::-1]), r"'price' in the place of column 0 \('age'\)"),
+        (pd.Series(GOOD, NAMES[::-1]), r"'price' in the place of 'age'"),
     ],
 )
 def test_bad_labels_are_refused(fit, labels, message):

@@ -14,6 +14,8 @@ NULL_OBJECTIVE = 0.5
 DEFAULT_TOL = 1e-8
 # A gradient c_j - G_j.beta, in standard units, is known to about this much times 1 + |beta|_1.
 ROUNDING = 1e-15
+# A fit that has stalled is solved if it is within this factor of the gradient's estimated rounding.
+ROUGH_ROUNDING = 30.0
 # The true rounding is seldom more than that estimate over this.
 USUAL_ROUNDING = 4.0
 # If the unpenalised columns fit y exactly, the gradients left are within this factor of rounding.

@@ -68,6 +68,9 @@ class Groups:
         sizes = np.bincount(numbers)
         if self.weights is None:
             return np.asarray(np.sqrt(sizes)[numbers])
+        if self.labels is not None:
+            labels = self._sorted[0].tolist()
+            _refuse_other_order("group_weights", self.weights, labels, "the sorted labels")
         weights = one_for_each("group_weights", self.weights, len(sizes), "groups")[numbers]
         if not (weights >= 0).all():
             column = int((weights >= 0).argmin())
@@ -90,23 +93,13 @@ class Groups:
             raise ValueError(
                 f"feature_groups must have one label for each column, not the shape {given.shape}."
             )
-        self._refuse_other_order(getattr(given, "index", None))
+        if self.names is not None:
+            _refuse_other_order("feature_groups", given, list(self.names), "the columns of X")
         labels = given if isinstance(given, np.ndarray) else list(given)
         if not (type(labels) is np.ndarray and labels.dtype.kind in "biuU"):
             self._refuse_bad_labels(list(labels))
         distinct, numbers = np.unique(np.array(list(labels)), return_inverse=True)
         return distinct, numbers
-
-    def _refuse_other_order(self, index: Any) -> None:
-        """A Series looks as if it were matched to a frame's columns by name."""
-        if self.names is None or index is None or callable(index) or set(index) != set(self.names):
-            return
-        for column, (theirs, ours) in enumerate(zip(index, self.names, strict=False)):
-            if theirs != ours:
-                raise ValueError(
-                    f"feature_groups is read in order, but has {theirs!r} in the place of "
-                    f"{self._column(column)}. Use feature_groups[X.columns]."
-                )
 
     def _refuse_bad_labels(self, labels: list[Any]) -> None:
         for column, label in enumerate(labels):
@@ -127,6 +120,19 @@ class Groups:
         return f"column {column}" + (
             f" ({self.names[column]!r})" if self.names and is_named else ""
         )
+
+
+def _refuse_other_order(name: str, given: Any, keys: list[Any], described: str) -> None:
+    """A Series looks as if it would be matched by its index."""
+    index = getattr(given, "index", None)
+    if index is None or callable(index) or set(index) != set(keys):
+        return
+    for theirs, ours in zip(index, keys, strict=False):
+        if theirs != ours:
+            raise ValueError(
+                f"{name} is read in the order of {described}, but its index has "
+                f"{_plain(theirs)!r} in the place of {ours!r}. Put it in that order."
+            )
 
 
 def _plain(label: Any) -> Any:

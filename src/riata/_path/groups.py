@@ -23,7 +23,7 @@ from riata._objective import (
     projected_gap,
     rounding_error,
 )
-from riata._objective.certificate import USUAL_ROUNDING
+from riata._objective.certificate import ROUGH_ROUNDING, USUAL_ROUNDING
 from riata._path.blocks import PathPoint, SquaredBlocks, Stretch
 from riata._path.fits import Fits
 from riata._path.heading import NEAR_ALPHA, POINTS_KEPT, heading
@@ -32,13 +32,17 @@ from riata._path.settings import Settings
 from riata._path.walk import WAYPOINT_SLACK, Route, path_start, walk_from
 from riata._runtime.arrays import Floats, Indices, Mask
 from riata._runtime.threads import serial_blas
+from riata._solvers.groups.lengths.gram import GramSpace, suits_gram
+from riata._solvers.groups.lengths.method import ByLengths
+from riata._solvers.groups.lengths.rows import RowLoss, RowSpace, suits_rows
 from riata._solvers.groups.method import Aim, BlockMethod, start_towards
 from riata._solvers.groups.quadratic import OnWorkingSet
-from riata._solvers.groups.row_form import RowForm, RowLoss
 from riata._solvers.solutions import Solutions
 from riata._solvers.working_set import WorkingSet
 
 MOST_STEPS = 20_000
+# After an alpha has taken this many, as near-copies can make it, the path is started by lengths.
+HARD_STEPS = 60
 # Every step reads the whole working set, so it is kept tight.
 SPARE_SHARE, SPARE_COLUMNS, LONGEST_BLOCK = 0.2, 100, 12
 # A block's check holds this many gradients of every column, unless the targets alone are more.
@@ -101,7 +105,7 @@ class GroupProblem:
         tables = np.zeros((n_targets, len(alphas), len(columns)))
         tables[outputs, :, np.searchsorted(columns, places)] = solutions.betas.T
         tables *= (self.y_scale / design.y_scales[self.targets])[:, None, None]
-        return [
+        parts = [
             Fits.of(
                 design,
                 settings,
@@ -112,19 +116,26 @@ class GroupProblem:
             )
             for target, table in zip(self.targets, tables, strict=True)
         ]
+        if settings.max_iter is None and settings.tol >= DEFAULT_TOL:  # Others ask for a gap alone.
+            for fits in parts:
+                fits.converged[np.isin(alphas, list(route.stalled))] = False
+        return parts
 
 
 class _ByGroups(Route):
     terms: GroupTerms
+    screens_moments = True
 
     def __init__(self, problem: GroupProblem, settings: Settings, asked: Floats) -> None:
         self.problem, self.terms, self.asked = problem, problem.terms, set(asked.tolist())
         n_targets = len(problem.targets)
         longest = min(max(MOST_CHECKED // n_targets, 1), LONGEST_BLOCK)
         self.room = Room(SPARE_SHARE, SPARE_COLUMNS * n_targets, longest)
+        self.stalled: set[float] = set()  # The alphas whose optimality conditions were not met.
+        self.is_hard = False
         self.most_steps = settings.max_iter or MOST_STEPS
         self.wanted_gap = min(settings.tol, DEFAULT_TOL) * NULL_OBJECTIVE
-        strengths = self.terms.strengths / settings.penalty.l1_ratio
+        strengths = self.terms.strengths(n_targets) / settings.penalty.l1_ratio
         least = strengths.min(where=strengths > 0, initial=np.inf)
         # On the optimality conditions at an alpha of 1, and at most.
         self.tolerances = closeness(settings.tol) * np.where(strengths > 0, strengths, least)
@@ -147,8 +158,8 @@ class GroupBlocks(SquaredBlocks):
         self._route, self._problem = route, route.problem
         self._n_targets = len(route.problem.targets)
         self._working = WorkingSet(design, 0, route.problem.by_columns, columns)
-        self._method = BlockMethod(OnWorkingSet(self._working, self._n_targets))
         self._describe()
+        self._method = BlockMethod(self._quadratic)
         self._passed = [self._point(math.inf, beta[self.index])]
         self._block: list[PathPoint] = []  # The latest, after the points before it.
 
@@ -160,10 +171,11 @@ class GroupBlocks(SquaredBlocks):
         self._tolerances = self._route.tolerances[self._index]
         correlations = working.design.correlations[np.ix_(problem.targets, working.index)]
         self._correlations = (correlations * problem.shares).ravel()
-        self._row_form: RowForm | None = None
+        self._quadratic = OnWorkingSet(working, self._n_targets)
+        self._by_lengths: ByLengths | None = None
 
     def _point(self, alpha: float, beta: Floats) -> PathPoint:
-        return PathPoint(alpha, beta, self._correlations - self._method.quadratic.times(beta))
+        return PathPoint(alpha, beta, self._correlations - self._quadratic.times(beta))
 
     @property
     def index(self) -> Indices:
@@ -202,80 +214,89 @@ class GroupBlocks(SquaredBlocks):
 
     def admit(self, entering: Indices, free_places: Indices) -> None:
         working, size = self._working, self._working.size
-        leaving = free_places[free_places < size]
-        working.admit(entering[entering < working.design.n_columns], leaving)
-        self._method.use(OnWorkingSet(working, self._n_targets))
+        # A column comes and goes for all the targets, though its entries may be in no one group.
+        columns = np.setdiff1d(entering % working.design.n_columns, working.index)
+        is_free = np.bincount(free_places % size, minlength=size) == self._n_targets
+        leaving = np.flatnonzero(is_free)
+        working.admit(columns, leaving)
         self._describe()
+        self._method.use(self._quadratic)
         for place, (alpha, beta, _) in enumerate(self._passed):
             table = np.zeros((self._n_targets, working.size))
             table[:, :size] = beta.reshape(self._n_targets, -1)
-            table[:, leaving] = 0.0
+            table[:, leaving[: len(columns)]] = 0.0
             self._passed[place] = self._point(alpha, table.ravel())
 
     def _solve_at(self, alpha: float) -> tuple[Floats, float, int]:
-        route, terms = self._route, self._terms
-        is_asked = alpha in route.asked
+        """Return the optimum, its gap and the number of steps."""
+        route, is_asked = self._route, alpha in self._route.asked
         tolerances = np.minimum(self._tolerances * alpha, route.largest_tolerance)
         tolerances *= 1.0 if is_asked else WAYPOINT_SLACK
-        wanted_gap = route.wanted_gap if is_asked else math.inf
-        point, n_steps, gap = self._start(alpha, tolerances, wanted_gap), 0, math.inf
+        wanted_gap, gap, n_steps = route.wanted_gap if is_asked else math.inf, 0.0, 0
+        point = self._start(alpha, tolerances, wanted_gap)
 
         def is_enough(beta: Floats, gradient: Floats) -> bool:
             nonlocal gap
             gap = self._gap(alpha, beta, gradient) if is_asked else 0.0
-            return gap <= route.wanted_gap
+            return gap <= wanted_gap
 
         # Steps update the gradient, and add their rounding. After a long way it is taken anew.
         while True:
-            rounding, steps_left, gap = (
-                rounding_error(point.beta),
-                route.most_steps - n_steps,
-                math.inf,
-            )
-            aim = Aim(terms, alpha, tolerances, rounding, steps_left, is_enough)
-            reached, count = self._method.minimise(aim, point.beta, point.gradient)
-            beta, gradient, n_steps = reached.beta, reached.gradient, n_steps + count
-            if reached.travelled <= 1 + min(size_of(beta), size_of(point.beta)):
-                point = PathPoint(alpha, beta, gradient)
+            limits = tolerances, rounding_error(point.beta), route.most_steps - n_steps
+            aim = Aim(self._terms, alpha, *limits, is_enough)
+            at, count, is_solved = self._method.minimise(aim, point.beta, point.gradient)
+            n_steps += count
+            if at.travelled <= 1 + min(size_of(at.beta), size_of(point.beta)):
                 break
-            point = self._point(alpha, beta)
-        if not gap <= route.wanted_gap:
-            gap = self._gap(*point)
-        earlier = [
-            each for each in self._passed[1 - POINTS_KEPT :] if alpha < each.alpha < math.inf
-        ]
-        self._passed = [*earlier, point]
+            point = self._point(alpha, at.beta)
+        point, rounding = PathPoint(alpha, at.beta, at.gradient), rounding_error(at.beta)
+        route.stalled.discard(alpha)
+        route.is_hard |= n_steps > HARD_STEPS
+        if not is_solved:
+            gap, rough = self._gap(*point), ROUGH_ROUNDING * rounding
+            if (np.abs(self._terms.slopes(*point, rough)) > tolerances + rough).any():
+                route.stalled.add(alpha)
+        earlier = self._passed[1 - POINTS_KEPT :]
+        self._passed = [*(each for each in earlier if alpha < each.alpha < math.inf), point]
         # The gap forgives a gradient that is only rounding. Along near-copies, that adds up.
-        forgiven = rounding_error(beta) / USUAL_ROUNDING * math.sqrt(beta @ beta)
-        return beta, gap + forgiven, max(n_steps, 1)
+        forgiven = rounding / USUAL_ROUNDING * math.sqrt(at.beta @ at.beta)
+        return at.beta, gap + forgiven, max(n_steps, 1)
 
     def _start(self, alpha: float, tolerances: Floats, wanted_gap: float) -> PathPoint:
         """Return the last point, or a guess at the next if that is better."""
         last, terms = self._passed[-1], self._terms
         beta, gradient = last.beta, last.gradient
         if is_near := len(self._passed) > 1 and alpha < last.alpha <= NEAR_ALPHA * alpha:
-            beta, gradient = heading([(each.alpha, each) for each in self._passed], alpha)
-        if row_form := self._suitable_row_form():
-            beta = beta * (last.beta != 0)
-            beta = row_form.solve(alpha, beta, tolerances, wanted_gap, rounding_error(beta))
+            beta, gradient = heading([(each.alpha, each) for each in self._passed], alpha, float)
+        known = None
+        if by_lengths := self._suitable_lengths():
+            start, rounding = (beta * (last.beta != 0), gradient), rounding_error(beta)
+            beta, known = by_lengths.solve(alpha, start, tolerances, wanted_gap, rounding)
         elif is_near:
-            beta = start_towards(terms, alpha, beta, gradient, self._method.quadratic.diagonal)
+            beta = start_towards(terms, alpha, beta, gradient, self._quadratic.diagonal)
         else:
             return last
-        guess = self._point(alpha, beta)
+        guess = self._point(alpha, beta) if known is None else PathPoint(alpha, beta, known)
         fall = (last.gradient + guess.gradient) @ (guess.beta - last.beta) / 2
         return guess if fall > terms.rise(alpha, last.beta, guess.beta) else last
 
-    def _suitable_row_form(self) -> RowForm | None:
-        working, columns = self._working, self._working.columns
-        if self._row_form or self._n_targets > 1 or columns.is_sparse or columns.of_gram:
-            return self._row_form
-        if RowForm.suits(self._terms, self._passed[-1].beta, working.design.n_rows):
-            y = working.design.origin(int(self._problem.targets[0]))
-            loss = RowLoss(lambda linear: (y - linear, 1.0), np.ones_like)
-            self._row_form = RowForm(columns.values, self._terms, loss)
+    def _suitable_lengths(self) -> ByLengths | None:
+        if self._by_lengths is None and (space := self._suitable_space()):
+            self._by_lengths = ByLengths(space, self._terms)
             self._method.preconditioner.forget()
-        return self._row_form
+        return None if not self._by_lengths or self._by_lengths.has_given_up else self._by_lengths
+
+    def _suitable_space(self) -> RowSpace | GramSpace | None:
+        design, columns, beta = self._working.design, self._working.columns, self._passed[-1].beta
+        if columns.is_sparse:
+            return None
+        if self._n_targets == 1 and not columns.of_gram and suits_rows(beta, design.n_rows):
+            y = design.origin(int(self._problem.targets[0]))
+            loss = RowLoss(lambda linear: (y - linear, 1.0), np.ones_like)
+            return RowSpace(columns.values, self._terms, loss)
+        if suits_gram(self._terms, beta, self._n_targets, self._route.is_hard):
+            return GramSpace(self._quadratic, self._terms, self._correlations)
+        return None
 
     def _gap(self, alpha: float, beta: Floats, gradient: Floats) -> float:
         total = float(np.vdot(self._problem.shares, self._problem.shares))

@@ -1,7 +1,7 @@
 """Where a path is heading, as a guess for its next alpha."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -26,12 +26,17 @@ class Passed(Protocol):
     def gradient(self) -> Floats: ...
 
 
-def heading(passed: Sequence[tuple[float, Passed]], alpha: float) -> tuple[Floats, Floats]:
-    """Carry a path's coefficients and gradients on to `alpha`, by a polynomial in log alpha."""
+def heading(
+    passed: Sequence[tuple[float, Passed]], alpha: float, axis: Callable[[float], float] = math.log
+) -> tuple[Floats, Floats]:
+    """Carry a path's coefficients and gradients on to `alpha`, by a polynomial in `axis`(alpha).
+
+    Squared loss runs nearly straight in alpha itself, and the other losses in its log.
+    """
     last = passed[-1][1]
     if not alpha or not passed[0][0]:
         return last.beta, last.gradient
-    places, wanted = [math.log(each) for each, _ in reversed(passed)], math.log(alpha)
+    places, wanted = [axis(each) for each, _ in reversed(passed)], axis(alpha)
     count, support = 1, last.beta != 0
     while count < len(passed) and places[count] > places[count - 1] > wanted:
         if places[0] - wanted > FARTHEST_GUESS * (places[count] - places[count - 1]):

@@ -29,7 +29,7 @@ SURGE = 3
 
 
 def likeliest(terms: AnyTerms, excess: Floats, count: int) -> Mask:
-    """Return the `count` columns of largest excess, with their groups. In a tie the lowest wins."""
+    """Return the `count` columns of largest excess, with their groups. Ties go to the lowest."""
     with np.errstate(over="ignore"):
         scores = excess.astype(np.float32)  # Copies of a column then tie, despite rounding.
     rank = max(len(scores) - count, 0)

@@ -50,7 +50,8 @@ def _with_groups(
         parts = alphas[alphas > 0], alphas[alphas == 0]
         return Fits.stacked([_with_groups(design, settings, part, target, warm) for part in parts])
     problem = GroupProblem(design, penalty, target)
-    if penalty.is_separable or alphas[0] == 0:  # Then each target is a problem of its own.
+    if penalty.is_separable or alphas[0] == 0 or not problem.terms.movable.any():
+        # Then each target is a problem of its own.
         own = replace(settings, penalty=penalty.taken_apart(design.n_columns))
         fits = [solve_path(design, own, alphas, each) for each in problem.targets.tolist()]
     else:

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from riata._design import Design, MomentDesign, as_moments, suits_moments
+from riata._design.choice import FEW_COLUMNS
 from riata._objective import CLEAR_PULL, AnyTerms, Terms, rounding_error
 from riata._path.blocks import (
     BlockWalk,
@@ -95,6 +96,7 @@ class Route(ABC):
 
     terms: AnyTerms
     room: Room = LEAST_SQUARES_ROOM
+    screens_moments = False  # Whether idle columns cost it enough to be left out of a large Z'Z.
 
     @abstractmethod
     def on_working_set(self, design: Design, beta: Floats, index: Indices) -> SquaredBlocks: ...
@@ -114,7 +116,10 @@ def walk_from(
     condensable = suits_moments(design.rows)
     stretches: list[Stretch] = []
     beta = start.beta
-    if not (isinstance(design, MomentDesign) or (condensable and _is_long(design, start, stops))):
+    if condensable and _is_long(design, start, stops):
+        design = as_moments(design)
+    is_large = route.screens_moments and design.n_columns > FEW_COLUMNS
+    if is_large or not isinstance(design, MomentDesign):
         most = CROWDED * len(beta) if condensable else np.inf
         solver_on = partial(route.on_working_set, design, beta)
         blocks = BlockWalk(terms, start, beta != 0, solver_on, route.room)

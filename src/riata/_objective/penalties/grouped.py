@@ -80,10 +80,13 @@ class GroupTerms(NamedTuple):
     def thresholds(self) -> Floats:
         return self.l1 + self.norms
 
-    @property
-    def strengths(self) -> Floats:
-        """What a slope is measured against. A group's entries share its norm."""
-        return np.asarray(self.l1 + self.norms / np.diff(self.starts)[self.numbers])
+    def strengths(self, n_joined: int) -> Floats:
+        """Return what each slope is measured against, if a group has so many outputs' entries.
+
+        A group's slopes add in squares, and its default weight is the root of its columns.
+        """
+        sizes = np.diff(self.starts)[self.numbers]
+        return np.asarray(self.l1 + self.norms * math.sqrt(n_joined) / np.maximum(sizes, n_joined))
 
     def with_whole_groups(self, entries: Mask) -> Mask:
         """Return these entries, and all that share a group with one of them."""

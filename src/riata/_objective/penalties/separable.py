@@ -47,9 +47,8 @@ class Terms(NamedTuple):
         """The gradient at which each entry, if no other had any, would leave zero."""
         return self.l1
 
-    @property
-    def strengths(self) -> Floats:
-        """What a slope is measured against."""
+    def strengths(self, n_joined: int) -> Floats:
+        """Return what each slope is measured against."""
         return self.l1
 
     def with_whole_groups(self, entries: Mask) -> Mask:

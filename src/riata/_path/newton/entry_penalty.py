@@ -67,7 +67,8 @@ class EntryPenalty:
             np.ones(len(whole.scales)) if penalty.standardize else 1 / whole.scales, 1
         )
         if penalty.l1_ratio > 0:
-            table = terms.strengths.reshape(-1, len(units)) / penalty.l1_ratio
+            n_joined = walker.loss._n_outputs if self._stated.groups.joins_outputs else 1
+            table = terms.strengths(n_joined).reshape(-1, len(units)) / penalty.l1_ratio
         else:
             table = terms.l2.reshape(-1, len(units)) / units
         penalised = table > 0

@@ -30,12 +30,12 @@ class Track:
         self.steering: Steering | None = None
 
     def solve(self, course: Course, alpha: float, is_asked: bool) -> Outcome:
-        goal, (last_alpha, last), guess = course.goal(alpha, is_asked), self.passed[-1], None
+        goal, (last_alpha, last) = course.goal(alpha, is_asked), self.passed[-1]
         surface, is_near = self.surface, 0 < last_alpha <= NEAR_ALPHA * alpha
-        if surface.suits_row_form(goal, last):
-            foreseen = heading(self.passed, alpha)[0] if is_near else last.beta
-            guess = surface.row_form_start(goal, last, foreseen * (last.beta != 0))
-        elif self.steering is not None and is_near and last_alpha > alpha:
+        guess = surface.start_by_lengths(
+            goal, last, lambda: heading(self.passed, alpha)[0] if is_near else last.beta
+        )
+        if guess is None and self.steering is not None and is_near and last_alpha > alpha:
             guess = self.steering.guess(goal, last, *heading(self.passed, alpha))
         newton, self.steering = Newton(goal, last, self.steering), None
         outcome = surface.solve(newton, guess, is_near)

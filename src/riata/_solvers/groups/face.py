@@ -109,10 +109,10 @@ def survey(
     diagonal: Floats,
     face: Face,
     tolerances: Floats,
-    entering: Mask,
+    entry_gains: Floats,
     unsettled: Mask,
 ) -> tuple[float, float, float, bool]:
-    """Mark the groups with entries that would enter, and those too small for their slopes.
+    """Set what each group could gain by entries off the face, and if it is too small for its slope.
 
     Return the largest slope over its tolerance, the most that one entry could gain on the face and
     off it, and whether any group is unsettled.
@@ -121,8 +121,7 @@ def survey(
     any_unsettled = False
     for group in range(len(terms.starts) - 1):
         members = terms.members[terms.starts[group] : terms.starts[group + 1]]
-        pushed = size = 0.0
-        enters = False
+        pushed = size = entry_gain = 0.0
         for j in members:
             over, gain = abs(slopes[j]) / tolerances[j], slopes[j] * slopes[j] / diagonal[j]
             excess = over if over > excess else excess
@@ -132,11 +131,10 @@ def survey(
                 size += diagonal[j] * beta[j] * beta[j]
             elif over > 1:
                 outside = gain if gain > outside else outside
-                enters = True
+                entry_gain += gain
         is_unsettled = len(members) > 1 and pushed > UNSETTLED * size
         any_unsettled = any_unsettled or is_unsettled
-        for j in members:
-            entering[j], unsettled[j] = enters, is_unsettled
+        entry_gains[group], unsettled[group] = entry_gain, is_unsettled
     return excess, inside, outside, any_unsettled
 
 

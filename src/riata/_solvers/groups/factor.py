@@ -87,20 +87,21 @@ class Factor:
 
     def cover(
         self, quadratic: Quadratic, terms: GroupTerms, alpha: float, beta: Floats, face: Face
-    ) -> None:
-        """Append the columns of the face that it lacks."""
+    ) -> bool:
+        """Append the columns of the face that it lacks, and tell whether that could be done."""
         if not len(self.order):
             self.resize(len(beta) // self.n_targets)
         is_missing = (face.roots > 0) & (self._older.roots == 0)
         while is_missing.any():
             columns = np.flatnonzero(is_missing.reshape(self.n_targets, -1).any(axis=0))
             if self._append(columns, quadratic, terms, alpha, beta, face):
-                return
-            if self._lift > 1:
-                raise FloatingPointError("The loss has no finite curvature here.")
+                break
             self._lift *= LIFT_FACTOR
             self.order, is_missing = self.order[:0], face.roots > 0
             self.resize(len(beta) // self.n_targets)
+            if self._lift > 1:
+                return False
+        return True
 
     def _append(
         self,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riata._objective import GroupTerms
-from riata._runtime.arrays import Floats
+from riata._runtime.arrays import Floats, Mask
 from riata._runtime.threads import stop_if_cancelled
 from riata._solvers.groups.face import Face, survey
 from riata._solvers.groups.preconditioner import Preconditioner
@@ -22,6 +22,8 @@ from riata._solvers.groups.steps import Position
 # Groups enter once one could gain this share of what the face still can. Any sooner, they would
 # be let in on the evidence of a gradient that is about to change.
 ENTRY_SHARE = 0.1
+# After this many blocked steps, that share is higher.
+CROWDED_OUT, WARY_SHARE = 2, 30.0
 # A foreseen point is trusted this many times as much as its foreseen gradient.
 FIRMNESS = 4.0
 # After this many steps that neither gain nor lower the largest slope, rounding has the last word.
@@ -50,21 +52,49 @@ def start_towards(
     return terms.best_response(alpha, gradient + curvature * beta, curvature)
 
 
+class _Door:
+    """Near-copies all look worth letting in, and would then leave one at a time.
+
+    So after steps have been blocked, fewer groups enter, and only once the face is better solved.
+    """
+
+    def __init__(self) -> None:
+        self.n_blocked = 0  # Steps, since groups last entered.
+        self._quota, self._n_entered = math.inf, 0
+
+    @property
+    def share(self) -> float:
+        return ENTRY_SHARE if self.n_blocked < CROWDED_OUT else WARY_SHARE
+
+    def entrants(self, gains: Floats) -> Mask:
+        if self.n_blocked >= CROWDED_OUT:
+            self._quota = max(self._n_entered // 2, 1)
+        elif self._n_entered >= self._quota and not self.n_blocked:
+            self._quota *= 2
+        chosen = gains > 0
+        if np.count_nonzero(chosen) > self._quota:
+            chosen[np.argsort(-gains, kind="stable")[int(self._quota) :]] = False
+        self.n_blocked, self._n_entered = 0, int(np.count_nonzero(chosen))
+        return chosen
+
+
 class BlockMethod:
     """It keeps its preconditioner from one call to the next."""
 
     def __init__(self, quadratic: Quadratic) -> None:
         self.quadratic, self.preconditioner = quadratic, Preconditioner(quadratic)
+        self._door = _Door()
 
     def use(self, quadratic: Quadratic) -> None:
         self.quadratic = quadratic
         self.preconditioner.use(quadratic)
 
-    def minimise(self, aim: Aim, beta: Floats, gradient: Floats) -> tuple[Position, int]:
-        """Return where it ends, and the number of steps."""
+    def minimise(self, aim: Aim, beta: Floats, gradient: Floats) -> tuple[Position, int, bool]:
+        """Return where it ends, the number of steps, and whether it has met its aim."""
         terms, alpha, tolerances, rounding = aim[:4]
         at = Position(self.quadratic, terms, alpha, beta, gradient, rounding)
-        preconditioner, (entering, unsettled) = self.preconditioner, np.empty((2, len(beta)), bool)
+        preconditioner, door, n_groups = self.preconditioner, self._door, len(terms.starts) - 1
+        entry_gains, unsettled = np.empty(n_groups), np.empty(n_groups, dtype=bool)
         preconditioner.begin()
         allowed, least, idle = tolerances + rounding, math.inf, 0
         inside_before = 0.0  # It is 0 unless the last step was a descent.
@@ -73,12 +103,12 @@ class BlockMethod:
             slopes = terms.slopes(alpha, at.beta, at.gradient, rounding)
             face = Face.at(terms, at.beta, terms.bends(alpha, at.beta), at.diagonal)
             excess, inside, outside, any_unsettled = survey(
-                terms, at.beta, slopes, at.diagonal, face, allowed, entering, unsettled
+                terms, at.beta, slopes, at.diagonal, face, allowed, entry_gains, unsettled
             )
             if excess <= 1:
                 is_enough = aim.is_enough is None or aim.is_enough(at.beta, at.gradient)
                 if is_enough or np.abs(slopes).max() <= rounding:
-                    break
+                    return at, n_steps, True
                 tolerances = tolerances * (TIGHTENING * excess)
                 allowed, least = tolerances + rounding, math.inf
             idle = 0 if excess < IDLE_SHARE * least or at.gain > at.noise else idle + 1
@@ -93,11 +123,13 @@ class BlockMethod:
 
             # What a wall has just stopped must not come back before the face has had its step.
             may_settle = not inside or not (at.is_blocked or at.has_settled)
-            may_enter = outside > ENTRY_SHARE * inside
+            may_enter = outside > door.share * inside
             if may_settle and (may_enter or any_unsettled):
-                at.settle(unsettled | entering if may_enter else unsettled)
+                chosen = unsettled | door.entrants(entry_gains) if may_enter else unsettled
+                at.settle(chosen[terms.numbers])
                 inside_before = 0.0
             else:
                 at.descend(face, slopes, preconditioner.step(terms, alpha, at.beta, face, slopes))
                 inside_before = inside
-        return at, n_steps
+                door.n_blocked += at.is_blocked
+        return at, n_steps, False

@@ -85,10 +85,9 @@ class Preconditioner:
     ) -> Floats:
         self._n_steps += 1
         self._choose(face)
-        if self._factor is None:
-            return face.unwhitened(terms, face.whitened(terms, slopes, None), None)
-        self._factor.cover(self._quadratic, terms, alpha, beta, face)
-        return self._factor.step(terms, face, slopes)
+        if self._factor and self._factor.cover(self._quadratic, terms, alpha, beta, face):
+            return self._factor.step(terms, face, slopes)
+        return face.unwhitened(terms, face.whitened(terms, slopes, None), None)
 
     def _choose(self, face: Face) -> None:
         n_targets = self._quadratic.n_targets

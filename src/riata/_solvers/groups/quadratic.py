@@ -70,13 +70,22 @@ class OnWorkingSet(Quadratic):
         columns, size = working.columns, working.size
         self.diagonal = np.ones(n_targets * size)
         stored = SPARSE_ENTRY * columns.values.nnz if columns.is_sparse else columns.values.size
-        through_columns = stored * (1 if columns.of_gram else 2)
-        self._by_gram = working.has_gram and size * size <= through_columns
-        self._cost = size * size if self._by_gram else through_columns
+        self._columns_cost = stored * (1 if columns.of_gram else 2)
+        if columns.of_gram and not columns.is_sparse:
+            working.gram()
+
+    @property
+    def _by_gram(self) -> bool:
+        return self._working.has_gram and self._working.size**2 <= self._columns_cost
 
     @property
     def product_cost(self) -> float:
-        return self._cost * (1 + MULTIPLICATION * (self.n_targets - 1))
+        cost = self._working.size**2 if self._by_gram else self._columns_cost
+        return cost * (1 + MULTIPLICATION * (self.n_targets - 1))
+
+    def gram(self) -> Floats:
+        size = self._working.size
+        return self._working.gram()[:size, :size]
 
     def times(self, step: Floats) -> Floats:
         working, table = self._working, step.reshape(self.n_targets, -1)

@@ -1,5 +1,6 @@
 """Newton's requests, answered one at a time from the columns of some entries."""
 
+from collections.abc import Callable
 from copy import copy
 
 import numpy as np
@@ -9,7 +10,8 @@ from riata._objective.losses import Observed, Sums
 from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices
 from riata._runtime.memory import FLOAT_BYTES, memory_limit
 from riata._runtime.threads import stop_if_cancelled
-from riata._solvers.groups.row_form import RowForm, RowLoss
+from riata._solvers.groups.lengths.method import ByLengths, is_unbounded
+from riata._solvers.groups.lengths.rows import RowLoss, RowSpace, suits_rows
 from riata._solvers.newton.choice import steering_by, steering_by_products
 from riata._solvers.newton.conjugate import Budget
 from riata._solvers.newton.entries import MULTIPLICATION, Entries
@@ -49,16 +51,16 @@ class OnColumns:
         self.entries, self._observed, self._fixed = entries, observed, fixed
         self._products_needed = float(FEWEST_PRODUCTS)
         self._budget: Budget | None = None
-        self._row_form: RowForm | None = None
+        self._by_lengths: ByLengths | None = None
 
     def twin(self) -> "OnColumns":
         """Return the same for another thread."""
         twin = copy(self)
-        twin._observed, twin._row_form = self._observed.twin(), None
+        twin._observed, twin._by_lengths = self._observed.twin(), None
         return twin
 
     def exchange(self, leaving: Indices, entering: Indices) -> Entries:
-        self.entries, self._row_form = self.entries.exchanged(leaving, entering), None
+        self.entries, self._by_lengths = self.entries.exchanged(leaving, entering), None
         return self.entries
 
     def linear(self, beta: Floats) -> Floats:
@@ -71,18 +73,21 @@ class OnColumns:
         sums = Sums(*self._observed.evaluate(residuals[None], ONLY_SET)[0].tolist())
         return Point(beta, self.entries.products(residuals), sums, residuals)
 
-    def suits_row_form(self, goal: Goal, point: Point) -> bool:
+    def start_by_lengths(
+        self, goal: Goal, point: Point, foreseen: Callable[[], Floats]
+    ) -> Floats | None:
+        """Return coefficients that are all but the optimum, if groups and data suit that."""
         terms, values = goal.terms, self.entries.dense_columns
-        if self._row_form or values is None or not isinstance(terms, GroupTerms):
-            return self._row_form is not None
-        if RowForm.suits(terms, point.beta, self.entries.design.n_rows):
-            self._row_form = RowForm(values, terms, RowLoss(self._residuals, self._curvatures))
-        return self._row_form is not None
-
-    def row_form_start(self, goal: Goal, point: Point, beta: Floats) -> Floats:
-        assert self._row_form is not None
-        rounding = goal.rounding(point)
-        return self._row_form.solve(goal.alpha, beta, goal.tolerances, goal.wanted_gap, rounding)
+        if values is None or not isinstance(terms, GroupTerms):
+            return None
+        if not self._by_lengths and suits_rows(point.beta, values.shape[1]) and is_unbounded(terms):
+            space = RowSpace(values, terms, RowLoss(self._residuals, self._curvatures))
+            self._by_lengths = ByLengths(space, terms)
+        if not self._by_lengths or self._by_lengths.has_given_up:
+            return None
+        start = foreseen() * (point.beta != 0), point.gradient
+        limits = goal.tolerances, goal.wanted_gap, goal.rounding(point)
+        return self._by_lengths.solve(goal.alpha, start, *limits)[0]
 
     def _residuals(self, linear: Floats) -> tuple[Floats, float]:
         residuals = linear + self._fixed

@@ -104,7 +104,7 @@ class GroupSteering(Steering):
         tolerances = allowed * (share * float((np.abs(slopes) / allowed).max()))
         rounding = MARGIN * verdict.rounding
         aim = Aim(goal.terms, goal.alpha / ratio, tolerances / ratio, rounding / ratio, most_steps)
-        reached, n_steps = self._method.minimise(aim, point.beta, gradient / ratio)
+        reached, n_steps, _ = self._method.minimise(aim, point.beta, gradient / ratio)
         if self._budget is not None:
             self._budget.left -= n_steps
         return reached.beta

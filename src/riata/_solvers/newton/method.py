@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from riata._objective.certificate import USUAL_ROUNDING
+from riata._objective.certificate import ROUGH_ROUNDING, USUAL_ROUNDING
 from riata._runtime.arrays import EPSILON, Floats
 from riata._solvers.newton.goal import GRADIENT_ROUNDING, Goal, Move, Point, Verdict
 from riata._solvers.newton.separation import Watch
@@ -32,8 +32,6 @@ MOST_SHORTENINGS = 60
 # What is left to gain is half of what Newton's step promises on a parabola, and all of it on e^-t.
 # This many times that also allows for an old curvature.
 TAIL = 10.0
-# A fit that has stalled is solved if it is within this factor of the gradient's estimated rounding.
-ROUGH_ROUNDING = 30.0
 # If this many steps on new curvatures leave over this share of the violation, and gain under this
 # share of the null objective, rounding has the last word.
 MOST_IDLE_STEPS, IDLE_SHARE, IDLE_GAIN = 6, 0.9, 1e-13

@@ -1,0 +1,155 @@
+"""The state as the gradient itself, for squared loss on a Z'Z, with any number of targets.
+
+With D for the spreads and U for the groups' axes, a step is dg = N misfit - Q U dt. There
+N = (I + G D)^-1 and Q = N G, and the matrix of the lengths is U'QU. Both come from the inverse of
+I + D^1/2 G D^1/2. Off its diagonal N is -Q D, so one matrix serves, and it serves every target.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+
+from riata._design.products import mirror
+from riata._objective import GroupTerms
+from riata._runtime.arrays import Floats, Matrix
+from riata._runtime.compiled import kernel
+from riata._solvers.groups.lengths.space import Iterate, Layout, Space, System, turn_to_direction
+from riata._solvers.groups.quadratic import OnWorkingSet
+
+# It is used on up to this many columns. Several targets gain from it with so many active entries.
+MOST_COLUMNS, FEWEST_ACTIVE = 4_000, 150
+# A column with less spread than this barely bears on the others, and is left out of the inverse.
+LEAST_SPREAD = 1e-2
+# A column whose spread has fallen is given at most a step this much longer.
+LEAST_STIFFNESS = 0.3
+
+
+def suits_gram(terms: GroupTerms, beta: Floats, n_targets: int, is_hard: bool) -> bool:
+    """One target has an exact factor of its own, so it needs this only if that has struggled."""
+    if len(beta) > MOST_COLUMNS * n_targets or (n_targets > 1 and terms.l1.any()):
+        return False  # Targets that have their own zeros within a group cannot share a system.
+    return is_hard or (n_targets > 1 and bool(np.count_nonzero(beta) >= FEWEST_ACTIVE))
+
+
+@kernel
+def _turn_all(
+    layout: Layout, alpha: float, lengths: Floats, values: Floats, pressures: Floats, beta: Floats
+) -> None:
+    for group in range(len(lengths)):
+        pressures[group] = turn_to_direction(layout, group, alpha, values)
+    for j in range(len(beta)):
+        beta[j] = lengths[layout.numbers[j]] * values[j]
+
+
+class GramSpace(Space):
+    price = 10
+
+    def __init__(self, quadratic: OnWorkingSet, terms: GroupTerms, correlations: Floats) -> None:
+        self._quadratic, self.layout, self._correlations = quadratic, Layout.of(terms), correlations
+
+    def state_at(self, beta: Floats, gradient: Floats) -> Floats:
+        return gradient
+
+    def iterate(self, alpha: float, state: Floats, lengths: Floats) -> Iterate:
+        directions, pressures, beta = state.copy(), np.empty(len(lengths)), np.empty(len(state))
+        _turn_all(self.layout, alpha, lengths, directions, pressures, beta)
+        misfit = self._correlations - state
+        misfit -= self._quadratic.times(beta)
+        return Iterate(state, lengths, directions, pressures, misfit)
+
+    def gradient_errors(self, point: Iterate) -> Floats:
+        return np.abs(point.misfit)
+
+    def gradient(self, point: Iterate) -> Floats:
+        return point.state + point.misfit
+
+    def system_at(self, alpha: float, point: Iterate, kind: Any) -> System | None:
+        gram, layout = self._quadratic.gram().astype(kind), self.layout
+        spreads = point.spreads(layout, alpha).reshape(-1, len(gram)).max(axis=0)
+        spreads[spreads < LEAST_SPREAD] = 0.0
+        roots = np.sqrt(spreads).astype(kind)
+        inner, outer = np.flatnonzero(spreads), np.flatnonzero(spreads == 0)
+        scaled = gram[inner] * roots[inner, None]
+        across, inverse = scaled[:, outer], scaled.take(inner, axis=1) * roots[inner]
+        inverse[np.diag_indices(len(inner))] += 1
+        if len(inner):
+            factorise, invert = linalg.get_lapack_funcs(("potrf", "potri"), [inverse])
+            factor, failed = factorise(inverse.T, overwrite_a=True, clean=False)
+            if failed:
+                return None
+            inverse = invert(factor, overwrite_c=True)[0].T
+            mirror(inverse)
+        kept = np.ones(len(gram))  # The diagonal of N.
+        kept[inner] = inverse.diagonal()
+
+        # Q, in the order inner and then outer.
+        count, solved = len(inner), inverse @ across
+        response = np.empty_like(gram)
+        response[count:, count:] = gram[outer][:, outer] - across.T @ solved
+        inverse[np.diag_indices(count)] -= 1
+        inverse /= -roots[inner]
+        np.divide(inverse, roots[inner, None], out=response[:count, :count])
+        response[:count, count:] = solved / roots[inner, None]
+        response[count:, :count] = response[:count, count:].T
+        places = np.argsort(np.append(inner, outer))
+        response = response.take(places, axis=0).take(places, axis=1)
+        return _GramSystem(layout, response, kept, spreads, point.axes(layout))
+
+
+class _GramSystem(System):
+    def __init__(
+        self, layout: Layout, response: Matrix, kept: Floats, spreads: Floats, axes: Floats
+    ) -> None:
+        """`response` is Q, and is used up."""
+        self._layout, self._kept, self._spreads, self._axes = layout, kept, spreads, axes
+        self.gram = _between_groups(response, axes, layout)
+        self.noise = layout.sums(axes**2) * float(np.finfo(response.dtype).eps)
+        self._shrinkage = np.ones(len(kept))
+        self._diagonal, self._off_diagonal = response.diagonal().astype(np.float64), response
+        np.fill_diagonal(response, 0.0)
+
+    def bring_to(self, alpha: float, point: Iterate) -> Floats:
+        """Each column is treated as if its own spread alone had changed."""
+        layout, size = self._layout, len(self._kept)
+        spreads = point.lengths[layout.numbers[:size]] * layout.inverse_norms[:size] ** 2 / alpha
+        stiffness = np.maximum(self._kept + self._diagonal * spreads, LEAST_STIFFNESS)
+        self._shrinkage = 1 / stiffness
+        return stiffness[layout.members[layout.starts[:-1]] % size]
+
+    def _response(self, table: Floats, own: Floats, others: Floats | float) -> Floats:
+        """Return each target's row times a matrix with this diagonal, and -Q `others` off it."""
+        result: Floats = table * own
+        result -= (table * others).astype(self._off_diagonal.dtype) @ self._off_diagonal
+        result *= self._shrinkage
+        return result.ravel()
+
+    def answer(self, point: Iterate) -> tuple[Floats, Floats]:
+        misfit = point.misfit.reshape(-1, len(self._kept))
+        answer = self._response(misfit, self._kept, self._spreads)
+        return answer, self._layout.sums(answer * self._axes)
+
+    def change(self, point: Iterate, answer: Floats, growth: Floats) -> tuple[Floats, Floats]:
+        step = (growth[self._layout.numbers] * self._axes).reshape(-1, len(self._kept))
+        along = self._response(step, -self._diagonal, 1.0)
+        change = answer + along
+        return change, np.concatenate([change, along])
+
+
+def _between_groups(response: Matrix, axes: Floats, layout: Layout) -> Floats:
+    """Return U'QU, through the *parts* of the groups: the entries of one group in one column."""
+    size, n_groups = len(response), len(layout.starts) - 1
+    targets, columns = np.divmod(np.arange(len(axes)), size)
+    keys, parts = np.unique(layout.numbers * size + columns, return_inverse=True)
+    groups, columns = np.divmod(keys, size)
+    table = np.zeros((len(axes) // size, len(keys)), response.dtype)
+    table[targets, parts] = axes
+    if not np.array_equal(columns, np.arange(size)):
+        response = response.take(columns, axis=0).take(columns, axis=1)
+    products = table.T @ table
+    products *= response
+    if len(keys) > n_groups:
+        ones = np.ones(len(keys), response.dtype)
+        sums = sparse.csr_array((ones, (groups, np.arange(len(keys)))))
+        products = sums @ (sums @ products).T
+    return np.ascontiguousarray(products, dtype=np.float64)

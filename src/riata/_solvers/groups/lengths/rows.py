@@ -1,0 +1,155 @@
+"""The state as the rows' linear values f, for one target and more active columns than rows.
+
+With s for the roots of the rows' curvatures, D for the spreads, and A for Z times each group's
+axis, a step solves K s df = s (misfit + A dt), where K = L L' = I + s Z D Z' s. The matrix of the
+lengths is then W'W, for the whitened axes W = L^-1 s A.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from riata._design.products import THREADED_WORK
+from riata._objective import GroupTerms
+from riata._runtime.arrays import Floats, Indices, Matrix, divided
+from riata._runtime.compiled import kernel
+from riata._runtime.threads import parallel_map, thread_count
+from riata._solvers.groups.lengths.space import Iterate, Layout, Space, System, turn_to_direction
+
+# It is used with at least this many active entries, and this many for each row, up to so many rows.
+FEWEST_ACTIVE, ACTIVE_PER_ROW, MOST_ROWS = 100, 0.5, 5_000
+# A row's curvature is taken to be at least this share of the mean.
+LEAST_CURVATURE = 1e-6
+
+
+def suits_rows(beta: Floats, n_rows: int) -> bool:
+    fewest = max(FEWEST_ACTIVE, ACTIVE_PER_ROW * n_rows)
+    return bool(n_rows <= MOST_ROWS and np.count_nonzero(beta) >= fewest)
+
+
+class RowLoss(NamedTuple):
+    residuals: Callable[[Floats], tuple[Floats, float]]  # At the linear values; the mean curvature.
+    curvatures: Callable[[Floats], Floats]  # Of each row.
+
+
+@kernel
+def _evaluate(
+    values: Floats,
+    layout: Layout,
+    alpha: float,
+    residuals: Floats,
+    lengths: Floats,
+    directions: Floats,
+    pressures: Floats,
+    fitted: Floats,
+) -> None:
+    """Add Z beta to `fitted`. Each group's columns are read a second time from the cache."""
+    for group in range(len(lengths)):
+        members = layout.members[layout.starts[group] : layout.starts[group + 1]]
+        for j in members:
+            column, gradient = values[j], 0.0
+            for i in range(len(column)):
+                gradient += column[i] * residuals[i]
+            directions[j] = gradient
+        pressures[group] = turn_to_direction(layout, group, alpha, directions)
+        for j in members:
+            column, beta = values[j], lengths[group] * directions[j]
+            if beta != 0:
+                for i in range(len(column)):
+                    fitted[i] += beta * column[i]
+
+
+@kernel
+def _add_columns(
+    values: Floats, columns: Indices, weights: Floats, places: Indices, roots: Floats, out: Matrix
+) -> None:
+    """Add each column, times its weight and the rows' roots, to a row of `out`."""
+    for k in range(len(columns)):
+        source, target, weight = values[columns[k]], out[places[k]], weights[k]
+        for i in range(len(target)):
+            target[i] += weight * source[i] * roots[i]
+
+
+class RowSpace(Space):
+    price = 20
+
+    def __init__(self, values: Floats, terms: GroupTerms, loss: RowLoss) -> None:
+        """The entries' columns are the rows of `values`."""
+        self._values, self.layout, self._loss = values, Layout.of(terms), loss
+        self._roots = np.ones(values.shape[1]) / math.sqrt(values.shape[1])
+
+    def state_at(self, beta: Floats, gradient: Floats) -> Floats:
+        return np.asarray(beta @ self._values)
+
+    def iterate(self, alpha: float, state: Floats, lengths: Floats) -> Iterate:
+        residuals, curvature = self._loss.residuals(state)
+        directions, pressures = np.empty(len(self._values)), np.empty(len(lengths))
+        misfit = -state
+        _evaluate(
+            self._values, self.layout, alpha, residuals, lengths, directions, pressures, misfit
+        )
+        return Iterate(state, lengths, directions, pressures, misfit, curvature)
+
+    def gradient_errors(self, point: Iterate) -> float:
+        weighted = point.misfit * self._roots
+        return math.sqrt(point.curvature * float(weighted @ weighted))
+
+    def system_at(self, alpha: float, point: Iterate, kind: Any) -> System | None:
+        values, layout, curvatures = self._values, self.layout, self._loss.curvatures(point.state)
+        self._roots = roots = np.sqrt(np.maximum(curvatures, LEAST_CURVATURE * curvatures.mean()))
+        spreads, n = point.spreads(layout, alpha), len(roots)
+        moving = np.flatnonzero(spreads)
+
+        def of_run(run: slice) -> Matrix:
+            columns = moving[run]
+            block, places = np.zeros((len(columns), n), kind), np.arange(len(columns))
+            _add_columns(values, columns, np.sqrt(spreads[columns]), places, roots, block)
+            return block.T @ block
+
+        count = thread_count() if len(moving) * n * n > THREADED_WORK else 1
+        system, *others = parallel_map(of_run, divided(len(moving), count) or [slice(0, 0)])
+        system = sum(others, system)
+        system[np.diag_indices(n)] += 1
+        factorise = linalg.get_lapack_funcs("potrf", [system])
+        lower, failed = factorise(system.T, lower=True, overwrite_a=True, clean=False)
+        if failed:
+            return None
+        axes = np.zeros((len(point.lengths), n), kind)
+        _add_columns(
+            values, np.arange(len(values)), point.axes(layout), layout.numbers, roots, axes
+        )
+        return _RowSystem(lower, axes, roots, alpha, point.curvature)
+
+
+class _RowSystem(System):
+    def __init__(
+        self, lower: Matrix, axes: Matrix, roots: Floats, alpha: float, curvature: float
+    ) -> None:
+        self._lower, self._roots, self._alpha, self._curvature = lower, roots, alpha, curvature
+        self._stiffness = self._growth = 1.0
+        self._solve, solve_many = linalg.get_blas_funcs(("trsv", "trsm"), [lower])
+        self._whitened = solve_many(1.0, lower, axes.T, lower=True, overwrite_b=True).T
+        self.gram = (self._whitened @ self._whitened.T).astype(np.float64, copy=False)
+        self.noise = self.gram.diagonal() * float(np.finfo(lower.dtype).eps)
+
+    def bring_to(self, alpha: float, point: Iterate) -> float:
+        """K grows as alpha falls, and with the rows' curvature."""
+        self._stiffness = self._alpha / alpha
+        self._growth = self._stiffness * point.curvature / self._curvature
+        return self._stiffness
+
+    def answer(self, point: Iterate) -> tuple[Matrix, Floats]:
+        misfit = (self._roots * point.misfit).astype(self._lower.dtype)
+        whitened = self._solve(self._lower, misfit, lower=True)
+        return whitened, self._whitened @ whitened / -self._stiffness
+
+    def change(self, point: Iterate, answer: Matrix, growth: Floats) -> tuple[Floats, Floats]:
+        along = growth.astype(answer.dtype) @ self._whitened
+        whitened = answer + along
+        change = self._solve(self._lower, whitened, lower=True, trans=1) / (
+            self._growth * self._roots
+        )
+        return change, np.concatenate([whitened, along], dtype=np.float64)

@@ -1,0 +1,115 @@
+"""What the method on lengths asks of the data."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from riata._objective import GroupTerms
+from riata._runtime.arrays import Floats, Indices, Matrix
+from riata._runtime.compiled import subkernel
+
+
+class Layout(NamedTuple):
+    """The penalty as this method sees it. An L1 term on an entry by itself is that entry's norm."""
+
+    members: Indices
+    starts: Indices
+    numbers: Indices  # Each entry's group.
+    l1: Floats
+    inverse_norms: Floats  # 0 for an entry that is unpenalised or kept out.
+    is_free: Floats  # For each group: 1 if it is an unpenalised entry, whose length is its beta.
+    ridges: Floats  # For each group: l2 / n^2.
+
+    @classmethod
+    def of(cls, terms: GroupTerms) -> "Layout":
+        is_alone, firsts = terms.norms == 0, terms.members[terms.starts[:-1]]
+        norms = np.where(is_alone, terms.l1, terms.norms) * terms.movable
+        inverse = 1 / np.where(norms > 0, norms, np.inf)
+        is_free = (terms.unpenalised & terms.movable)[firsts].astype(np.float64)
+        groups = terms.members, terms.starts, terms.numbers
+        return cls(*groups, terms.l1 * ~is_alone, inverse, is_free, (terms.l2 * inverse**2)[firsts])
+
+    def sums(self, values: Floats) -> Floats:
+        """Add up the entries' values within each group."""
+        return np.asarray(np.bincount(self.numbers, values), dtype=np.float64)
+
+
+@subkernel
+def turn_to_direction(layout: Layout, group: int, alpha: float, values: Floats) -> float:
+    """Replace a group's gradients by beta / t. Return its pressure, or if free its gradient."""
+    members, squares = layout.members[layout.starts[group] : layout.starts[group + 1]], 0.0
+    if layout.is_free[group]:
+        gradient, values[members[0]] = values[members[0]], 1.0
+        return float(gradient)
+    scale = 1 / alpha
+    for j in members:
+        size = (abs(values[j]) * scale - layout.l1[j]) * layout.inverse_norms[j]
+        size = size if size > 0 else 0.0
+        squares += size * size
+        values[j] = math.copysign(size * layout.inverse_norms[j], values[j])
+    return math.sqrt(squares)
+
+
+class Iterate(NamedTuple):
+    state: Floats
+    lengths: Floats
+    directions: Floats  # beta / t, for each entry.
+    pressures: Floats
+    misfit: Floats  # The state that this beta gives, less `state`.
+    curvature: float = 1.0  # The rows' mean.
+
+    def axes(self, layout: Layout) -> Floats:
+        """Return the directions, with each group's norm at 1."""
+        is_scaled = (layout.is_free == 0) & (self.pressures > 0)
+        return np.asarray(
+            self.directions / np.where(is_scaled, self.pressures, 1.0)[layout.numbers]
+        )
+
+    def spreads(self, layout: Layout, alpha: float) -> Floats:
+        """Return how fast each entry's beta moves with its gradient."""
+        lengths = self.lengths[layout.numbers] * (self.directions != 0)
+        return np.asarray(lengths * layout.inverse_norms**2 / alpha)
+
+
+class System(ABC):
+    """The derivatives at one point, factorised. They only steer, and may be in single precision."""
+
+    gram: Floats  # How alpha times each group's pressure falls with each length. It is used up.
+    noise: Floats  # In the diagonal of that.
+
+    @abstractmethod
+    def bring_to(self, alpha: float, point: Iterate) -> Floats | float:
+        """Allow roughly for what has changed since. Return by how much each group has stiffened."""
+
+    @abstractmethod
+    def answer(self, point: Iterate) -> tuple[Matrix, Floats]:
+        """Return the state's answer to the misfit alone, and that of alpha times each pressure."""
+
+    @abstractmethod
+    def change(self, point: Iterate, answer: Matrix, growth: Floats) -> tuple[Floats, Floats]:
+        """Return the step in the state when the lengths grow too, and a fair measure of it all."""
+
+
+class Space(ABC):
+    layout: Layout
+    price: int  # Of a system, in steps.
+
+    @abstractmethod
+    def state_at(self, beta: Floats, gradient: Floats) -> Floats: ...
+
+    @abstractmethod
+    def iterate(self, alpha: float, state: Floats, lengths: Floats) -> Iterate: ...
+
+    @abstractmethod
+    def gradient_errors(self, point: Iterate) -> Floats | float:
+        """Return how far the misfit can move each gradient."""
+
+    @abstractmethod
+    def system_at(self, alpha: float, point: Iterate, kind: Any) -> System | None:
+        """Return None if it cannot be factorised in this kind of float."""
+
+    def gradient(self, point: Iterate) -> Floats | None:
+        """Return the true gradient, if it is at hand."""
+        return None

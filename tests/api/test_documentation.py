@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import matplotlib
+import pytest
 from matplotlib import pyplot
 from numpy.testing import assert_allclose
 
@@ -24,8 +25,9 @@ def test_the_examples_on_the_api_page_run(tmp_path, monkeypatch, capsys):
     assert_allclose(names["path"].coefs, whole.coefs, 1e-8)
 
 
-def test_the_example_on_the_losses_page_prints_what_it_says(capsys):
-    page = (Path(__file__).parents[2] / "docs" / "losses.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize("name", ["losses.md", "groups.md"])
+def test_the_example_on_a_page_prints_what_it_says(name, capsys):
+    page = (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")
     (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     exec(example, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*# (.*)", example)

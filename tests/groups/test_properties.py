@@ -18,6 +18,17 @@ BELOW_THE_TOP = 1e-5
 LOOSE_TOL = 1e-3
 
 
+def treat_as_large(monkeypatch):
+    """Start from the groups' lengths wherever that is possible, and screen the moments."""
+    lengths = "riata._solvers.groups.lengths"
+    monkeypatch.setattr(f"{lengths}.rows.FEWEST_ACTIVE", 1)
+    monkeypatch.setattr(f"{lengths}.rows.ACTIVE_PER_ROW", 0)
+    monkeypatch.setattr(f"{lengths}.gram.FEWEST_ACTIVE", 1)
+    monkeypatch.setattr("riata._path.groups.HARD_STEPS", 5)
+    monkeypatch.setattr("riata._path.groups.SPARE_COLUMNS", 3)
+    monkeypatch.setattr("riata._path.walk.FEW_COLUMNS", 8)
+
+
 def check_top(problem, path):
     """At the first alpha every thresholded entry is zero, and just below it that is not optimal."""
     fit, has_threshold = problem.fit(path, 0), problem.l1 + problem.norms > 0
@@ -47,7 +58,9 @@ def check_rough_gaps(case, problem, exact):
 
 
 @pytest.mark.parametrize("seed", seeds(190), ids=lambda seed: f"{KINDS[seed % len(KINDS)]}-{seed}")
-def test_every_answer_is_optimal_or_comes_with_a_true_warning(seed):
+def test_every_answer_is_optimal_or_comes_with_a_true_warning(seed, monkeypatch):
+    if seed // len(KINDS) % 2:
+        treat_as_large(monkeypatch)
     case = draw_case(seed)
     problem, path, warning = checked(case)
     check_verdicts(problem, path, warning)

@@ -115,7 +115,7 @@ class _GramSystem(System):
         spreads = point.lengths[layout.numbers[:size]] * layout.inverse_norms[:size] ** 2 / alpha
         stiffness = np.maximum(self._kept + self._diagonal * spreads, LEAST_STIFFNESS)
         self._shrinkage = 1 / stiffness
-        return stiffness[layout.members[layout.starts[:-1]] % size]
+        return np.asarray(stiffness[layout.members[layout.starts[:-1]] % size])
 
     def _response(self, table: Floats, own: Floats, others: Floats | float) -> Floats:
         """Return each target's row times a matrix with this diagonal, and -Q `others` off it."""

@@ -66,7 +66,8 @@ class PathCV(SquaredCV):
         )
         design, grid = folds.whole, alphas_or_count(self.alphas, self.n_alphas)
         candidates = [Candidate(s, alpha_grid(design, s.penalty, grid, self.eps)) for s in settings]
-        choices = list(search(folds, candidates, metric, refinement=self._refinement()))
+        refinement = self._refinement()
+        choices = list(search(folds, candidates, metric, refinement=refinement, wants_path=True))
 
         best, trials = best_of(choices), [choice.trial for choice in choices]
         if best.trial.warning:

@@ -26,7 +26,7 @@ from riata._objective import (
 from riata._objective.certificate import ROUGH_ROUNDING, USUAL_ROUNDING
 from riata._path.blocks import PathPoint, SquaredBlocks, Stretch
 from riata._path.fits import Fits
-from riata._path.heading import NEAR_ALPHA, POINTS_KEPT, heading
+from riata._path.heading import NEAR_ALPHA, heading
 from riata._path.screening import Room
 from riata._path.settings import Settings
 from riata._path.walk import WAYPOINT_SLACK, Route, path_start, walk_from
@@ -45,6 +45,8 @@ MOST_STEPS = 20_000
 HARD_STEPS = 60
 # Every step reads the whole working set, so it is kept tight.
 SPARE_SHARE, SPARE_COLUMNS, LONGEST_BLOCK = 0.2, 100, 12
+# Between the alphas at which groups enter the path is smooth, and this many points foretell it.
+POINTS_KEPT = 6
 # A block's check holds this many gradients of every column, unless the targets alone are more.
 MOST_CHECKED = 96
 
@@ -177,6 +179,11 @@ class GroupBlocks(SquaredBlocks):
     def _point(self, alpha: float, beta: Floats) -> PathPoint:
         return PathPoint(alpha, beta, self._correlations - self._quadratic.times(beta))
 
+    def _points(self, earlier: list[PathPoint], betas: Floats) -> list[PathPoint]:
+        """Return those points again, with these coefficients and their gradients."""
+        gradients = self._correlations - self._quadratic.times_each(betas)
+        return list(map(PathPoint, [each.alpha for each in earlier], betas, gradients))
+
     @property
     def index(self) -> Indices:
         return self._index
@@ -210,7 +217,7 @@ class GroupBlocks(SquaredBlocks):
     def restart(self, solutions: Solutions, row: int) -> None:
         end = len(self._block) - len(solutions.gaps) + row + 1
         earlier = self._block[max(end - POINTS_KEPT, 0) : end]
-        self._passed = [self._point(each.alpha, each.beta) for each in earlier]
+        self._passed = self._points(earlier, np.array([each.beta for each in earlier]))
 
     def admit(self, entering: Indices, free_places: Indices) -> None:
         working, size = self._working, self._working.size
@@ -221,11 +228,10 @@ class GroupBlocks(SquaredBlocks):
         working.admit(columns, leaving)
         self._describe()
         self._method.use(self._quadratic)
-        for place, (alpha, beta, _) in enumerate(self._passed):
-            table = np.zeros((self._n_targets, working.size))
-            table[:, :size] = beta.reshape(self._n_targets, -1)
-            table[:, leaving[: len(columns)]] = 0.0
-            self._passed[place] = self._point(alpha, table.ravel())
+        tables = np.zeros((len(self._passed), self._n_targets, working.size))
+        tables[:, :, :size] = [each.beta.reshape(self._n_targets, -1) for each in self._passed]
+        tables[:, :, leaving[: len(columns)]] = 0.0
+        self._passed = self._points(self._passed, tables.reshape(len(tables), -1))
 
     def _solve_at(self, alpha: float) -> tuple[Floats, float, int]:
         """Return the optimum, its gap and the number of steps."""
@@ -270,8 +276,8 @@ class GroupBlocks(SquaredBlocks):
             beta, gradient = heading([(each.alpha, each) for each in self._passed], alpha, float)
         known = None
         if by_lengths := self._suitable_lengths():
-            start, rounding = (beta * (last.beta != 0), gradient), rounding_error(beta)
-            beta, known = by_lengths.solve(alpha, start, tolerances, wanted_gap, rounding)
+            limits = tolerances, wanted_gap, rounding_error(beta)
+            beta, known = by_lengths.solve(alpha, (beta, gradient), last.beta != 0, *limits)
         elif is_near:
             beta = start_towards(terms, alpha, beta, gradient, self._quadratic.diagonal)
         else:

@@ -47,13 +47,15 @@ def search(
     refinement: Refinement | None = None,
     racing: bool = False,
     keep_fits: bool = False,
+    wants_path: bool = False,
     on_path: OnPath | None = None,
 ) -> Iterator[Choice]:
     """Yield a choice for each candidate in turn, so that a caller need not hold them all.
 
     With `shared_alpha` the candidates are one path for different targets, and make one choice.
     `refinement`, `racing` and `on_path` need `Folds`, and a race yields nothing for what it drops.
-    With `keep_fits` each trial has its folds' paths or its rows' residuals.
+    With `keep_fits` each trial has its folds' paths or its rows' residuals. `wants_path` says that
+    the best choice will be asked for its `path`.
     """
     # A multi-task trial's errors are a mean over the targets, which other metrics must take apart.
     is_joint = metric not in OWN_ERRORS and any(each.is_multi_task for each in candidates)
@@ -66,7 +68,7 @@ def search(
     elif racing:
         trials = race(folds, candidates, keep, on_path).items()
     else:
-        trials = enumerate(cross_validate(folds, candidates, keep, on_path))
+        trials = enumerate(cross_validate(folds, candidates, keep, on_path, wants_whole=wants_path))
     if shared_alpha:
         yield _judged(0, [trial for _, trial in trials], folds, metric)
     else:

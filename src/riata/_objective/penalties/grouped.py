@@ -334,7 +334,10 @@ def _gap(
         members = terms.members[terms.starts[group] : terms.starts[group + 1]]
         j, scale = members[0], 1.0
         reach = terms.upper[j] if dual[j] >= 0 else -terms.lower[j]
-        if reach > 0 and (len(members) > 1 or abs(dual[j]) > alpha * terms.l1[j]):
+        is_past = abs(dual[j]) > alpha * terms.l1[j]
+        if len(members) > 1:
+            is_past = not _pressure(terms, members, alpha, dual, 1.0, 0.0) <= 1
+        if reach > 0 and is_past:
             entry = abs(dual[j]) / terms.l1[j]
             scale = alpha / (_entry_alpha(terms, members, dual) if len(members) > 1 else entry)
         if scale < finite_scale and alpha * terms.l2[j] == 0 and reach == np.inf:

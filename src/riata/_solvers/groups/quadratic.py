@@ -38,12 +38,12 @@ class Quadratic(ABC):
 
 @kernel
 def _fill_combination(matrix: Floats, weights: Floats, out: Floats) -> None:
-    """Set `out` to weights @ matrix on its leading square, reading only rows that have weight."""
+    """Set `out` to weights @ matrix on its leading part, reading only rows that have weight."""
     size = len(out)
     for j in range(size):
         out[j] = 0.0
     waiting = -1
-    for k in range(size):
+    for k in range(len(weights)):
         if weights[k] != 0 and waiting < 0:
             waiting = k
         elif weights[k] != 0:
@@ -56,8 +56,9 @@ def _fill_combination(matrix: Floats, weights: Floats, out: Floats) -> None:
             out[j] += weights[waiting] * matrix[waiting, j]
 
 
-def combination(matrix: Floats, weights: Floats) -> Floats:
-    out = np.empty(len(weights))
+def combination(matrix: Floats, weights: Floats, width: int | None = None) -> Floats:
+    """The part of the matrix that is used is square, unless it has another `width`."""
+    out = np.empty(width or len(weights))
     _fill_combination(matrix, weights, out)
     return out
 
@@ -88,15 +89,21 @@ class OnWorkingSet(Quadratic):
         return self._working.gram()[:size, :size]
 
     def times(self, step: Floats) -> Floats:
-        working, table = self._working, step.reshape(self.n_targets, -1)
+        if self.n_targets > 1:
+            return self.times_each(step)
+        if self._by_gram:
+            return combination(self._working.gram(), step)
+        return self._working.columns.gradients(self._working.columns.combine(step))
+
+    def times_each(self, steps: Floats) -> Floats:
+        """Multiply one step, or each row of several, with one pass over the data."""
+        working, table = self._working, steps.reshape(-1, self._working.size)
         if not self._by_gram:
-            flat = step if self.n_targets == 1 else table
-            return working.columns.gradients(working.columns.combine(flat)).ravel()
-        if self.n_targets == 1:
-            return combination(working.gram(), step)
+            return working.columns.gradients(working.columns.combine(table)).reshape(steps.shape)
         moved = np.flatnonzero(table.any(axis=0))
         rows = moved if len(moved) < FEW_MOVED * working.size else slice(working.size)
-        return np.asarray(table[:, rows] @ working.gram()[rows, : working.size]).ravel()
+        products = table[:, rows] @ working.gram()[rows, : working.size]
+        return np.asarray(products).reshape(steps.shape)
 
     def block(self, down: Indices, across: Indices) -> Floats:
         working = self._working

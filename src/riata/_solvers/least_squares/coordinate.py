@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riata._objective import Terms, projected_gap
-from riata._runtime.arrays import Floats, Indices
+from riata._runtime.arrays import Floats, Indices, Matrix
 from riata._runtime.compiled import kernel
 from riata._runtime.threads import stop_if_cancelled
 from riata._solvers.mixing import shortest_mix
@@ -113,6 +113,18 @@ def coordinate_descent(
         if squared_error / 2 + terms.value(alpha, beta) > ceiling + OBJECTIVE_ROUNDING:
             beta = betas[-1]
             state, gradient, squared_error = assess(beta)
+
+
+def epoch_on_gram(gram: Matrix, terms: Terms, beta: Floats, gradient: Floats) -> Floats:
+    """Return beta after one epoch at an alpha of 1, and keep `gradient` in step.
+
+    `gram` has a unit diagonal, and may be in single precision.
+    """
+    size = len(beta)
+    places, betas = np.arange(size), np.array([beta, beta])
+    layout = gram.ravel(), None, np.arange(size + 1) * size, places, np.zeros(size)
+    _epochs(*layout, terms, 1.0, places, gradient, betas)
+    return np.asarray(betas[1])
 
 
 def _proven_fall(betas: Floats) -> float:

@@ -3,9 +3,16 @@
 import numpy as np
 
 from riata._objective import Terms
-from riata._runtime.arrays import Floats
+from riata._runtime.arrays import Floats, Mask
+from riata._runtime.compiled import fortran, kernel
 from riata._runtime.threads import stop_if_cancelled
 from riata._solvers.least_squares.active_set import Standing, State, empty_factor, follow
+
+
+@kernel
+def _solve(factor: Floats, vector: Floats) -> None:
+    fortran("dtrsv", "LNN", (len(vector), factor, factor.shape[1], vector, 1))
+    fortran("dtrsv", "LTN", (len(vector), factor, factor.shape[1], vector, 1))
 
 
 class GramModel:
@@ -33,6 +40,16 @@ class GramModel:
 
     def set_l2(self, l2: Floats) -> None:
         self.terms.l2[:], self._standing = l2, self._standing._replace(stale=True)
+
+    def newton_step(self, slopes: Floats, moving: Mask) -> Floats | None:
+        """Return the step for some slopes, if the entries that are `moving` are the active ones."""
+        active = self._state.order[: self._standing.n_active]
+        if self._standing.stale or np.count_nonzero(moving) != len(active):
+            return None
+        step, solved = np.zeros(len(slopes)), slopes[active]
+        _solve(self._state.factor, solved)
+        step[active] = solved
+        return step if moving[active].all() else None
 
     def minimum(self) -> Floats:
         """Return the optimum, in an array that the next call overwrites."""

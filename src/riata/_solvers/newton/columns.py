@@ -85,9 +85,9 @@ class OnColumns:
             self._by_lengths = ByLengths(space, terms)
         if not self._by_lengths or self._by_lengths.has_given_up:
             return None
-        start = foreseen() * (point.beta != 0), point.gradient
+        start = foreseen(), None
         limits = goal.tolerances, goal.wanted_gap, goal.rounding(point)
-        return self._by_lengths.solve(goal.alpha, start, *limits)[0]
+        return self._by_lengths.solve(goal.alpha, start, point.beta != 0, *limits)[0]
 
     def _residuals(self, linear: Floats) -> tuple[Floats, float]:
         residuals = linear + self._fixed

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from riata._objective import GroupTerms, Terms
-from riata._runtime.arrays import Floats
+from riata._objective import GroupTerms
+from riata._runtime.arrays import Floats, Mask
+from riata._runtime.compiled import kernel
 from riata._runtime.threads import stop_if_cancelled
-from riata._solvers.groups.lengths.space import Iterate, Space, System
-from riata._solvers.least_squares.gram_model import GramModel
-from riata._solvers.mixing import shortest_mix
+from riata._solvers.groups.lengths.space import Iterate, Layout, Space
+from riata._solvers.groups.lengths.stepper import Stepper
+from riata._solvers.mixing import RecentSteps
 
 # The steps that Anderson's acceleration mixes.
 MEMORY = 4
@@ -20,13 +21,25 @@ FRESH_STEPS, SLOW = 4, 0.5
 # After this many systems at one alpha they are made in double precision, and after this many the
 # alpha is given up. So is the working set, after this many such alphas.
 MOST_SINGLE, MOST_SYSTEMS, MOST_FAILURES = 3, 8, 2
-# The lengths' problem is given a ridge that is clear of the system's rounding.
-RIDGE_IN_NOISES = 20.0
+# The errors are only estimates. If the true gradient shows more, the aim is cut to the next share.
+ANCHOR_SHARES = (1.0, 0.3, 0.1)
 
 
 def is_unbounded(terms: GroupTerms) -> bool:
     """Tell whether no entry that can move has a bound, as this method requires."""
     return bool((np.isinf(terms.upper) == terms.movable).all())
+
+
+@kernel
+def _largest_excess(
+    layout: Layout, left: Floats, directions: Floats, pulls: Floats, errors: Floats, allowed: Floats
+) -> float:
+    """Return the most that an entry's slope can be, over what is allowed. NaN counts as infinite."""
+    largest = 0.0
+    for j in range(len(allowed)):
+        excess = (abs(directions[j] * pulls[j]) * left[layout.numbers[j]] + errors[j]) / allowed[j]
+        largest = largest if excess <= largest else excess if excess > largest else np.inf
+    return largest
 
 
 class ByLengths:
@@ -36,9 +49,11 @@ class ByLengths:
         self.space, self._terms, self._layout = space, terms, space.layout
         inverse = self._layout.inverse_norms
         self._norms = 1 / np.where(inverse > 0, inverse, np.inf)
+        self._pulls = np.where(self._norms > 0, self._norms**2, 1.0)
+        self._recent = RecentSteps(MEMORY)
         self._firsts = terms.members[terms.starts[:-1]]
         self._floors = np.where(self._layout.is_free, -np.inf, 0.0)
-        self._stepper: _Stepper | None = None
+        self._stepper: Stepper | None = None
         self._kind: Any = np.float32
         self._failures = self._wasted = 0
 
@@ -49,16 +64,17 @@ class ByLengths:
     def solve(
         self,
         alpha: float,
-        start: tuple[Floats, Floats],
+        start: tuple[Floats, Floats | None],
+        active: Mask,
         tolerances: Floats,
         wanted_gap: float,
         rounding: float,
     ) -> tuple[Floats, Floats | None]:
         """Go from a beta and its gradient to where each slope is within its tolerance, if it can.
 
-        Return the best beta, and its gradient if that is known.
+        Only the `active` entries start away from zero. Return the best beta, and its gradient if that is known.
         """
-        layout, norms, beta = self._layout, self._norms, start[0]
+        layout, norms, beta = self._layout, self._norms, start[0] * active
         sizes = np.sqrt(layout.sums((norms * beta) ** 2))
         lengths = np.where(layout.is_free, beta[self._firsts], sizes / (1 + layout.ridges * sizes))
         with np.errstate(all="ignore"):
@@ -66,47 +82,63 @@ class ByLengths:
             for_gap = wanted_gap / (sizes.sum() + layout.l1 @ np.abs(beta)) * norms
             allowed = np.where(norms > 0, np.minimum(tolerances, for_gap), tolerances) + rounding
             allowed[~self._terms.movable] = np.inf
-            best, excess = self._iterated(alpha, self.space.state_at(*start), lengths, allowed)
-            found = best.lengths[layout.numbers] * best.directions
-        self._failures += not excess <= 1
-        return (found, self.space.gradient(best)) if excess < math.inf else (beta, None)
+            state, gradient = self.space.anchor_at(*start)[0], None
+            for share in ANCHOR_SHARES:
+                best, excess = self._iterated(alpha, state, lengths, share * allowed)
+                if excess == math.inf:
+                    break
+                state, lengths, beta = best.state, best.lengths, best.beta(layout)
+                gradient = self.space.anchor_at(beta)[1]
+                slopes = self._terms.slopes(alpha, beta, gradient, rounding)
+                if excess > 1 or (np.abs(slopes) <= allowed).all():
+                    break
+        self._failures += excess > 1
+        return beta, gradient
 
     def _iterated(
         self, alpha: float, state: Floats, lengths: Floats, allowed: Floats
     ) -> tuple[Iterate, float]:
         """Return the best point, and the factor by which its error must still fall."""
         layout, space, n = self._layout, self.space, len(state)
-        pulls = np.where(self._norms > 0, self._norms**2, 1.0)
         best = point = space.iterate(alpha, state, lengths)
         least, n_systems = math.inf, 0
         excesses: list[float] = []  # Since the system was renewed.
-        history: list[tuple[Floats, Floats]] = []
+        self._recent.forget()
+        is_anchored = False  # At this alpha.
         while True:
             stop_if_cancelled()
             slopes = self._slopes(alpha, point)
             left = np.where(point.lengths > self._floors, np.abs(slopes), np.maximum(slopes, 0.0))
-            errors = np.abs(point.directions * pulls) * left[layout.numbers]
-            excess = float(((errors + space.gradient_errors(point)) / allowed).max())
+            errors = space.gradient_errors(point)
+            excess = _largest_excess(layout, left, point.directions, self._pulls, errors, allowed)
             if excess < least:
                 best, least = point, excess
             if excess <= 1:
                 self._wasted += max(len(excesses) - FRESH_STEPS, 0)
                 return best, least
             is_slow = len(excesses) > 1 and not excess < SLOW * excesses[-2]
+            if is_slow and not is_anchored and excess < math.inf:
+                space.anchor_at(point.beta(layout))
+                point, is_anchored = space.iterate(alpha, point.state, point.lengths), True
+                excesses = []
+                self._recent.forget()
+                continue
             is_worn = self._wasted >= space.price or len(excesses) >= FRESH_STEPS + space.price
             if self._stepper is None or is_slow or is_worn:
                 self._wasted = 0
-                n_systems, excesses, history = n_systems + 1, [], []
+                n_systems, excesses = n_systems + 1, []
+                self._recent.forget()
                 self._stepper = None
                 if n_systems <= MOST_SYSTEMS and excess < math.inf:
                     self._stepper = self._stepper_at(alpha, point, n_systems)
                 if self._stepper is None:
                     return best, least
+            elif not excesses:
+                self._stepper.turn_to(point)
             excesses.append(excess)
-            history = [*history[1 - MEMORY :], self._stepper.step(alpha, point, slopes)]
-            ends, steps = map(np.array, zip(*history, strict=True))
-            mixed = shortest_mix(ends, steps)
-            lengths = np.maximum(mixed[n:], self._floors) * (ends[-1, n:] != 0)
+            end, step = self._stepper.step(alpha, point, slopes)
+            mixed = self._recent.mix_with(end, step)
+            lengths = np.maximum(mixed[n:], self._floors) * (end[n:] != 0)
             point = space.iterate(alpha, mixed[:n], lengths)
 
     def _slopes(self, alpha: float, point: Iterate) -> Floats:
@@ -115,44 +147,15 @@ class ByLengths:
         past = pressures * (1 - layout.ridges * point.lengths) - 1
         return np.where(layout.is_free, pressures, alpha * np.maximum(pressures, 1) * past)
 
-    def _stepper_at(self, alpha: float, point: Iterate, n_systems: int) -> "_Stepper | None":
+    def _stepper_at(self, alpha: float, point: Iterate, n_systems: int) -> Stepper | None:
         if n_systems > MOST_SINGLE:
             self._kind = np.float64
         system = self.space.system_at(alpha, point, self._kind)
         if system is None and self._kind is np.float32:
             self._kind = np.float64
             system = self.space.system_at(alpha, point, self._kind)
-        if system is None or not np.isfinite(system.gram).all():
+        if system is None:
             return None
         bends = alpha * self._layout.ridges * np.maximum(point.pressures, 1) ** 2
-        return _Stepper(system, point.lengths, bends, self._floors)
-
-
-class _Stepper:
-    """A system, with the active set that solves for the lengths."""
-
-    def __init__(self, system: System, lengths: Floats, bends: Floats, floors: Floats) -> None:
-        """`bends` is the L2 term's curvature in each length, and `floors` the least it may be."""
-        self._system, gram = system, system.gram
-        has_axis = system.noise > 0
-        diagonal = np.maximum(gram.diagonal(), 0.0) + RIDGE_IN_NOISES * system.noise + bends
-        self._units = np.sqrt(np.where(has_axis, diagonal, 1.0))
-        gram /= self._units
-        gram /= self._units[:, None]
-        np.fill_diagonal(gram, 1.0)
-        limits = np.where(has_axis, floors, 0.0), np.where(has_axis, np.inf, 0.0)
-        start = lengths * self._units * has_axis
-        signs = ((start > floors) & has_axis).astype(np.float64)
-        terms = Terms(np.zeros(len(gram)), np.zeros(len(gram)), *limits)
-        self._model = GramModel(gram, terms, start, signs)
-
-    def step(self, alpha: float, point: Iterate, slopes: Floats) -> tuple[Floats, Floats]:
-        """Return where the step ends, as the state and then the lengths, and a measure of it."""
-        system, model, units = self._system, self._model, self._units
-        stiffness = system.bring_to(alpha, point)
-        answer, rises = system.answer(point)
-        model.correlations[:] = (slopes + rises) * stiffness / units
-        model.correlations += model.gram @ (point.lengths * units)
-        lengths = model.minimum() / units
-        change, measure = system.change(point, answer, lengths - point.lengths)
-        return np.concatenate([point.state + change, lengths]), measure
+        stepper = Stepper(system, point, bends, self._floors)
+        return stepper if stepper.is_finite else None

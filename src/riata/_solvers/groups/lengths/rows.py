@@ -18,11 +18,16 @@ from riata._runtime.arrays import Floats, Indices, Matrix, divided
 from riata._runtime.compiled import kernel
 from riata._runtime.threads import parallel_map, thread_count
 from riata._solvers.groups.lengths.space import Iterate, Layout, Space, System, turn_to_direction
+from riata._solvers.groups.quadratic import combination
 
 # It is used with at least this many active entries, and this many for each row, up to so many rows.
 FEWEST_ACTIVE, ACTIVE_PER_ROW, MOST_ROWS = 100, 0.5, 5_000
 # A row's curvature is taken to be at least this share of the mean.
 LEAST_CURVATURE = 1e-6
+# A sum in single precision is moved into double after this many columns, before its rounding grows.
+LONGEST_SUM = 24
+# The misfit is spread over the rows, and seldom leans on one column by more standard deviations.
+LEANING = 5.0
 
 
 def suits_rows(beta: Floats, n_rows: int) -> bool:
@@ -35,36 +40,55 @@ class RowLoss(NamedTuple):
     curvatures: Callable[[Floats], Floats]  # Of each row.
 
 
+class _Anchor(NamedTuple):
+    beta: Floats
+    linear: Floats
+    residuals: Floats
+    gradient: Floats
+
+
 @kernel
 def _evaluate(
-    values: Floats,
+    values: Matrix,
     layout: Layout,
     alpha: float,
-    residuals: Floats,
+    anchor: Floats,
+    change: Matrix,
     lengths: Floats,
     directions: Floats,
     pressures: Floats,
     fitted: Floats,
+    partial: Matrix,
 ) -> None:
-    """Add Z beta to `fitted`. Each group's columns are read a second time from the cache."""
+    """Add Z' `change` to the gradients in `directions`, and Z (beta - `anchor`) to `fitted`.
+
+    Each group's columns are read a second time from the cache. `partial` starts and ends as zeros.
+    """
+    n_summed = 0
     for group in range(len(lengths)):
         members = layout.members[layout.starts[group] : layout.starts[group + 1]]
         for j in members:
-            column, gradient = values[j], 0.0
+            column, gradient = values[j], np.float32(0)
             for i in range(len(column)):
-                gradient += column[i] * residuals[i]
-            directions[j] = gradient
+                gradient += column[i] * change[i]
+            directions[j] += gradient
         pressures[group] = turn_to_direction(layout, group, alpha, directions)
         for j in members:
-            column, beta = values[j], lengths[group] * directions[j]
-            if beta != 0:
+            column, step = values[j], np.float32(lengths[group] * directions[j] - anchor[j])
+            if step != 0:
                 for i in range(len(column)):
-                    fitted[i] += beta * column[i]
+                    partial[i] += step * column[i]
+                n_summed += 1
+        if n_summed >= LONGEST_SUM or group == len(lengths) - 1:
+            for i in range(len(fitted)):
+                fitted[i] += partial[i]
+                partial[i] = 0
+            n_summed = 0
 
 
 @kernel
 def _add_columns(
-    values: Floats, columns: Indices, weights: Floats, places: Indices, roots: Floats, out: Matrix
+    values: Matrix, columns: Indices, weights: Floats, places: Indices, roots: Floats, out: Matrix
 ) -> None:
     """Add each column, times its weight and the rows' roots, to a row of `out`."""
     for k in range(len(columns)):
@@ -74,31 +98,39 @@ def _add_columns(
 
 
 class RowSpace(Space):
-    price = 20
+    price = 10
 
     def __init__(self, values: Floats, terms: GroupTerms, loss: RowLoss) -> None:
         """The entries' columns are the rows of `values`."""
         self._values, self.layout, self._loss = values, Layout.of(terms), loss
         self._roots = np.ones(values.shape[1]) / math.sqrt(values.shape[1])
+        self._single = values.astype(np.float32)
 
-    def state_at(self, beta: Floats, gradient: Floats) -> Floats:
-        return np.asarray(beta @ self._values)
+    def anchor_at(self, beta: Floats, gradient: Floats | None = None) -> tuple[Floats, Floats]:
+        linear = combination(self._values, beta, len(self._roots))
+        residuals = self._loss.residuals(linear)[0]
+        gradient = self._values @ residuals if gradient is None else gradient
+        self._anchor = _Anchor(beta, linear, residuals, gradient)
+        return linear, gradient
 
     def iterate(self, alpha: float, state: Floats, lengths: Floats) -> Iterate:
-        residuals, curvature = self._loss.residuals(state)
-        directions, pressures = np.empty(len(self._values)), np.empty(len(lengths))
-        misfit = -state
-        _evaluate(
-            self._values, self.layout, alpha, residuals, lengths, directions, pressures, misfit
-        )
+        anchor, (residuals, curvature) = self._anchor, self._loss.residuals(state)
+        change = (residuals - anchor.residuals).astype(np.float32)
+        directions, pressures = anchor.gradient.copy(), np.empty(len(lengths))
+        misfit = anchor.linear - state
+        outputs = directions, pressures, misfit, np.zeros_like(change)
+        _evaluate(self._single, self.layout, alpha, anchor.beta, change, lengths, *outputs)
         return Iterate(state, lengths, directions, pressures, misfit, curvature)
 
-    def gradient_errors(self, point: Iterate) -> float:
+    def gradient_errors(self, point: Iterate) -> Floats:
         weighted = point.misfit * self._roots
-        return math.sqrt(point.curvature * float(weighted @ weighted))
+        share = min(LEANING**2 / len(weighted), 1.0)
+        size = math.sqrt(share * point.curvature * float(weighted @ weighted))
+        return np.full(len(self._values), size)
 
     def system_at(self, alpha: float, point: Iterate, kind: Any) -> System | None:
-        values, layout, curvatures = self._values, self.layout, self._loss.curvatures(point.state)
+        layout, curvatures = self.layout, self._loss.curvatures(point.state)
+        values = self._single if kind is np.float32 else self._values
         self._roots = roots = np.sqrt(np.maximum(curvatures, LEAST_CURVATURE * curvatures.mean()))
         spreads, n = point.spreads(layout, alpha), len(roots)
         moving = np.flatnonzero(spreads)
@@ -117,23 +149,32 @@ class RowSpace(Space):
         lower, failed = factorise(system.T, lower=True, overwrite_a=True, clean=False)
         if failed:
             return None
-        axes = np.zeros((len(point.lengths), n), kind)
-        _add_columns(
-            values, np.arange(len(values)), point.axes(layout), layout.numbers, roots, axes
-        )
-        return _RowSystem(lower, axes, roots, alpha, point.curvature)
+        return _RowSystem(values, layout, lower, roots, alpha, point.curvature)
 
 
 class _RowSystem(System):
     def __init__(
-        self, lower: Matrix, axes: Matrix, roots: Floats, alpha: float, curvature: float
+        self,
+        values: Matrix,
+        layout: Layout,
+        lower: Matrix,
+        roots: Floats,
+        alpha: float,
+        curvature: float,
     ) -> None:
+        self._values, self._layout = values, layout
         self._lower, self._roots, self._alpha, self._curvature = lower, roots, alpha, curvature
         self._stiffness = self._growth = 1.0
-        self._solve, solve_many = linalg.get_blas_funcs(("trsv", "trsm"), [lower])
-        self._whitened = solve_many(1.0, lower, axes.T, lower=True, overwrite_b=True).T
-        self.gram = (self._whitened @ self._whitened.T).astype(np.float64, copy=False)
-        self.noise = self.gram.diagonal() * float(np.finfo(lower.dtype).eps)
+        self._solve, self._solve_many = linalg.get_blas_funcs(("trsv", "trsm"), [lower])
+
+    def between_lengths(self, point: Iterate) -> tuple[Matrix, Floats]:
+        values, layout, lower = self._values, self._layout, self._lower
+        axes = np.zeros((len(point.lengths), len(lower)), lower.dtype)
+        columns = np.arange(len(values))
+        _add_columns(values, columns, point.axes(layout), layout.numbers, self._roots, axes)
+        self._whitened = self._solve_many(1.0, lower, axes.T, lower=True, overwrite_b=True).T
+        gram = self._whitened @ self._whitened.T
+        return gram, gram.diagonal() * np.float64(np.finfo(lower.dtype).eps)
 
     def bring_to(self, alpha: float, point: Iterate) -> float:
         """K grows as alpha falls, and with the rows' curvature."""

@@ -60,6 +60,9 @@ class Iterate(NamedTuple):
     misfit: Floats  # The state that this beta gives, less `state`.
     curvature: float = 1.0  # The rows' mean.
 
+    def beta(self, layout: Layout) -> Floats:
+        return np.asarray(self.lengths[layout.numbers] * self.directions)
+
     def axes(self, layout: Layout) -> Floats:
         """Return the directions, with each group's norm at 1."""
         is_scaled = (layout.is_free == 0) & (self.pressures > 0)
@@ -76,8 +79,14 @@ class Iterate(NamedTuple):
 class System(ABC):
     """The derivatives at one point, factorised. They only steer, and may be in single precision."""
 
-    gram: Floats  # How alpha times each group's pressure falls with each length. It is used up.
-    noise: Floats  # In the diagonal of that.
+    has_distinct_axes = False  # Whether the groups' axes are likely to be nearly orthogonal.
+
+    @abstractmethod
+    def between_lengths(self, point: Iterate) -> tuple[Matrix, Floats]:
+        """Take the point's axes. Return how alpha times each pressure falls with each length.
+
+        That is a new matrix, and comes with the noise in its diagonal.
+        """
 
     @abstractmethod
     def bring_to(self, alpha: float, point: Iterate) -> Floats | float:
@@ -93,23 +102,22 @@ class System(ABC):
 
 
 class Space(ABC):
+    """Its products are of the change since an *anchor*, so single precision is enough for them."""
+
     layout: Layout
     price: int  # Of a system, in steps.
 
     @abstractmethod
-    def state_at(self, beta: Floats, gradient: Floats) -> Floats: ...
+    def anchor_at(self, beta: Floats, gradient: Floats | None = None) -> tuple[Floats, Floats]:
+        """Return the state there and the true gradient, which may be known already."""
 
     @abstractmethod
     def iterate(self, alpha: float, state: Floats, lengths: Floats) -> Iterate: ...
 
     @abstractmethod
-    def gradient_errors(self, point: Iterate) -> Floats | float:
+    def gradient_errors(self, point: Iterate) -> Floats:
         """Return how far the misfit can move each gradient."""
 
     @abstractmethod
     def system_at(self, alpha: float, point: Iterate, kind: Any) -> System | None:
         """Return None if it cannot be factorised in this kind of float."""
-
-    def gradient(self, point: Iterate) -> Floats | None:
-        """Return the true gradient, if it is at hand."""
-        return None

@@ -88,3 +88,20 @@ def test_rows_on_dask_give_the_fit_in_memory(name):
         lazy = da.from_array(X, ((1, 0, 39, 50), (4, 8))), da.from_array(y, 33)
         found = riata.fit_path(*lazy, **options)
     assert_same(found, riata.fit_path(X, y, **options))
+
+
+@pytest.mark.parametrize("tol", [1e-8, 1e-13])
+def test_single_precision_leaves_no_trace_on_ill_conditioned_columns(tol):
+    rng = np.random.default_rng(0)
+    X = np.cumsum(rng.standard_normal((300, 150)), axis=1)
+    Y = X[:, ::15] @ rng.standard_normal((10, 6)) + 5 * rng.standard_normal((300, 6))
+    path = riata.fit_path(X, Y, multi_task=True, l1_ratio=0.9, alphas=30, eps=1e-4, tol=tol)
+    assert_optimal(path, X, Y, 3, multi_task=True, l1_ratio=0.9)
+
+
+@pytest.mark.parametrize("folds", [3, 4])
+def test_the_path_of_a_search_is_that_of_all_the_rows_whichever_thread_solves_it(folds):
+    X, y, _ = sample("multi-task")
+    with threadpool_limits(2):
+        search = riata.MultiTaskLassoCV(cv=folds, alphas=10).fit(X, y)
+    assert_same(search.path_, riata.fit_path(X, y, multi_task=True, alphas=search.alphas_))

@@ -69,3 +69,15 @@ def test_raw_ames_is_solved_far_enough_down_for_its_dummies_to_enter(ames):
     path = riata.fit_path(X, y, feature_groups=labels, alphas=34, eps=1e-9)
     assert_optimal(path, X, y, EVERY // 3 or 1, feature_groups=labels)
     assert path.coefs[-1, np.array(labels) == "Neighborhood"].all()
+
+
+@pytest.mark.parametrize(("seed", "eps"), [(12, 1e-3), (15, 1e-4), (18, 1e-4)])
+def test_several_targets_on_dependent_dummies_converge(ames, seed, eps):
+    """Many groups there are all but zero, and leave one by one with gains too small to see."""
+    X, prices, labels = ames
+    is_target = np.isin(labels, ["Gr Liv Area", "Year Built"])
+    Y = np.column_stack([prices, X[:, is_target]])
+    rows = np.random.default_rng(seed).random(len(X)) < 0.8
+    X, Y = X[rows][:, ~is_target], (Y / Y.std(axis=0))[rows]
+    options = {"multi_task": True, "standardize": True}
+    assert_optimal(riata.fit_path(X, Y, eps=eps, **options), X, Y, EVERY, **options)

@@ -10,35 +10,38 @@ MIXING_RIDGE = 1e-12
 
 def shortest_mix(ends: Floats, steps: Floats) -> Floats:
     """Mix the steps' ends, by the weights that sum to 1 and give the shortest mixed step."""
-    products, last = steps @ steps.T, ends[-1]
-    if len(steps) == 1 or not products[-1, -1]:
-        return np.array(last)
-    products += np.diag(products.diagonal() * MIXING_RIDGE)
+    last, weights = ends[-1], _weights(steps @ steps.T)
+    return np.array(last if weights is None else last + weights @ (ends - last))
+
+
+def _weights(products: Floats) -> Floats | None:
+    """Return None if there is nothing to mix."""
+    if len(products) == 1 or not products[-1, -1]:
+        return None
+    ridged = products + np.diag(products.diagonal() * MIXING_RIDGE)
     try:
-        weights = np.linalg.solve(products, np.ones(len(steps)))
+        weights = np.linalg.solve(ridged, np.ones(len(products)))
     except np.linalg.LinAlgError:
-        return np.array(last)
-    return np.asarray(last + (weights / weights.sum()) @ (ends - last))
+        return None
+    return np.asarray(weights / weights.sum())
 
 
 class RecentSteps:
-    """The latest steps of an iteration, in arrays that it writes over."""
+    """The same for a mix after every step, where each new step takes the place of the oldest."""
 
     def __init__(self, memory: int) -> None:
-        self._memory, self._count = memory, 0
+        self._products, self._count = np.empty((memory, memory)), 0
         self._ends = self._steps = np.empty((0, 0))
 
     def forget(self) -> None:
         self._count = 0
 
     def mix_with(self, end: Floats, step: Floats) -> Floats:
-        """Add a step, and return the `shortest_mix`."""
+        memory, products = len(self._products), self._products
         if not len(self._ends):
-            self._ends, self._steps = (np.empty((self._memory, len(each))) for each in (end, step))
-        last = min(self._count, self._memory - 1)
-        for table, row in ((self._ends, end), (self._steps, step)):
-            if self._count > last:
-                table[(self._count - 1) % last] = table[last]  # In the place of the oldest.
-            table[last] = row
-        self._count += 1
-        return shortest_mix(self._ends[: last + 1], self._steps[: last + 1])
+            self._ends, self._steps = (np.empty((memory, len(each))) for each in (end, step))
+        place, size = self._count % memory, min(self._count + 1, memory)
+        self._ends[place], self._steps[place], self._count = end, step, self._count + 1
+        products[place, :size] = products[:size, place] = self._steps[:size] @ step
+        weights = _weights(products[:size, :size])
+        return end if weights is None else weights @ self._ends[:size]

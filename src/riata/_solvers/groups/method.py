@@ -97,6 +97,7 @@ class BlockMethod:
         entry_gains, unsettled = np.empty(n_groups), np.empty(n_groups, dtype=bool)
         preconditioner.begin()
         allowed, least, idle = tolerances + rounding, math.inf, 0
+        is_exact, n_left = preconditioner.is_exact, 0
         inside_before = 0.0  # It is 0 unless the last step was a descent.
         for n_steps in range(aim.most_steps + 1):
             stop_if_cancelled()
@@ -113,7 +114,11 @@ class BlockMethod:
                 allowed, least = tolerances + rounding, math.inf
             idle = 0 if excess < IDLE_SHARE * least or at.gain > at.noise else idle + 1
             least = min(least, excess)
-            most_idle = MOST_IDLE_STEPS if preconditioner.is_exact else MOST_IDLE_IF_INEXACT
+            if at.is_blocked and n_left < n_groups:  # Tiny groups leave with no visible gain.
+                n_left, idle = n_left + 1, 0
+            if preconditioner.is_exact != is_exact:  # A new kind of step gets its own patience.
+                is_exact, idle = preconditioner.is_exact, 0
+            most_idle = MOST_IDLE_STEPS if is_exact else MOST_IDLE_IF_INEXACT
             if idle > most_idle or n_steps == aim.most_steps:
                 break
             if inside_before:

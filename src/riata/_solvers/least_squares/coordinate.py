@@ -115,16 +115,19 @@ def coordinate_descent(
             state, gradient, squared_error = assess(beta)
 
 
-def epoch_on_gram(gram: Matrix, terms: Terms, beta: Floats, gradient: Floats) -> Floats:
-    """Return beta after one epoch at an alpha of 1, and keep `gradient` in step.
+def epochs_on_gram(
+    gram: Matrix, terms: Terms, beta: Floats, gradient: Floats, count: int
+) -> Floats:
+    """Return beta and its value after each epoch at an alpha of 1. `gradient` is kept in step.
 
     `gram` has a unit diagonal, and may be in single precision.
     """
     size = len(beta)
-    places, betas = np.arange(size), np.array([beta, beta])
-    layout = gram.ravel(), None, np.arange(size + 1) * size, places, np.zeros(size)
+    places, betas = np.arange(size), np.empty((count + 1, size))
+    betas[0] = beta
+    layout = gram.ravel(), None, np.arange(0, gram.size + 1, size), places, np.zeros(size)
     _epochs(*layout, terms, 1.0, places, gradient, betas)
-    return np.asarray(betas[1])
+    return betas
 
 
 def _proven_fall(betas: Floats) -> float:

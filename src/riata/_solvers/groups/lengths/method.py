@@ -1,7 +1,6 @@
 """The iteration: steps on an old system, with Anderson's acceleration."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ MEMORY = 4
 # A new system takes this many steps at an alpha. It is renewed when those beyond have cost as much
 # as a new one, or at once if a step leaves over this share of the error of two steps before.
 FRESH_STEPS, SLOW = 4, 0.5
-# After this many systems at one alpha they are made in double precision, and after this many the
+# After this many systems at one alpha all is done in double precision, and after this many the
 # alpha is given up. So is the working set, after this many such alphas.
 MOST_SINGLE, MOST_SYSTEMS, MOST_FAILURES = 3, 8, 2
 # The errors are only estimates. If the true gradient shows more, the aim is cut to the next share.
@@ -31,14 +30,25 @@ def is_unbounded(terms: GroupTerms) -> bool:
 
 
 @kernel
-def _largest_excess(
-    layout: Layout, left: Floats, directions: Floats, pulls: Floats, errors: Floats, allowed: Floats
+def _judge(
+    layout: Layout, alpha: float, point: Iterate, errors: Floats, allowed: Floats, slopes: Floats
 ) -> float:
-    """Return the most that an entry's slope can be, over what is allowed. NaN counts as infinite."""
+    """Set how fast the objective falls along each length.
+
+    Return the most that an entry's slope can be, over what is allowed. NaN counts as infinite.
+    """
     largest = 0.0
-    for j in range(len(allowed)):
-        excess = (abs(directions[j] * pulls[j]) * left[layout.numbers[j]] + errors[j]) / allowed[j]
-        largest = largest if excess <= largest else excess if excess > largest else np.inf
+    for group in range(len(slopes)):
+        length, slope = point.lengths[group], point.pressures[group]
+        if not layout.is_free[group]:
+            past = slope * (1 - layout.ridges[group] * length) - 1
+            slope = alpha * (slope if slope > 1 else 1.0) * past
+        slopes[group] = slope
+        left = 0.0 if slope < 0 and length == 0 and not layout.is_free[group] else abs(slope)
+        for j in layout.members[layout.starts[group] : layout.starts[group + 1]]:
+            own = abs(point.directions[j]) * layout.pulls[j] * left
+            excess = (own + abs(errors[j])) / allowed[j]
+            largest = largest if excess <= largest else excess if excess > largest else np.inf
     return largest
 
 
@@ -49,12 +59,10 @@ class ByLengths:
         self.space, self._terms, self._layout = space, terms, space.layout
         inverse = self._layout.inverse_norms
         self._norms = 1 / np.where(inverse > 0, inverse, np.inf)
-        self._pulls = np.where(self._norms > 0, self._norms**2, 1.0)
         self._recent = RecentSteps(MEMORY)
         self._firsts = terms.members[terms.starts[:-1]]
         self._floors = np.where(self._layout.is_free, -np.inf, 0.0)
         self._stepper: Stepper | None = None
-        self._kind: Any = np.float32
         self._failures = self._wasted = 0
 
     @property
@@ -72,7 +80,7 @@ class ByLengths:
     ) -> tuple[Floats, Floats | None]:
         """Go from a beta and its gradient to where each slope is within its tolerance, if it can.
 
-        Only the `active` entries start away from zero. Return the best beta, and its gradient if that is known.
+        Only `active` entries start away from zero. Return the best beta, and its gradient if known.
         """
         layout, norms, beta = self._layout, self._norms, start[0] * active
         sizes = np.sqrt(layout.sums((norms * beta) ** 2))
@@ -101,16 +109,13 @@ class ByLengths:
         """Return the best point, and the factor by which its error must still fall."""
         layout, space, n = self._layout, self.space, len(state)
         best = point = space.iterate(alpha, state, lengths)
-        least, n_systems = math.inf, 0
+        least, n_systems, slopes = math.inf, 0, np.empty(len(lengths))
         excesses: list[float] = []  # Since the system was renewed.
         self._recent.forget()
-        is_anchored = False  # At this alpha.
+        is_anchored = False  # Anew, in case it is rounding that makes the steps slow.
         while True:
             stop_if_cancelled()
-            slopes = self._slopes(alpha, point)
-            left = np.where(point.lengths > self._floors, np.abs(slopes), np.maximum(slopes, 0.0))
-            errors = space.gradient_errors(point)
-            excess = _largest_excess(layout, left, point.directions, self._pulls, errors, allowed)
+            excess = _judge(layout, alpha, point, space.gradient_errors(point), allowed, slopes)
             if excess < least:
                 best, least = point, excess
             if excess <= 1:
@@ -141,19 +146,12 @@ class ByLengths:
             lengths = np.maximum(mixed[n:], self._floors) * (end[n:] != 0)
             point = space.iterate(alpha, mixed[:n], lengths)
 
-    def _slopes(self, alpha: float, point: Iterate) -> Floats:
-        """Return how fast the objective falls along each length."""
-        layout, pressures = self._layout, point.pressures
-        past = pressures * (1 - layout.ridges * point.lengths) - 1
-        return np.where(layout.is_free, pressures, alpha * np.maximum(pressures, 1) * past)
-
     def _stepper_at(self, alpha: float, point: Iterate, n_systems: int) -> Stepper | None:
         if n_systems > MOST_SINGLE:
-            self._kind = np.float64
-        system = self.space.system_at(alpha, point, self._kind)
-        if system is None and self._kind is np.float32:
-            self._kind = np.float64
-            system = self.space.system_at(alpha, point, self._kind)
+            self.space.use_double_precision()
+        system = self.space.system_at(alpha, point)
+        if system is None and self.space.use_double_precision():
+            system = self.space.system_at(alpha, point)
         if system is None:
             return None
         bends = alpha * self._layout.ridges * np.maximum(point.pressures, 1) ** 2

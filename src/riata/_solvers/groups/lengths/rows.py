@@ -7,7 +7,7 @@ lengths is then W'W, for the whitened axes W = L^-1 s A.
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -24,8 +24,6 @@ from riata._solvers.groups.quadratic import combination
 FEWEST_ACTIVE, ACTIVE_PER_ROW, MOST_ROWS = 100, 0.5, 5_000
 # A row's curvature is taken to be at least this share of the mean.
 LEAST_CURVATURE = 1e-6
-# A sum in single precision is moved into double after this many columns, before its rounding grows.
-LONGEST_SUM = 24
 # The misfit is spread over the rows, and seldom leans on one column by more standard deviations.
 LEANING = 5.0
 
@@ -57,33 +55,26 @@ def _evaluate(
     lengths: Floats,
     directions: Floats,
     pressures: Floats,
-    fitted: Floats,
-    partial: Matrix,
+    fitted: Matrix,
 ) -> None:
     """Add Z' `change` to the gradients in `directions`, and Z (beta - `anchor`) to `fitted`.
 
-    Each group's columns are read a second time from the cache. `partial` starts and ends as zeros.
+    Each group's columns are read a second time from the cache.
     """
-    n_summed = 0
+    rounded = values.dtype.type
     for group in range(len(lengths)):
         members = layout.members[layout.starts[group] : layout.starts[group + 1]]
         for j in members:
-            column, gradient = values[j], np.float32(0)
+            column, gradient = values[j], rounded(0)
             for i in range(len(column)):
                 gradient += column[i] * change[i]
             directions[j] += gradient
         pressures[group] = turn_to_direction(layout, group, alpha, directions)
         for j in members:
-            column, step = values[j], np.float32(lengths[group] * directions[j] - anchor[j])
+            column, step = values[j], rounded(lengths[group] * directions[j] - anchor[j])
             if step != 0:
                 for i in range(len(column)):
-                    partial[i] += step * column[i]
-                n_summed += 1
-        if n_summed >= LONGEST_SUM or group == len(lengths) - 1:
-            for i in range(len(fitted)):
-                fitted[i] += partial[i]
-                partial[i] = 0
-            n_summed = 0
+                    fitted[i] += step * column[i]
 
 
 @kernel
@@ -102,24 +93,25 @@ class RowSpace(Space):
 
     def __init__(self, values: Floats, terms: GroupTerms, loss: RowLoss) -> None:
         """The entries' columns are the rows of `values`."""
-        self._values, self.layout, self._loss = values, Layout.of(terms), loss
+        super().__init__(values, terms)
+        self._loss = loss
         self._roots = np.ones(values.shape[1]) / math.sqrt(values.shape[1])
-        self._single = values.astype(np.float32)
 
     def anchor_at(self, beta: Floats, gradient: Floats | None = None) -> tuple[Floats, Floats]:
-        linear = combination(self._values, beta, len(self._roots))
+        linear = combination(self._exact, beta, len(self._roots))
         residuals = self._loss.residuals(linear)[0]
-        gradient = self._values @ residuals if gradient is None else gradient
+        gradient = self._exact @ residuals if gradient is None else gradient
         self._anchor = _Anchor(beta, linear, residuals, gradient)
         return linear, gradient
 
     def iterate(self, alpha: float, state: Floats, lengths: Floats) -> Iterate:
         anchor, (residuals, curvature) = self._anchor, self._loss.residuals(state)
-        change = (residuals - anchor.residuals).astype(np.float32)
+        change = (residuals - anchor.residuals).astype(self._values.dtype)
         directions, pressures = anchor.gradient.copy(), np.empty(len(lengths))
-        misfit = anchor.linear - state
-        outputs = directions, pressures, misfit, np.zeros_like(change)
-        _evaluate(self._single, self.layout, alpha, anchor.beta, change, lengths, *outputs)
+        fitted = np.zeros_like(change)
+        outputs = directions, pressures, fitted
+        _evaluate(self._values, self.layout, alpha, anchor.beta, change, lengths, *outputs)
+        misfit = anchor.linear - state + fitted
         return Iterate(state, lengths, directions, pressures, misfit, curvature)
 
     def gradient_errors(self, point: Iterate) -> Floats:
@@ -128,9 +120,9 @@ class RowSpace(Space):
         size = math.sqrt(share * point.curvature * float(weighted @ weighted))
         return np.full(len(self._values), size)
 
-    def system_at(self, alpha: float, point: Iterate, kind: Any) -> System | None:
+    def system_at(self, alpha: float, point: Iterate) -> System | None:
         layout, curvatures = self.layout, self._loss.curvatures(point.state)
-        values = self._single if kind is np.float32 else self._values
+        values, kind = self._values, self._values.dtype
         self._roots = roots = np.sqrt(np.maximum(curvatures, LEAST_CURVATURE * curvatures.mean()))
         spreads, n = point.spreads(layout, alpha), len(roots)
         moving = np.flatnonzero(spreads)

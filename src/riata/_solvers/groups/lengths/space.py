@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ class Layout(NamedTuple):
     numbers: Indices  # Each entry's group.
     l1: Floats
     inverse_norms: Floats  # 0 for an entry that is unpenalised or kept out.
+    pulls: Floats  # The square of its norm, or 1 for such an entry.
     is_free: Floats  # For each group: 1 if it is an unpenalised entry, whose length is its beta.
     ridges: Floats  # For each group: l2 / n^2.
 
@@ -29,7 +30,8 @@ class Layout(NamedTuple):
         inverse = 1 / np.where(norms > 0, norms, np.inf)
         is_free = (terms.unpenalised & terms.movable)[firsts].astype(np.float64)
         groups = terms.members, terms.starts, terms.numbers
-        return cls(*groups, terms.l1 * ~is_alone, inverse, is_free, (terms.l2 * inverse**2)[firsts])
+        pulls, ridges = np.where(norms > 0, norms**2, 1.0), (terms.l2 * inverse**2)[firsts]
+        return cls(*groups, terms.l1 * ~is_alone, inverse, pulls, is_free, ridges)
 
     def sums(self, values: Floats) -> Floats:
         """Add up the entries' values within each group."""
@@ -102,10 +104,18 @@ class System(ABC):
 
 
 class Space(ABC):
-    """Its products are of the change since an *anchor*, so single precision is enough for them."""
+    """Its products are of the change since an *anchor*, so single precision is usually enough."""
 
-    layout: Layout
     price: int  # Of a system, in steps.
+
+    def __init__(self, exact: Floats, terms: GroupTerms) -> None:
+        self.layout, self._exact = Layout.of(terms), exact
+        self._values: Matrix = exact.astype(np.float32)
+
+    def use_double_precision(self) -> bool:
+        """Tell whether that is a change."""
+        was_single, self._values = self._values.dtype == np.float32, self._exact
+        return bool(was_single)
 
     @abstractmethod
     def anchor_at(self, beta: Floats, gradient: Floats | None = None) -> tuple[Floats, Floats]:
@@ -116,8 +126,8 @@ class Space(ABC):
 
     @abstractmethod
     def gradient_errors(self, point: Iterate) -> Floats:
-        """Return how far the misfit can move each gradient."""
+        """Return about how far the misfit moves each gradient, in either direction."""
 
     @abstractmethod
-    def system_at(self, alpha: float, point: Iterate, kind: Any) -> System | None:
-        """Return None if it cannot be factorised in this kind of float."""
+    def system_at(self, alpha: float, point: Iterate) -> System | None:
+        """Return None if it cannot be factorised."""

@@ -6,14 +6,14 @@ from riata._objective import Terms
 from riata._runtime.arrays import Floats
 from riata._solvers.groups.lengths.space import Iterate, System
 from riata._solvers.groups.quadratic import combination
-from riata._solvers.least_squares.coordinate import epoch_on_gram
+from riata._solvers.least_squares.coordinate import epochs_on_gram
 from riata._solvers.least_squares.gram_model import GramModel
 
 # The lengths' problem is given a ridge that is clear of the system's rounding.
 RIDGE_IN_NOISES = 20.0
 # Coordinate descent has solved it once an epoch moves this share of what the first did. If that
-# takes more epochs than this, the active set takes over.
-SETTLED, MOST_EPOCHS = 0.15, 8
+# takes more pairs of epochs than this, the active set takes over.
+SETTLED, MOST_PAIRS = 0.3, 4
 
 
 class Stepper:
@@ -74,10 +74,10 @@ class Stepper:
 
     def _by_epochs(self, lengths: Floats, gradient: Floats) -> Floats | None:
         first = None
-        for _ in range(MOST_EPOCHS):
-            lengths, before = epoch_on_gram(self._gram, self._terms, lengths, gradient), lengths
-            moved = float(np.linalg.norm(lengths - before))
-            first = moved if first is None else first
-            if moved <= SETTLED * first:
-                return lengths
+        for _ in range(MOST_PAIRS):
+            reached = epochs_on_gram(self._gram, self._terms, lengths, gradient, 2)
+            early, late = np.diff(reached, axis=0)
+            lengths, first = reached[-1], early @ early if first is None else first
+            if late @ late <= SETTLED**2 * first:
+                return np.asarray(lengths)
         return None

@@ -68,3 +68,14 @@ def test_every_answer_is_optimal_or_comes_with_a_true_warning(seed, monkeypatch)
         check_top(problem, path)
     if seed % 3 == 0:
         check_rough_gaps(case, problem, path)
+
+
+def test_steps_along_near_copies_do_not_run_away():
+    _, path, warning = checked(draw_case(6510))
+    assert "near-copies" in warning
+    assert path.gaps.max() < 1
+
+
+def test_huber_may_have_no_curvature_where_it_starts_from_the_lengths(monkeypatch):
+    treat_as_large(monkeypatch)
+    assert checked(draw_case(1164))[1].converged.all()

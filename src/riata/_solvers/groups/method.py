@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from riata._design.products import size_of
 from riata._objective import GroupTerms
 from riata._runtime.arrays import Floats, Mask
 from riata._runtime.threads import stop_if_cancelled
@@ -31,6 +32,9 @@ FIRMNESS = 4.0
 MOST_IDLE_STEPS, MOST_IDLE_IF_INEXACT, IDLE_SHARE = 12, 500, 0.9
 # If the tolerances are met and that is not enough, they are cut to this share of the error.
 TIGHTENING = 0.3
+# It returns after going this many times the size of its start. The rounding has grown by then, and
+# along near-copies the steps could otherwise run on for ever.
+FARTHEST = 1e3
 
 
 class Aim(NamedTuple):
@@ -97,7 +101,7 @@ class BlockMethod:
         entry_gains, unsettled = np.empty(n_groups), np.empty(n_groups, dtype=bool)
         preconditioner.begin()
         allowed, least, idle = tolerances + rounding, math.inf, 0
-        is_exact, n_left = preconditioner.is_exact, 0
+        is_exact, n_left, farthest = preconditioner.is_exact, 0, FARTHEST * (1 + size_of(beta))
         inside_before = 0.0  # It is 0 unless the last step was a descent.
         for n_steps in range(aim.most_steps + 1):
             stop_if_cancelled()
@@ -119,7 +123,7 @@ class BlockMethod:
             if preconditioner.is_exact != is_exact:  # A new kind of step gets its own patience.
                 is_exact, idle = preconditioner.is_exact, 0
             most_idle = MOST_IDLE_STEPS if is_exact else MOST_IDLE_IF_INEXACT
-            if idle > most_idle or n_steps == aim.most_steps:
+            if idle > most_idle or n_steps == aim.most_steps or at.travelled > farthest:
                 break
             if inside_before:
                 preconditioner.charge(math.sqrt(inside / inside_before))

@@ -122,6 +122,8 @@ class RowSpace(Space):
 
     def system_at(self, alpha: float, point: Iterate) -> System | None:
         layout, curvatures = self.layout, self._loss.curvatures(point.state)
+        if not point.curvature > 0:  # Huber's loss has none where every residual is large.
+            return None
         values, kind = self._values, self._values.dtype
         self._roots = roots = np.sqrt(np.maximum(curvatures, LEAST_CURVATURE * curvatures.mean()))
         spreads, n = point.spreads(layout, alpha), len(roots)

@@ -5,6 +5,7 @@ the sum of their variances, so that the null objective is 1/2 as it is for one.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,6 +28,7 @@ from riata._objective.certificate import ROUGH_ROUNDING, USUAL_ROUNDING
 from riata._path.blocks import PathPoint, SquaredBlocks, Stretch
 from riata._path.fits import Fits
 from riata._path.heading import NEAR_ALPHA, heading
+from riata._path.redundant import redundant_among
 from riata._path.screening import Room
 from riata._path.settings import Settings
 from riata._path.walk import WAYPOINT_SLACK, Route, path_start, walk_from
@@ -34,7 +36,7 @@ from riata._runtime.arrays import Floats, Indices, Mask
 from riata._runtime.threads import serial_blas
 from riata._solvers.groups.lengths.gram import GramSpace, suits_gram
 from riata._solvers.groups.lengths.method import ByLengths
-from riata._solvers.groups.lengths.rows import RowLoss, RowSpace, suits_rows
+from riata._solvers.groups.lengths.rows import FittedSpace, LossOfRows, suits_rows
 from riata._solvers.groups.method import Aim, BlockMethod, start_towards
 from riata._solvers.groups.quadratic import OnWorkingSet
 from riata._solvers.solutions import Solutions
@@ -46,7 +48,7 @@ HARD_STEPS = 60
 # Every step reads the whole working set, so it is kept tight.
 SPARE_SHARE, SPARE_COLUMNS, LONGEST_BLOCK = 0.2, 100, 12
 # Between the alphas at which groups enter the path is smooth, and this many points foretell it.
-POINTS_KEPT = 6
+POINTS_PASSED = 6
 # A block's check holds this many gradients of every column, unless the targets alone are more.
 MOST_CHECKED = 96
 
@@ -78,7 +80,12 @@ class GroupProblem:
 
     @cached_property
     def terms(self) -> GroupTerms:
-        return self.penalty.group_terms(self.design, self.y_scale, len(self.targets))
+        design, n_targets = self.design, len(self.targets)
+        terms = self.penalty.group_terms(design, self.y_scale, n_targets)
+        free = np.flatnonzero((terms.unpenalised & terms.movable)[: design.n_columns])
+        if not len(held := redundant_among(design, free)):
+            return terms
+        return terms.without(np.tile(np.isin(np.arange(design.n_columns), held), n_targets))
 
     @cached_property
     def by_columns(self) -> Terms:
@@ -163,7 +170,7 @@ class GroupBlocks(SquaredBlocks):
         self._describe()
         self._method = BlockMethod(self._quadratic)
         self._passed = [self._point(math.inf, beta[self.index])]
-        self._block: list[PathPoint] = []  # The latest, after the points before it.
+        self._block: list[tuple[float, Floats]] = []  # The latest, after the points before it.
 
     def _describe(self) -> None:
         working, problem = self._working, self._problem
@@ -179,10 +186,9 @@ class GroupBlocks(SquaredBlocks):
     def _point(self, alpha: float, beta: Floats) -> PathPoint:
         return PathPoint(alpha, beta, self._correlations - self._quadratic.times(beta))
 
-    def _points(self, earlier: list[PathPoint], betas: Floats) -> list[PathPoint]:
-        """Return those points again, with these coefficients and their gradients."""
+    def _points(self, alphas: Iterable[float], betas: Floats) -> list[PathPoint]:
         gradients = self._correlations - self._quadratic.times_each(betas)
-        return list(map(PathPoint, [each.alpha for each in earlier], betas, gradients))
+        return list(map(PathPoint, alphas, betas, gradients))
 
     @property
     def index(self) -> Indices:
@@ -206,9 +212,10 @@ class GroupBlocks(SquaredBlocks):
         return Solutions(betas, gaps, counts, "block")
 
     def solve(self, alphas: Floats) -> tuple[Solutions, Floats]:
-        working, problem, before = self._working, self._problem, self._passed
+        working, problem = self._working, self._problem
+        self._block = [(each.alpha, each.beta) for each in self._passed]
         solutions = self.solutions(alphas)
-        self._block = [*before, *map(PathPoint, alphas.tolist(), solutions.betas, solutions.betas)]
+        self._block += zip(alphas.tolist(), solutions.betas, strict=True)
         origins = [working.design.origin(each) for each in problem.targets] * problem.shares
         fitted = working.columns.combine(solutions.betas.reshape(-1, working.size))
         states = np.tile(origins, (len(alphas), 1)) - fitted
@@ -216,8 +223,8 @@ class GroupBlocks(SquaredBlocks):
 
     def restart(self, solutions: Solutions, row: int) -> None:
         end = len(self._block) - len(solutions.gaps) + row + 1
-        earlier = self._block[max(end - POINTS_KEPT, 0) : end]
-        self._passed = self._points(earlier, np.array([each.beta for each in earlier]))
+        alphas, betas = zip(*self._block[max(end - POINTS_PASSED, 0) : end], strict=True)
+        self._passed = self._points(alphas, np.array(betas))
 
     def admit(self, entering: Indices, free_places: Indices) -> None:
         working, size = self._working, self._working.size
@@ -231,7 +238,8 @@ class GroupBlocks(SquaredBlocks):
         tables = np.zeros((len(self._passed), self._n_targets, working.size))
         tables[:, :, :size] = [each.beta.reshape(self._n_targets, -1) for each in self._passed]
         tables[:, :, leaving[: len(columns)]] = 0.0
-        self._passed = self._points(self._passed, tables.reshape(len(tables), -1))
+        alphas = [each.alpha for each in self._passed]
+        self._passed = self._points(alphas, tables.reshape(len(tables), -1))
 
     def _solve_at(self, alpha: float) -> tuple[Floats, float, int]:
         """Return the optimum, its gap and the number of steps."""
@@ -262,10 +270,11 @@ class GroupBlocks(SquaredBlocks):
             gap, rough = self._gap(*point), ROUGH_ROUNDING * rounding
             if (np.abs(self._terms.slopes(*point, rough)) > tolerances + rough).any():
                 route.stalled.add(alpha)
-        earlier = self._passed[1 - POINTS_KEPT :]
-        self._passed = [*(each for each in earlier if alpha < each.alpha < math.inf), point]
         # The gap forgives a gradient that is only rounding. Along near-copies, that adds up.
         forgiven = rounding / USUAL_ROUNDING * math.sqrt(at.beta @ at.beta)
+        # A path that is lost in rounding must not be extrapolated.
+        earlier = self._passed[1 - POINTS_PASSED :] if forgiven < DEFAULT_TOL else []
+        self._passed = [*(each for each in earlier if alpha < each.alpha < math.inf), point]
         return at.beta, gap + forgiven, max(n_steps, 1)
 
     def _start(self, alpha: float, tolerances: Floats, wanted_gap: float) -> PathPoint:
@@ -292,14 +301,14 @@ class GroupBlocks(SquaredBlocks):
             self._method.preconditioner.forget()
         return None if not self._by_lengths or self._by_lengths.has_given_up else self._by_lengths
 
-    def _suitable_space(self) -> RowSpace | GramSpace | None:
+    def _suitable_space(self) -> FittedSpace | GramSpace | None:
         design, columns, beta = self._working.design, self._working.columns, self._passed[-1].beta
         if columns.is_sparse:
             return None
         if self._n_targets == 1 and not columns.of_gram and suits_rows(beta, design.n_rows):
             y = design.origin(int(self._problem.targets[0]))
-            loss = RowLoss(lambda linear: (y - linear, 1.0), np.ones_like)
-            return RowSpace(columns.values, self._terms, loss)
+            loss = LossOfRows(lambda linear: (y - linear, 1.0), np.ones_like)
+            return FittedSpace(columns.values, self._terms, loss)
         if suits_gram(self._terms, beta, self._n_targets, self._route.is_hard):
             return GramSpace(self._quadratic, self._terms, self._correlations)
         return None

@@ -1,4 +1,7 @@
-"""Anderson's extrapolation of an iteration from its latest steps."""
+"""Anderson's extrapolation of an iteration from its latest steps.
+
+This knows nothing of the objective. `newton/anderson.py` has the form that uses gradients.
+"""
 
 import numpy as np
 

@@ -1,5 +1,6 @@
 """A caller's penalty, as it falls on every entry of Newton's method."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from riata._objective import AnyTerms, GroupTerms, Penalty, Terms
 from riata._path.newton.course import Walker
-from riata._runtime.arrays import Floats, Mask
+from riata._runtime.arrays import Floats, Indices, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +16,7 @@ class EntryPenalty:
     walker: Walker
     fit_intercept: bool
     penalty: Penalty
+    redundant: Callable[[Indices], Indices]  # Of some unpenalised columns, those to hold at 0.
     is_off: bool = False  # At an alpha of 0, which leaves only the bounds.
 
     @cached_property
@@ -22,14 +24,19 @@ class EntryPenalty:
         """The penalty, with the groups that the loss asks for."""
         return self.penalty.joining_outputs() if self.walker.loss._joins_outputs else self.penalty
 
+    @cached_property
+    def _is_free(self) -> Mask:
+        """For each column: whether it has neither a penalty nor a bound."""
+        terms, norms = self._stated.parts(self.walker.sets[0], 1.0)
+        is_free = self.is_off | (terms.unpenalised & (norms == 0))
+        return np.asarray(is_free & np.isinf(terms.lower) & np.isinf(terms.upper))
+
     @property
     def shared_columns(self) -> Mask:
         """The columns, and then the intercept, on which all classes can shift for nothing."""
         if self.walker.loss._n_outputs == 1:
             return np.zeros(len(self.walker.centres) + 1, dtype=bool)
-        terms, norms = self._stated.parts(self.walker.sets[0], 1.0)
-        is_free = self.is_off | (terms.unpenalised & (norms == 0))
-        return np.append(is_free & np.isinf(terms.lower) & np.isinf(terms.upper), True)
+        return np.append(self._is_free, True)
 
     def terms(self, place: int) -> AnyTerms:
         """Return it for one training set, in the units that all the sets share.
@@ -48,6 +55,7 @@ class EntryPenalty:
         table[2, :, :-1], table[3, :, :-1] = lower, upper
         if not self.is_off:
             table[0, :, :-1], table[1, :, :-1], table[4, :, :-1] = l1, l2, norms
+            table[:, :, self.redundant(np.flatnonzero(self._is_free))] = 0.0
         table[:, ~own.start.present] = 0.0
         table[:, own.start.intercepts.argmax(), self.shared_columns] = 0.0
         terms, norms = Terms(*table[:4].reshape(4, -1)), table[4].ravel()

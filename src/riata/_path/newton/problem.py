@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from riata._design import row_design
+from riata._design import CentredMoments, MomentDesign, Rows, row_design
 from riata._objective import CLEAR_PULL, DEFAULT_TOL, AnyTerms, Penalty, closeness
 from riata._objective.losses import Loss, Sums
 from riata._path.descent import solve_by_descent
@@ -20,8 +20,9 @@ from riata._path.newton.entry_penalty import EntryPenalty
 from riata._path.newton.in_turn import InTurn
 from riata._path.newton.results import fits_of
 from riata._path.newton.together import WHOLE, Parts, Together
+from riata._path.redundant import may_be_redundant, redundant_among
 from riata._path.settings import Settings
-from riata._runtime.arrays import Floats
+from riata._runtime.arrays import Floats, Indices
 from riata._runtime.threads import serial_blas
 from riata._solvers.descent.run import Warm
 from riata._solvers.newton.goal import GRADIENT_ROUNDING, Point
@@ -76,6 +77,7 @@ class LossProblem:
                 present = each.start.present | loss._has_intercept
                 each.start = each.start._replace(intercepts=np.zeros(len(present)), present=present)
         self._tops: dict[int, tuple[Penalty, list[Top]]] = {}
+        self._redundant: dict[bytes, Indices] = {}
 
     @property
     def loss(self) -> Loss:
@@ -176,7 +178,17 @@ class LossProblem:
         return top._replace(alpha=0.0, point=point) if is_better else top
 
     def _on_entries(self, penalty: Penalty, is_off: bool = False) -> EntryPenalty:
-        return EntryPenalty(self.walker, self.fit_intercept, penalty, is_off)
+        return EntryPenalty(self.walker, self.fit_intercept, penalty, self._redundant_among, is_off)
+
+    def _redundant_among(self, free: Indices) -> Indices:
+        """It takes a pass. What depends on other columns in all the rows does so in every set."""
+        if not may_be_redundant(free):
+            return free[:0]
+        if (key := free.tobytes()) not in self._redundant:
+            moments = self.pieces.merge(partial(_moments_of, free))
+            design = MomentDesign(moments, self.fit_intercept or not self.loss._has_intercept, None)
+            self._redundant[key] = free[redundant_among(design, np.arange(len(free)))]
+        return self._redundant[key]
 
     @cached_property
     def _nulls(self) -> list[Point]:
@@ -292,6 +304,10 @@ class LossProblem:
             has_free_columns=has_free_columns,
             may_diverge=has_free_columns and alphas[0] == 0 and bool(self.loss._separation),
         )
+
+
+def _moments_of(columns: Indices, rows: Rows) -> CentredMoments:
+    return CentredMoments.of_rows(Rows(rows.X[:, columns], rows.y, rows.weights))
 
 
 def _widened(walked: Walked, size: int) -> tuple[Floats, Ending]:

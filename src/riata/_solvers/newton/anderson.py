@@ -1,6 +1,7 @@
 """Anderson's acceleration: the best mix of the latest points, from which a step then starts.
 
-On a quadratic it is conjugate gradients, so it makes up for a curvature that is old.
+On a quadratic it is conjugate gradients, so it makes up for a curvature that is old. For
+an iteration that has no gradients, see `_solvers/mixing.py`.
 """
 
 from collections.abc import Sequence

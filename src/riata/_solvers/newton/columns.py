@@ -11,7 +11,7 @@ from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices
 from riata._runtime.memory import FLOAT_BYTES, memory_limit
 from riata._runtime.threads import stop_if_cancelled
 from riata._solvers.groups.lengths.method import ByLengths, is_unbounded
-from riata._solvers.groups.lengths.rows import RowLoss, RowSpace, suits_rows
+from riata._solvers.groups.lengths.rows import FittedSpace, LossOfRows, suits_rows
 from riata._solvers.newton.choice import steering_by, steering_by_products
 from riata._solvers.newton.conjugate import Budget
 from riata._solvers.newton.entries import MULTIPLICATION, Entries
@@ -81,7 +81,7 @@ class OnColumns:
         if values is None or not isinstance(terms, GroupTerms):
             return None
         if not self._by_lengths and suits_rows(point.beta, values.shape[1]) and is_unbounded(terms):
-            space = RowSpace(values, terms, RowLoss(self._residuals, self._curvatures))
+            space = FittedSpace(values, terms, LossOfRows(self._residuals, self._curvatures))
             self._by_lengths = ByLengths(space, terms)
         if not self._by_lengths or self._by_lengths.has_given_up:
             return None

@@ -12,8 +12,8 @@ from riata._design.products import mirror
 from riata._objective import GroupTerms
 from riata._runtime.arrays import Floats, Matrix
 from riata._runtime.compiled import kernel
-from riata._solvers.groups.lengths.gram_system import GramSystem, Parts
-from riata._solvers.groups.lengths.space import Iterate, Layout, Space, System, turn_to_direction
+from riata._solvers.groups.lengths.gram_system import ColumnParts, GramSystem
+from riata._solvers.groups.lengths.space import Grouping, Iterate, Space, System, turn_to_direction
 from riata._solvers.groups.quadratic import OnWorkingSet
 
 # It is used on up to this many columns. Several targets gain from it with so many active entries.
@@ -31,7 +31,7 @@ def suits_gram(terms: GroupTerms, beta: Floats, n_targets: int, is_hard: bool) -
 
 @kernel
 def _turn_all(
-    layout: Layout,
+    grouping: Grouping,
     alpha: float,
     lengths: Floats,
     anchor: Floats,
@@ -41,9 +41,9 @@ def _turn_all(
 ) -> None:
     """Turn the gradients to directions, and set `step` to beta less `anchor`."""
     for group in range(len(lengths)):
-        pressures[group] = turn_to_direction(layout, group, alpha, values)
+        pressures[group] = turn_to_direction(grouping, group, alpha, values)
     for j in range(len(step)):
-        step[j] = lengths[layout.numbers[j]] * values[j] - anchor[j]
+        step[j] = lengths[grouping.numbers[j]] * values[j] - anchor[j]
 
 
 class GramSpace(Space):
@@ -52,7 +52,7 @@ class GramSpace(Space):
     def __init__(self, quadratic: OnWorkingSet, terms: GroupTerms, correlations: Floats) -> None:
         super().__init__(quadratic.gram(), terms)
         self._quadratic, self._correlations = quadratic, correlations
-        self._parts = Parts.of(self.layout, len(self._values))
+        self._parts = ColumnParts.of(self.grouping, len(self._values))
 
     def anchor_at(self, beta: Floats, gradient: Floats | None = None) -> tuple[Floats, Floats]:
         if gradient is None:
@@ -63,7 +63,7 @@ class GramSpace(Space):
     def iterate(self, alpha: float, state: Floats, lengths: Floats) -> Iterate:
         directions, pressures = state.copy(), np.empty(len(lengths))
         step = np.empty(len(state), self._values.dtype)
-        _turn_all(self.layout, alpha, lengths, self._beta, directions, pressures, step)
+        _turn_all(self.grouping, alpha, lengths, self._beta, directions, pressures, step)
         misfit = self._gradient - state
         misfit -= (step.reshape(-1, len(self._values)) @ self._values).ravel()
         return Iterate(state, lengths, directions, pressures, misfit)
@@ -72,8 +72,8 @@ class GramSpace(Space):
         return point.misfit
 
     def system_at(self, alpha: float, point: Iterate) -> System | None:
-        gram, layout, kind = self._values, self.layout, self._values.dtype
-        spreads = point.spreads(layout, alpha).reshape(-1, len(gram)).max(axis=0)
+        gram, grouping, kind = self._values, self.grouping, self._values.dtype
+        spreads = point.spreads(grouping, alpha).reshape(-1, len(gram)).max(axis=0)
         spreads[spreads < LEAST_SPREAD] = 0.0
         roots = np.sqrt(spreads).astype(kind)
         inner, outer = np.flatnonzero(spreads), np.flatnonzero(spreads == 0)
@@ -102,4 +102,4 @@ class GramSpace(Space):
         if len(outer):
             places = np.argsort(np.append(inner, outer))
             response = response.take(places, axis=0).take(places, axis=1)
-        return GramSystem(layout, self._parts, response, kept, spreads)
+        return GramSystem(grouping, self._parts, response, kept, spreads)

@@ -8,7 +8,7 @@ from riata._objective import GroupTerms
 from riata._runtime.arrays import Floats, Mask
 from riata._runtime.compiled import kernel
 from riata._runtime.threads import stop_if_cancelled
-from riata._solvers.groups.lengths.space import Iterate, Layout, Space
+from riata._solvers.groups.lengths.space import Grouping, Iterate, Space
 from riata._solvers.groups.lengths.stepper import Stepper
 from riata._solvers.mixing import RecentSteps
 
@@ -31,7 +31,12 @@ def is_unbounded(terms: GroupTerms) -> bool:
 
 @kernel
 def _judge(
-    layout: Layout, alpha: float, point: Iterate, errors: Floats, allowed: Floats, slopes: Floats
+    grouping: Grouping,
+    alpha: float,
+    point: Iterate,
+    errors: Floats,
+    allowed: Floats,
+    slopes: Floats,
 ) -> float:
     """Set how fast the objective falls along each length.
 
@@ -40,13 +45,13 @@ def _judge(
     largest = 0.0
     for group in range(len(slopes)):
         length, slope = point.lengths[group], point.pressures[group]
-        if not layout.is_free[group]:
-            past = slope * (1 - layout.ridges[group] * length) - 1
+        if not grouping.is_free[group]:
+            past = slope * (1 - grouping.ridges[group] * length) - 1
             slope = alpha * (slope if slope > 1 else 1.0) * past
         slopes[group] = slope
-        left = 0.0 if slope < 0 and length == 0 and not layout.is_free[group] else abs(slope)
-        for j in layout.members[layout.starts[group] : layout.starts[group + 1]]:
-            own = abs(point.directions[j]) * layout.pulls[j] * left
+        left = 0.0 if slope < 0 and length == 0 and not grouping.is_free[group] else abs(slope)
+        for j in grouping.members[grouping.starts[group] : grouping.starts[group + 1]]:
+            own = abs(point.directions[j]) * grouping.pulls[j] * left
             excess = (own + abs(errors[j])) / allowed[j]
             largest = largest if excess <= largest else excess if excess > largest else np.inf
     return largest
@@ -56,12 +61,12 @@ class ByLengths:
     """It belongs to one working set."""
 
     def __init__(self, space: Space, terms: GroupTerms) -> None:
-        self.space, self._terms, self._layout = space, terms, space.layout
-        inverse = self._layout.inverse_norms
+        self.space, self._terms, self._grouping = space, terms, space.grouping
+        inverse = self._grouping.inverse_norms
         self._norms = 1 / np.where(inverse > 0, inverse, np.inf)
         self._recent = RecentSteps(MEMORY)
         self._firsts = terms.members[terms.starts[:-1]]
-        self._floors = np.where(self._layout.is_free, -np.inf, 0.0)
+        self._floors = np.where(self._grouping.is_free, -np.inf, 0.0)
         self._stepper: Stepper | None = None
         self._failures = self._wasted = 0
 
@@ -82,12 +87,14 @@ class ByLengths:
 
         Only `active` entries start away from zero. Return the best beta, and its gradient if known.
         """
-        layout, norms, beta = self._layout, self._norms, start[0] * active
-        sizes = np.sqrt(layout.sums((norms * beta) ** 2))
-        lengths = np.where(layout.is_free, beta[self._firsts], sizes / (1 + layout.ridges * sizes))
+        grouping, norms, beta = self._grouping, self._norms, start[0] * active
+        sizes = np.sqrt(grouping.sums((norms * beta) ** 2))
+        lengths = np.where(
+            grouping.is_free, beta[self._firsts], sizes / (1 + grouping.ridges * sizes)
+        )
         with np.errstate(all="ignore"):
             # The gap is about the penalty times the largest error in a pressure.
-            for_gap = wanted_gap / (sizes.sum() + layout.l1 @ np.abs(beta)) * norms
+            for_gap = wanted_gap / (sizes.sum() + grouping.l1 @ np.abs(beta)) * norms
             allowed = np.where(norms > 0, np.minimum(tolerances, for_gap), tolerances) + rounding
             allowed[~self._terms.movable] = np.inf
             state, gradient = self.space.anchor_at(*start)[0], None
@@ -95,7 +102,7 @@ class ByLengths:
                 best, excess = self._iterated(alpha, state, lengths, share * allowed)
                 if excess == math.inf:
                     break
-                state, lengths, beta = best.state, best.lengths, best.beta(layout)
+                state, lengths, beta = best.state, best.lengths, best.beta(grouping)
                 gradient = self.space.anchor_at(beta)[1]
                 slopes = self._terms.slopes(alpha, beta, gradient, rounding)
                 if excess > 1 or (np.abs(slopes) <= allowed).all():
@@ -107,7 +114,7 @@ class ByLengths:
         self, alpha: float, state: Floats, lengths: Floats, allowed: Floats
     ) -> tuple[Iterate, float]:
         """Return the best point, and the factor by which its error must still fall."""
-        layout, space, n = self._layout, self.space, len(state)
+        grouping, space, n = self._grouping, self.space, len(state)
         best = point = space.iterate(alpha, state, lengths)
         least, n_systems, slopes = math.inf, 0, np.empty(len(lengths))
         excesses: list[float] = []  # Since the system was renewed.
@@ -115,7 +122,7 @@ class ByLengths:
         is_anchored = False  # Anew, in case it is rounding that makes the steps slow.
         while True:
             stop_if_cancelled()
-            excess = _judge(layout, alpha, point, space.gradient_errors(point), allowed, slopes)
+            excess = _judge(grouping, alpha, point, space.gradient_errors(point), allowed, slopes)
             if excess < least:
                 best, least = point, excess
             if excess <= 1:
@@ -123,7 +130,7 @@ class ByLengths:
                 return best, least
             is_slow = len(excesses) > 1 and not excess < SLOW * excesses[-2]
             if is_slow and not is_anchored and excess < math.inf:
-                space.anchor_at(point.beta(layout))
+                space.anchor_at(point.beta(grouping))
                 point, is_anchored = space.iterate(alpha, point.state, point.lengths), True
                 excesses = []
                 self._recent.forget()
@@ -154,6 +161,6 @@ class ByLengths:
             system = self.space.system_at(alpha, point)
         if system is None:
             return None
-        bends = alpha * self._layout.ridges * np.maximum(point.pressures, 1) ** 2
+        bends = alpha * self._grouping.ridges * np.maximum(point.pressures, 1) ** 2
         stepper = Stepper(system, point, bends, self._floors)
         return stepper if stepper.is_finite else None

@@ -17,7 +17,7 @@ from riata._objective import GroupTerms
 from riata._runtime.arrays import Floats, Indices, Matrix, divided
 from riata._runtime.compiled import kernel
 from riata._runtime.threads import parallel_map, thread_count
-from riata._solvers.groups.lengths.space import Iterate, Layout, Space, System, turn_to_direction
+from riata._solvers.groups.lengths.space import Grouping, Iterate, Space, System, turn_to_direction
 from riata._solvers.groups.quadratic import combination
 
 # It is used with at least this many active entries, and this many for each row, up to so many rows.
@@ -33,7 +33,7 @@ def suits_rows(beta: Floats, n_rows: int) -> bool:
     return bool(n_rows <= MOST_ROWS and np.count_nonzero(beta) >= fewest)
 
 
-class RowLoss(NamedTuple):
+class LossOfRows(NamedTuple):
     residuals: Callable[[Floats], tuple[Floats, float]]  # At the linear values; the mean curvature.
     curvatures: Callable[[Floats], Floats]  # Of each row.
 
@@ -48,7 +48,7 @@ class _Anchor(NamedTuple):
 @kernel
 def _evaluate(
     values: Matrix,
-    layout: Layout,
+    grouping: Grouping,
     alpha: float,
     anchor: Floats,
     change: Matrix,
@@ -63,13 +63,13 @@ def _evaluate(
     """
     rounded = values.dtype.type
     for group in range(len(lengths)):
-        members = layout.members[layout.starts[group] : layout.starts[group + 1]]
+        members = grouping.members[grouping.starts[group] : grouping.starts[group + 1]]
         for j in members:
             column, gradient = values[j], rounded(0)
             for i in range(len(column)):
                 gradient += column[i] * change[i]
             directions[j] += gradient
-        pressures[group] = turn_to_direction(layout, group, alpha, directions)
+        pressures[group] = turn_to_direction(grouping, group, alpha, directions)
         for j in members:
             column, step = values[j], rounded(lengths[group] * directions[j] - anchor[j])
             if step != 0:
@@ -88,10 +88,10 @@ def _add_columns(
             target[i] += weight * source[i] * roots[i]
 
 
-class RowSpace(Space):
+class FittedSpace(Space):
     price = 10
 
-    def __init__(self, values: Floats, terms: GroupTerms, loss: RowLoss) -> None:
+    def __init__(self, values: Floats, terms: GroupTerms, loss: LossOfRows) -> None:
         """The entries' columns are the rows of `values`."""
         super().__init__(values, terms)
         self._loss = loss
@@ -110,7 +110,7 @@ class RowSpace(Space):
         directions, pressures = anchor.gradient.copy(), np.empty(len(lengths))
         fitted = np.zeros_like(change)
         outputs = directions, pressures, fitted
-        _evaluate(self._values, self.layout, alpha, anchor.beta, change, lengths, *outputs)
+        _evaluate(self._values, self.grouping, alpha, anchor.beta, change, lengths, *outputs)
         misfit = anchor.linear - state + fitted
         return Iterate(state, lengths, directions, pressures, misfit, curvature)
 
@@ -121,12 +121,12 @@ class RowSpace(Space):
         return np.full(len(self._values), size)
 
     def system_at(self, alpha: float, point: Iterate) -> System | None:
-        layout, curvatures = self.layout, self._loss.curvatures(point.state)
+        grouping, curvatures = self.grouping, self._loss.curvatures(point.state)
         if not point.curvature > 0:  # Huber's loss has none where every residual is large.
             return None
         values, kind = self._values, self._values.dtype
         self._roots = roots = np.sqrt(np.maximum(curvatures, LEAST_CURVATURE * curvatures.mean()))
-        spreads, n = point.spreads(layout, alpha), len(roots)
+        spreads, n = point.spreads(grouping, alpha), len(roots)
         moving = np.flatnonzero(spreads)
 
         def of_run(run: slice) -> Matrix:
@@ -143,29 +143,29 @@ class RowSpace(Space):
         lower, failed = factorise(system.T, lower=True, overwrite_a=True, clean=False)
         if failed:
             return None
-        return _RowSystem(values, layout, lower, roots, alpha, point.curvature)
+        return _RowSystem(values, grouping, lower, roots, alpha, point.curvature)
 
 
 class _RowSystem(System):
     def __init__(
         self,
         values: Matrix,
-        layout: Layout,
+        grouping: Grouping,
         lower: Matrix,
         roots: Floats,
         alpha: float,
         curvature: float,
     ) -> None:
-        self._values, self._layout = values, layout
+        self._values, self._grouping = values, grouping
         self._lower, self._roots, self._alpha, self._curvature = lower, roots, alpha, curvature
         self._stiffness = self._growth = 1.0
         self._solve, self._solve_many = linalg.get_blas_funcs(("trsv", "trsm"), [lower])
 
     def between_lengths(self, point: Iterate) -> tuple[Matrix, Floats]:
-        values, layout, lower = self._values, self._layout, self._lower
+        values, grouping, lower = self._values, self._grouping, self._lower
         axes = np.zeros((len(point.lengths), len(lower)), lower.dtype)
         columns = np.arange(len(values))
-        _add_columns(values, columns, point.axes(layout), layout.numbers, self._roots, axes)
+        _add_columns(values, columns, point.axes(grouping), grouping.numbers, self._roots, axes)
         self._whitened = self._solve_many(1.0, lower, axes.T, lower=True, overwrite_b=True).T
         gram = self._whitened @ self._whitened.T
         return gram, gram.diagonal() * np.float64(np.finfo(lower.dtype).eps)

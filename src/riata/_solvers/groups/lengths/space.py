@@ -11,7 +11,7 @@ from riata._runtime.arrays import Floats, Indices, Matrix
 from riata._runtime.compiled import subkernel
 
 
-class Layout(NamedTuple):
+class Grouping(NamedTuple):
     """The penalty as this method sees it. An L1 term on an entry by itself is that entry's norm."""
 
     members: Indices
@@ -24,7 +24,7 @@ class Layout(NamedTuple):
     ridges: Floats  # For each group: l2 / n^2.
 
     @classmethod
-    def of(cls, terms: GroupTerms) -> "Layout":
+    def of(cls, terms: GroupTerms) -> "Grouping":
         is_alone, firsts = terms.norms == 0, terms.members[terms.starts[:-1]]
         norms = np.where(is_alone, terms.l1, terms.norms) * terms.movable
         inverse = 1 / np.where(norms > 0, norms, np.inf)
@@ -39,18 +39,18 @@ class Layout(NamedTuple):
 
 
 @subkernel
-def turn_to_direction(layout: Layout, group: int, alpha: float, values: Floats) -> float:
+def turn_to_direction(grouping: Grouping, group: int, alpha: float, values: Floats) -> float:
     """Replace a group's gradients by beta / t. Return its pressure, or if free its gradient."""
-    members, squares = layout.members[layout.starts[group] : layout.starts[group + 1]], 0.0
-    if layout.is_free[group]:
+    members, squares = grouping.members[grouping.starts[group] : grouping.starts[group + 1]], 0.0
+    if grouping.is_free[group]:
         gradient, values[members[0]] = values[members[0]], 1.0
         return float(gradient)
     scale = 1 / alpha
     for j in members:
-        size = (abs(values[j]) * scale - layout.l1[j]) * layout.inverse_norms[j]
+        size = (abs(values[j]) * scale - grouping.l1[j]) * grouping.inverse_norms[j]
         size = size if size > 0 else 0.0
         squares += size * size
-        values[j] = math.copysign(size * layout.inverse_norms[j], values[j])
+        values[j] = math.copysign(size * grouping.inverse_norms[j], values[j])
     return math.sqrt(squares)
 
 
@@ -62,20 +62,20 @@ class Iterate(NamedTuple):
     misfit: Floats  # The state that this beta gives, less `state`.
     curvature: float = 1.0  # The rows' mean.
 
-    def beta(self, layout: Layout) -> Floats:
-        return np.asarray(self.lengths[layout.numbers] * self.directions)
+    def beta(self, grouping: Grouping) -> Floats:
+        return np.asarray(self.lengths[grouping.numbers] * self.directions)
 
-    def axes(self, layout: Layout) -> Floats:
+    def axes(self, grouping: Grouping) -> Floats:
         """Return the directions, with each group's norm at 1."""
-        is_scaled = (layout.is_free == 0) & (self.pressures > 0)
+        is_scaled = (grouping.is_free == 0) & (self.pressures > 0)
         return np.asarray(
-            self.directions / np.where(is_scaled, self.pressures, 1.0)[layout.numbers]
+            self.directions / np.where(is_scaled, self.pressures, 1.0)[grouping.numbers]
         )
 
-    def spreads(self, layout: Layout, alpha: float) -> Floats:
+    def spreads(self, grouping: Grouping, alpha: float) -> Floats:
         """Return how fast each entry's beta moves with its gradient."""
-        lengths = self.lengths[layout.numbers] * (self.directions != 0)
-        return np.asarray(lengths * layout.inverse_norms**2 / alpha)
+        lengths = self.lengths[grouping.numbers] * (self.directions != 0)
+        return np.asarray(lengths * grouping.inverse_norms**2 / alpha)
 
 
 class System(ABC):
@@ -109,7 +109,7 @@ class Space(ABC):
     price: int  # Of a system, in steps.
 
     def __init__(self, exact: Floats, terms: GroupTerms) -> None:
-        self.layout, self._exact = Layout.of(terms), exact
+        self.grouping, self._exact = Grouping.of(terms), exact
         self._values: Matrix = exact.astype(np.float32)
 
     def use_double_precision(self) -> bool:

@@ -44,7 +44,10 @@ def curvature(coef, labels, weights, l1_ratio, within):
         ((60, 300), 30, sparse.csr_array, True),
     ],
 )
-def test_residuals_follow_from_the_hat_matrix(shape, size, form, fit_intercept, l1_ratio, within):
+def test_residuals_follow_from_the_hat_matrix(
+    shape, size, form, fit_intercept, l1_ratio, within, monkeypatch
+):
+    monkeypatch.setattr(approximate, "ROOM_PER_ROW", 0.05)  # To see the formula at every alpha.
     (n, p), (X, y) = shape, correlated(*shape)
     X, weights = X.clip(-2, 2) * np.geomspace(0.7, 1.5, p), np.linspace(0.8, 1.2, n)
     labels = np.random.default_rng(0).permutation(p) // size
@@ -110,12 +113,23 @@ def test_rows_that_hold_up_a_whole_group_do_not_blow_the_error_up(n_noise, l1_ra
     np.testing.assert_allclose(trial.errors[-3:, :6].sum(axis=1), exact[-3:, :6].sum(axis=1), 0.03)
 
 
-def test_guard_goes_by_the_active_groups_and_not_by_their_columns():
-    design, candidate = posed(*correlated(60, 600), eps=1e-3, groups=Groups(np.arange(600) // 3))
-    trial = leave_one_out(design, candidate)
-    active, count = np.count_nonzero(trial.path.coefs, axis=1) // 3, len(trial.errors)
-    assert count < len(active)
-    assert 20 < active[count - 1] < 36 <= active[count]
+def freedoms(X, labels, path):
+    """Return the trace of the group lasso's hat matrix at each alpha, with the intercept."""
+    Z, strengths, traces = X - X.mean(axis=0), np.sqrt(np.bincount(labels)), []
+    for alpha, coef in zip(path.alphas, path.coefs, strict=True):
+        on = coef != 0
+        gram, bend = Z[:, on].T @ Z[:, on] / len(Z), curvature(coef, labels, strengths, 1, 0)
+        traces.append(1 + np.trace(np.linalg.solve(gram + alpha * bend[np.ix_(on, on)], gram)))
+    return np.array(traces)
+
+
+def test_guard_goes_by_the_degrees_of_freedom_and_not_by_the_columns(monkeypatch):
+    monkeypatch.setattr(approximate, "MOST_REFITTED_CELLS", 0)
+    (X, y), labels = correlated(60, 600), np.arange(600) // 3
+    trial = leave_one_out(*posed(X, y, alphas=30, eps=0.1, groups=Groups(labels)))
+    freedom, count = freedoms(X, labels, trial.path), len(trial.errors)
+    assert freedom[:count].max() <= 36.5 < freedom[count]
+    assert np.count_nonzero(trial.path.coefs[count - 1]) > 60
 
 
 def test_a_best_alpha_past_the_guard_is_refitted_or_warned_of(monkeypatch):
@@ -190,11 +204,11 @@ def test_the_multinomial_takes_one_newton_step_from_each_row(
         np.testing.assert_allclose(softmax(trial.linear[0, :, row]), softmax(expected), atol=1e-4)
 
 
-def test_the_steps_guard_goes_by_the_active_groups_too():
-    X, y, _ = sample("huber", 40, 400)
-    trial = stepped(X, y, Huber(1e3), np.geomspace(1, 1e-3, 12), groups=Groups(np.arange(400) // 2))
-    active, count = np.count_nonzero(trial.path.coefs, axis=1) // 2, len(trial.errors)
-    assert active[:count].max() < 24 <= active[count]
+def test_the_steps_guard_goes_by_the_degrees_of_freedom_too():
+    (X, y, _), labels = sample("huber", 40, 400), np.arange(400) // 2
+    trial = stepped(X, y, Huber(1e3), np.geomspace(1, 0.03, 24), groups=Groups(labels))
+    freedom, count = freedoms(X, labels, trial.path), len(trial.errors)
+    assert freedom[:count].max() <= 24 < freedom[count]
 
 
 @pytest.mark.parametrize("name", ["logistic", "poisson"])

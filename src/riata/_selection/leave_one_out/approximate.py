@@ -117,8 +117,8 @@ def _trusted(design: Design, candidate: Candidate, path: Fits) -> Iterator[Float
 
     One more active column changes the mean of 1 - h by about one part in (n - df) + (k - df): the
     rows that the fit leaves over, plus the freedom that an L2 term denies its k columns. That sum
-    is the room left. For the lasso it is n - k. A group comes in as one direction that its norm
-    does not bend, so with no L2 term the room is also at most n less the active groups.
+    is the room left. For the lasso it is n - k. A norm's curvature makes no such room, so with no
+    L2 term it is n - df. Each active group has at least one degree of freedom.
     """
     n, penalty = design.n_rows, candidate.settings.penalty
     least = least_room(n)
@@ -131,7 +131,8 @@ def _trusted(design: Design, candidate: Candidate, path: Fits) -> Iterator[Float
     hopeless = ~has_l2 & (n - unbent < least) | by_rows & (n > MOST_WIDE_ROWS)
     if_wide, least_left = through_rows, FITTED_EXACTLY
     if not penalty.is_separable:
-        if_wide, least_left = groups_through_rows, n * LEAST_GROUP_SLACK
+        if_wide = groups_through_rows
+        least_left = n * LEAST_GROUP_SLACK if terms.l2.any() else least - 0.5
     count = int(np.append(hopeless, True).argmax())
 
     def results() -> Iterator[HeldOut]:

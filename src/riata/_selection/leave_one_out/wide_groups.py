@@ -23,7 +23,7 @@ from riata._objective import GroupTerms
 from riata._path.active_systems import ActiveSets, FactoredRun
 from riata._runtime.arrays import Floats, Indices, Mask, slices
 from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
-from riata._selection.group_ridges import Ridges, row_products
+from riata._selection.leave_one_out.group_ridges import Ridges, row_products
 from riata._selection.leave_one_out.leverage import (
     FITTED_EXACTLY,
     WEAKEST_L2,

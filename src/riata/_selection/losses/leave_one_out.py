@@ -27,9 +27,8 @@ from riata._runtime.arrays import MEMORY_BLOCK_VALUES, Floats, Indices, Mask, sl
 from riata._runtime.decompositions import eigh
 from riata._runtime.memory import FLOAT_BYTES, memory_limit, over_the_limit
 from riata._runtime.threads import parallel_map
-from riata._selection.freedom import count_groups
-from riata._selection.group_ridges import Ridges, row_products
 from riata._selection.leave_one_out.approximate import NEAR_THE_GUARD, beyond_the_guard, least_room
+from riata._selection.leave_one_out.group_ridges import Ridges, row_products
 from riata._selection.losses.held_out import all_linear_values
 from riata._selection.trial import Candidate, Holdout, Trial
 from riata._solvers.newton.gram import gram_of
@@ -167,14 +166,8 @@ class _Steps:
         # Curvature makes room, by the freedom that it denies the entries.
         room = observed_values + len(whitening) - 2 * freedom
         if isinstance(self._terms, GroupTerms) and not self._terms.l2.any():
-            room = min(room, observed_values - self._count_groups(free) - self._has_intercept)
+            room = min(room, observed_values - freedom)  # That of a norm does not.
         return np.asarray(linear) if room >= least_room(observed_values) else None
-
-    def _count_groups(self, free: Mask) -> int:
-        """Each has a direction that its norm does not bend, and which makes no room."""
-        if self._joined is not None:
-            return int(count_groups(self._joined, free.reshape(1, -1))[0])
-        return int(count_groups(self._terms, free).sum())
 
     def _active(self, alpha: float, betas: Floats, free: Mask) -> tuple[Floats, Indices, Floats]:
         """Return the active entries' vectors, their outputs, and the penalty's Hessian in them."""

@@ -61,6 +61,8 @@ def draw_case(seed):
     if dice.sometimes(0.35):
         weights = [0, 0.5, 1, 1, 1, 2, 3, np.inf] + [1e-6, 1e6] * dice.sometimes()
         options["group_weights"] = dice.rng.choice(weights, size=numbers.max() + 1)
+        if options["within_ratio"] == options.get("l1_ratio", 1) == 1:
+            del options["group_weights"]  # They would be idle too.
     if dice.sometimes(0.1):
         case = case._replace(shares_of_top=dice.pick([3.0], [1.5, 1.0, 0.999], [1 - 1e-7], [0.9]))
     suits_moments = kind in ("squared", "multi-task") and "offset" not in options

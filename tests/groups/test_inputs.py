@@ -108,3 +108,23 @@ def test_the_grouped_multinomial_takes_no_bounds():
     X, y, _ = sample("multinomial")
     with pytest.raises(ValueError, match=r"bounds .* cannot be used with groups"):
         riata.fit_path(X, y, loss=Multinomial(grouped=True), bounds=(0, None))
+
+
+def test_weights_may_be_given_by_label_and_the_rest_keep_their_default(fit):
+    by_label = fit(feature_groups=["b", "a", "a", "c"], group_weights={"c": 0, "b": 3})
+    listed = fit(feature_groups=["b", "a", "a", "c"], group_weights=[np.sqrt(2), 3, 0])
+    assert (by_label.coefs == listed.coefs).all()
+    with pytest.raises(ValueError, match="'d', which is not in feature_groups"):
+        fit(feature_groups=["b", "a", "a", "c"], group_weights={"d": 0})
+
+
+def test_a_list_of_weights_is_refused_if_the_categories_have_an_order_of_their_own(fit):
+    labels = pd.Categorical(["low", "high", "high", "mid"], ["low", "mid", "high"], ordered=True)
+    with pytest.raises(ValueError, match="Give a dict of label to weight"):
+        fit(feature_groups=labels, group_weights=[np.inf, 1, 1])
+    assert not fit(feature_groups=labels, group_weights={"low": np.inf}).coefs[:, 0].any()
+
+
+def test_weights_that_cannot_act_draw_a_warning(fit):
+    with pytest.warns(UserWarning, match="group_weights have no effect"):
+        fit(feature_groups=GOOD, group_weights=[100, 0, 0], within_ratio=1)

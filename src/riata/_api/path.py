@@ -171,7 +171,7 @@ def fit_path(
     names = X.feature_names if isinstance(X, Moments) else column_names(X)
     groups = Groups(feature_groups, group_weights, within_ratio, multi_task, names)
     penalty = Penalty(l1_ratio, False, standardize, penalty_factor, bounds, groups)
-    warn_of_idle_factors(penalty)
+    warn_of_idle_weights(penalty)
     settings = Settings(penalty, solver, tol)
     refuse_strata(strata, chosen)
     if isinstance(X, Moments) and not (chosen is None and offset is None):
@@ -198,9 +198,15 @@ def fit_path(
     return Path(fits, names, Response(has_offset=offset is not None))
 
 
-def warn_of_idle_factors(penalty: Penalty) -> None:
-    """Say so if the caller's penalty factors can have no effect."""
-    if penalty.groups.labels is None or penalty.groups.within_ratio or penalty.factors is None:
+def warn_of_idle_weights(penalty: Penalty) -> None:
+    """Say so if the caller's penalty factors or group weights can have no effect."""
+    groups = penalty.groups
+    if groups.weights is not None and groups.within_ratio == penalty.l1_ratio == 1:
+        warn(
+            "At a within_ratio of 1 the whole penalty is on single columns, so finite "
+            "group_weights have no effect. Use penalty_factor."
+        )
+    if groups.labels is None or groups.within_ratio or penalty.factors is None:
         return
     if not np.isin(as_floats("penalty_factor", penalty.factors), [1.0, np.inf]).all():
         warn(

@@ -13,7 +13,7 @@ from sklearn.utils import metadata_routing
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from riata._api.moments import Moments
-from riata._api.path import Bounds, check_flags, warn_of_idle_factors
+from riata._api.path import Bounds, check_flags, warn_of_idle_weights
 from riata._arrays.frames import Names, column_names, name_differences, without_frame
 from riata._arrays.prediction import LinearPredictor
 from riata._estimators.frame_header import readable_header
@@ -129,16 +129,20 @@ class Estimator(_AutoRequest, BaseEstimator):  # type: ignore[misc]
         """Return the penalty at each l1_ratio, and warn once of arguments that cannot act."""
         labels, bounds = self.feature_groups, self.bounds
         names = None if labels is None else self._names
-        groups = Groups(labels, self.group_weights, self.within_ratio, self._joins_targets, names)
+        groups = Groups(labels, self.group_weights, self.within_ratio, self._joins_outputs, names)
         if positive:
             bounds = 0.0, Penalty(bounds=bounds).limits(self.n_features_in_)[1]
         penalties = [
             Penalty(ratio, against_sum, self.standardize, self.penalty_factor, bounds, groups)
             for ratio in l1_ratios
         ]
-        warn_of_idle_factors(penalties[0])
+        warn_of_idle_weights(penalties[0])
         self._warn_of_idle_groups(is_ridge=not any(l1_ratios))
         return penalties
+
+    @property
+    def _joins_outputs(self) -> bool:
+        return self._joins_targets
 
     def _warn_of_idle_groups(self, is_ridge: bool) -> None:
         """Several estimators are ridge by default, which is easy to overlook."""

@@ -15,13 +15,9 @@ from riata._estimators.base import SELECTION, all_or_nothing
 from riata._estimators.cv_base import listed_ratios, stacked_losses
 from riata._estimators.path_methods import alphas_or_count
 from riata._estimators.scorer import GivenScorer, labelled_or, negated_label
+from riata._estimators.single_rows import BySummedLeverage, single_row_losses
 from riata._estimators.splitting import is_loo
-from riata._estimators.squared_cv import (
-    BY_SQUARED_ERROR,
-    BySummedLeverage,
-    SquaredCV,
-    single_row_losses,
-)
+from riata._estimators.squared_cv import BY_SQUARED_ERROR, SquaredCV
 from riata._path import alpha_grid
 from riata._response.metrics import MSE, Metric
 from riata._runtime.errors import warn
@@ -41,6 +37,7 @@ class PathCV(SquaredCV):
     n_alphas: int | str | None = None
     positive, selection = False, "cyclic"
     adaptive = relax = False
+    _takes_scoring = False  # Otherwise a user's subclass may have its own use for that name.
     best_score_: float
     path_: Path
 
@@ -93,8 +90,12 @@ class PathCV(SquaredCV):
         return isinstance(alphas_or_count(self.alphas, self.n_alphas), Integral)
 
     @property
+    def _routed_scoring(self) -> Any:
+        return self.scoring if self._takes_scoring else None
+
+    @property
     def _scoring(self) -> Any:
-        return BY_SQUARED_ERROR if self.scoring is None else self.scoring
+        return BY_SQUARED_ERROR if self._routed_scoring is None else self.scoring
 
     def _refinement(self) -> Refinement | None:
         if not (self.relax or self.adaptive):

@@ -16,8 +16,9 @@ from riata._design import CentredMoments, Design, Rows, as_moments, design_of, s
 from riata._estimators.base import all_or_nothing, exact_only
 from riata._estimators.ridge import Ridge
 from riata._estimators.scorer import GivenScorer
+from riata._estimators.single_rows import single_row_losses, stacked_residuals
 from riata._estimators.splitting import is_loo
-from riata._estimators.squared_cv import SquaredCV, single_row_losses, stacked_residuals
+from riata._estimators.squared_cv import SquaredCV
 from riata._objective import checked_alphas
 from riata._path import Settings, solve_once, solve_path, warn_unconverged
 from riata._response.metrics import MSE, Metric

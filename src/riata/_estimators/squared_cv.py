@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
 
 from riata._arrays.training import Arrays
 from riata._estimators.base import LinearEstimator
@@ -19,10 +17,9 @@ from riata._path import Fits
 from riata._response.metrics import MSE, R2, RMSE, Metric
 from riata._runtime.arrays import Floats
 from riata._selection.folds import Folds, folds_of
-from riata._selection.leave_one_out.single_rows import ByLeverage
 from riata._selection.partition import RowSplit
 from riata._selection.search import Scorer
-from riata._selection.trial import Candidate, Trial
+from riata._selection.trial import Trial
 
 BY_SQUARED_ERROR = "neg_mean_squared_error"
 # These follow from a fold's squared errors, so they need no further pass over the rows.
@@ -66,15 +63,6 @@ class SquaredCV(CrossValidated, LinearEstimator):
         return folds, partial(_fold_losses, scorer, X, y, pairs, template)
 
 
-class BySummedLeverage(ByLeverage):
-    """Its trials' errors are one column of means, as those of the other losses are."""
-
-    def trials(self, candidates: Sequence[Candidate], keep: bool) -> Iterator[Trial]:
-        for trial in super().trials(candidates, keep):
-            means, spreads = np.array([trial.curve.mean, trial.curve.standard_error])
-            yield replace(trial, errors=means[:, None], standard_errors=spreads)
-
-
 def _metric_on(folds: Folds, scoring: str | None) -> Metric:
     """Return the metric of one of those names. None is R2, or the error if a fold has one row."""
     if scoring not in (None, "r2"):
@@ -84,22 +72,6 @@ def _metric_on(folds: Folds, scoring: str | None) -> Metric:
     if scoring == "r2":
         raise ValueError("R2 is undefined on a fold of one row. Use fewer folds, or scoring=None.")
     return MSE
-
-
-class _Echo(RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """Leave-one-out has no one model to show a scorer. It hands over predictions in place of X."""
-
-    def predict(self, X: Any) -> Any:
-        return np.asarray(X)
-
-
-def single_row_losses(scorer: GivenScorer, trials: Sequence[Trial]) -> Floats:
-    """Return the loss of the leave-one-out predictions at each alpha, as one column."""
-    y = scorer.rows.y[:, [trial.candidate.target for trial in trials]]
-    predictions = np.moveaxis(y.T - stacked_residuals(trials), 1, 2)
-    if len(trials) == 1:
-        y, predictions = y[:, 0], predictions[..., 0]
-    return scorer.of_predictions(_Echo(), predictions, y)
 
 
 def _fold_losses(
@@ -121,11 +93,6 @@ def _fold_losses(
         models = _models_along(template, [trial.fold_paths[fold] for trial in trials])
         losses[:, fold] = scorer.of_models(models, X, y, splits[fold][1])
     return losses
-
-
-def stacked_residuals(trials: Sequence[Trial]) -> Floats:
-    """Return the leave-one-out residuals of a trial for each target, as alphas x targets x rows."""
-    return np.stack([np.asarray(trial.residuals) for trial in trials], axis=1)
 
 
 def _models_along(template: SingleFit, paths: list[Fits]) -> Iterator[SingleFit]:

@@ -2,14 +2,14 @@
 
 import math
 import reprlib
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from riata._objective.numbers import one_for_each
 from riata._runtime.arrays import Floats, Indices
@@ -23,7 +23,7 @@ class Groups:
     """
 
     labels: Any = None  # One for each column. None leaves each column by itself.
-    weights: ArrayLike | None = None  # In the order of the sorted labels.
+    weights: Any = None  # In the order of the sorted labels, or some of them by label.
     within_ratio: float = 0.0
     joins_outputs: bool = False
     names: Sequence[str] | None = None  # Of the columns, for messages.
@@ -68,10 +68,8 @@ class Groups:
         sizes = np.bincount(numbers)
         if self.weights is None:
             return np.asarray(np.sqrt(sizes)[numbers])
-        if self.labels is not None:
-            labels = self._sorted[0].tolist()
-            _refuse_other_order("group_weights", self.weights, labels, "the sorted labels")
-        weights = one_for_each("group_weights", self.weights, len(sizes), "groups")[numbers]
+        listed = self.weights if self.labels is None else self._listed_weights(np.sqrt(sizes))
+        weights = one_for_each("group_weights", listed, len(sizes), "groups")[numbers]
         if not (weights >= 0).all():
             column = int((weights >= 0).argmin())
             raise ValueError(
@@ -79,6 +77,27 @@ class Groups:
                 f"{weights[column]:g}. The weights follow the sorted labels."
             )
         return weights
+
+    def _listed_weights(self, defaults: Floats) -> Any:
+        """Return the weights in the order of the sorted labels, unless that order is in doubt."""
+        labels = self._sorted[0].tolist()
+        if isinstance(self.weights, Mapping):
+            by_label = dict(zip(labels, defaults.tolist(), strict=True))
+            if unknown := [key for key in self.weights if key not in by_label]:
+                raise ValueError(
+                    f"group_weights has {_plain(unknown[0])!r}, which is not in feature_groups."
+                )
+            return list((by_label | dict(self.weights)).values())
+        _refuse_other_order("group_weights", self.weights, labels, "the sorted labels")
+        categories = getattr(getattr(self.labels, "dtype", None), "categories", None)
+        if isinstance(categories, Iterable) and np.ndim(self.weights):
+            present = set(labels)
+            if [each for each in categories if each in present] != labels:
+                raise ValueError(
+                    "feature_groups has categories in an order of their own, but a list of "
+                    "group_weights follows the sorted labels. Give a dict of label to weight."
+                )
+        return self.weights
 
     @cached_property
     def _sorted(self) -> tuple[NDArray[Any], Indices]:
@@ -105,9 +124,10 @@ class Groups:
         for column, label in enumerate(labels):
             is_text = isinstance(label, str)
             if not (is_text or (isinstance(label, Real | np.bool_) and math.isfinite(label))):
+                hint = " For the groups [[0, 1], [2]], give [0, 0, 1]." * isinstance(label, list)
                 raise ValueError(
                     "feature_groups needs one label, a number or text, for each column, but "
-                    f"{self._column(column)} has {reprlib.repr(_plain(label))}."
+                    f"{self._column(column)} has {reprlib.repr(_plain(label))}.{hint}"
                 )
             if is_text != isinstance(labels[0], str):
                 raise ValueError(

@@ -165,11 +165,12 @@ def test_the_targets_share_one_alpha():
 @pytest.mark.parametrize("n_targets", [1, 3])
 def test_path_methods_give_the_multi_task_path_of_scikit_learn(name, n_targets):
     y, path = Y[:, :n_targets], getattr(linear_model, name).path
-    alphas, coefs, gaps, counts = getattr(riata, name).path(X, y, alphas=6, return_n_iter=True)
+    ours = getattr(riata, name).path
+    alphas, coefs, gaps, counts = ours(X, y, alphas=6, return_n_iter=True, **TIGHT)
     is_old = inspect.signature(path).parameters["alphas"].default is None
     expected = path(X, y, **{"n_alphas" if is_old else "alphas": 6}, **TIGHT)
     assert_allclose(alphas, expected[0], rtol=1e-12)
-    assert_allclose(coefs, expected[1], rtol=1e-6, atol=1e-7)
+    assert_allclose(coefs, expected[1], rtol=0, atol=1e-9)
     assert gaps.shape == expected[2].shape == np.shape(counts)
 
 

@@ -63,6 +63,7 @@ class GroupLassoCV(_OfGroups, PathCV):
     """
 
     _fold_kind = GroupLasso
+    _takes_scoring = True
     _chooses_l1_ratio = True
 
     def __init__(

@@ -119,6 +119,7 @@ class MultiTaskElasticNetCV(_OfJoinedTargets, PathCV):
 
     _for_one_target = "ElasticNetCV"
     _fold_kind = MultiTaskElasticNet
+    _takes_scoring = True
     _chooses_l1_ratio = True
 
     path = staticmethod(enet_path)
@@ -155,6 +156,7 @@ class MultiTaskLassoCV(_OfJoinedTargets, PathCV):
 
     _for_one_target = "LassoCV"
     _fold_kind = MultiTaskLasso
+    _takes_scoring = True
 
     path = staticmethod(lasso_path)
 

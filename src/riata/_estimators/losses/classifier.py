@@ -112,6 +112,11 @@ class Classifier(ClassifierMixin, LossEstimator):  # type: ignore[misc]
         return n_classes > 2 and (self.multi_class == "ovr" or by_default)
 
     @property
+    def _joins_outputs(self) -> bool:
+        """Two classes have nothing to join, but take the same arguments as three do."""
+        return bool(self.grouped and (self.within_ratio or self.group_weights is not None))
+
+    @property
     def _grouping_argument(self) -> str | None:
         return super()._grouping_argument or ("grouped=True" if self.grouped else None)
 

@@ -20,8 +20,8 @@ from riata._estimators.losses.base import SQUARED, LossEstimator
 from riata._estimators.losses.fold_models import FoldModels
 from riata._estimators.losses.scoring import BY_SUMS, OwnScorer, check_scoring, is_own, scale_of
 from riata._estimators.scorer import GivenScorer, labelled_or
+from riata._estimators.single_rows import BySummedLeverage
 from riata._estimators.splitting import Splits, is_loo, listed_splits, splits_of
-from riata._estimators.squared_cv import BySummedLeverage
 from riata._executors import collection_of
 from riata._path import Fits, Settings, alpha_grid, warn_unconverged
 from riata._path.descent import whole_seed

@@ -104,7 +104,8 @@ def assert_optimal(model, weights=None, forced=()):
         centred = X - shares @ X
         scales = np.sqrt(shares @ centred**2)[:, None] if found["standardize"] else 1.0
         gradient, beta = centred.T @ pulls / scales, own * scales
-        strength = 0.0 if name in forced else alpha * np.sqrt(X.shape[1])
+        n_counted = X.shape[1] - bool(TABLE[name].null_count())
+        strength = 0.0 if name in forced else alpha * np.sqrt(n_counted)
         if beta.any():
             kept.append(name)
             assert name in forced or beta.all()
@@ -292,6 +293,48 @@ def test_a_note_says_what_was_tried_and_how_few_columns_would_do():
     assert note(least).startswith("Only the group lasso was tried")
     assert f"A fit of {len(simplest.to_dict()['kept_columns'])} columns" in note(least)
     assert not note(simplest)
+
+
+def notes_of(model, kind):
+    return [note["message"] for note in model.to_dict()["notes"] if note["kind"] == kind]
+
+
+def test_the_advice_for_a_shorter_list_keeps_the_scale_and_is_never_for_no_columns():
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame({name: rng.standard_normal(300) for name in "abcdef"})
+    noise = rng.standard_normal(300)
+    clear = table.with_columns(y=(pl.col("a") + (pl.col("b") + pl.col("c")) / 8 + noise).exp())
+    (advice,) = notes_of(riata.fit(clear, "y", whole_columns=True, penalty="lasso"), "penalty")
+    assert advice.endswith("--rule 1se --transform log.")
+    faint = table.with_columns(y=pl.col("a") / 6 + noise)
+    least, simplest = (
+        riata.fit(faint, "y", whole_columns=True, penalty="lasso", rule=rule)
+        for rule in ("min", "1se")
+    )
+    assert least.to_dict()["kept_columns"]
+    assert not simplest.to_dict()["kept_columns"]
+    assert not notes_of(least, "penalty")
+
+
+def test_one_blank_cell_does_not_hand_a_numbers_effect_to_its_proxy():
+    a, blur, noise = np.random.default_rng(0).standard_normal((3, 400))
+    table = pl.DataFrame({"a": [None, *a[1:]], "b": a + 0.45 * blur, "y": a + noise})
+    model = riata.fit(table, "y", whole_columns=True, alpha=0.2)
+    assert model.to_dict()["kept_columns"] == ["a"]
+
+
+def test_a_note_names_the_terms_that_several_columns_share():
+    rng = np.random.default_rng(0)
+    has_garage = rng.random(400) < 0.7
+    kind, finish = (
+        np.where(has_garage, rng.choice(levels, 400), "no garage")
+        for levels in (["attached", "detached"], ["rough", "smooth"])
+    )
+    y = 2 * has_garage + (kind == "attached") + (finish == "rough") + rng.standard_normal(400)
+    table = pl.DataFrame({"kind": kind, "finish": finish, "x": rng.standard_normal(400), "y": y})
+    (note,) = notes_of(riata.fit(table, "y", whole_columns=True), "correlated")
+    assert note.startswith('"kind=no garage", "finish=no garage" say the same of every row')
+    assert not notes_of(riata.fit(table.drop("finish"), "y", whole_columns=True), "correlated")
 
 
 def test_the_file_remembers_whole_columns_in_the_format_that_its_predictions_need(tmp_path):

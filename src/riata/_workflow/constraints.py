@@ -57,11 +57,16 @@ def column_groups(
 
     The pull of noise on a group grows as that root, so a column gains nothing by having many
     levels. A term that is `constant` in the whole table, as a level of only weightless rows is, has
-    no pull and is not counted. Every fold has these same weights, so that alpha means one thing.
+    no pull and is not counted. Nor is a `:missing` term, or one blank cell would raise a number's
+    penalty by two fifths. Every fold has these same weights, so that alpha means one thing.
     """
     sizes = [len(column.terms) for column in coding.used]
     labels = np.repeat(np.arange(len(sizes)), sizes)
-    weights = np.sqrt(np.maximum(np.bincount(labels, ~constant), 1))
+    is_counted = ~constant
+    for column in coding.used:
+        if not isinstance(column, CategoricalCoding) and column.missing_rows:
+            is_counted[coding.slices[column.name].stop - 1] = False
+    weights = np.sqrt(np.maximum(np.bincount(labels, is_counted), 1))
     weights[[column.name in forced for column in coding.used]] = 0.0
     return Groups(labels, weights, joins_outputs=joins_classes)
 

@@ -13,7 +13,7 @@ from riata._response.families import Kind
 from riata._tables.codings import TableCoding
 from riata._tables.learn.learned_table import LearnedTable
 from riata._tables.messages import Note, counted
-from riata._workflow.candidates import Finalist
+from riata._workflow.candidates import Finalist, targets_to_try
 from riata._workflow.constraints import direction_notes, separation_note
 from riata._workflow.contest import Contest
 from riata._workflow.extents import Watched
@@ -25,6 +25,7 @@ from riata._workflow.findings.explanation import (
     plotted_rows,
     score_notes,
 )
+from riata._workflow.findings.shared_terms import shared_term_notes
 from riata._workflow.fold_data import FoldData
 from riata._workflow.fold_plan import fold_column
 from riata._workflow.options import FitOptions
@@ -55,9 +56,12 @@ def model_of(
         *learned.notes,
         *_convergence_notes(coding, fit, options),
         *direction_notes(coding, coefs, options),
-        *_whole_column_notes(coding, chosen, options),
+        *_whole_column_notes(learned, chosen, options),
     ]
-    notes += collinearity_notes(coding, design, main_contrast(coefs, scales), importance)
+    contrast = main_contrast(coefs, scales)
+    notes += collinearity_notes(coding, design, contrast, importance)
+    if options.whole_columns:
+        notes += shared_term_notes(coding, design, contrast)
     limits = None
     if target.link.needs_limits:
         limits = Watched.of(learned).limits(data.extent(), coefs[0] != 0)
@@ -115,7 +119,7 @@ def _convergence_notes(coding: TableCoding, fit: Fits, options: FitOptions) -> l
     return [Note("convergence", None, message)]
 
 
-def _whole_column_notes(coding: TableCoding, chosen: Finalist, options: FitOptions) -> list[Note]:
+def _whole_column_notes(learned: LearnedTable, chosen: Finalist, options: FitOptions) -> list[Note]:
     """Say that the other penalties were not tried, and how to get a shorter list of columns."""
     if not options.whole_columns or chosen.curve is None:
         return []
@@ -123,15 +127,21 @@ def _whole_column_notes(coding: TableCoding, chosen: Finalist, options: FitOptio
     def count_at(index: int) -> int:
         assert chosen.path is not None
         coefs = chosen.path.row(index).coefs
-        return sum(bool(coefs[..., terms].any()) for terms in coding.slices.values())
+        return sum(bool(coefs[..., terms].any()) for terms in learned.coding.slices.values())
 
     sentences = []
     if options.penalty is None and options.l1_ratio is None:
-        sentences.append("Only the group lasso was tried, since ridge removes no column.")
-    if (fewest := count_at(chosen.curve.index("1se"))) < count_at(chosen.index):
+        sentences.append(
+            "Only the group lasso was tried. To keep correlated columns together, try --penalty "
+            "elastic-net."
+        )
+    if 0 < (fewest := count_at(chosen.curve.index("1se"))) < count_at(chosen.index):
+        flags = "--rule 1se"
+        if len(targets_to_try(learned, options)) > 1:  # That rule may choose another scale.
+            flags += f" --transform {chosen.entry.target.transform}"
         sentences.append(
             f"A fit of {counted(fewest, 'column')} is within one standard error of this one: for "
-            "a shorter list, use --rule 1se."
+            f"a shorter list, use {flags}."
         )
     return [Note("penalty", None, " ".join(sentences))] if sentences else []
 

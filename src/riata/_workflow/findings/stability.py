@@ -55,7 +55,7 @@ def stability_of(
     choices = kept_by_halves(candidate, PAIRS, options.seed)
     slices = model.coding.slices
     kept = np.column_stack([choices[:, terms].any(axis=1) for terms in slices.values()])
-    if options.whole_columns:
+    if model.solution.whole_columns:
         pairs = whole_stand_ins(model, design, kept)
     else:
         pairs = stand_ins(design, choices, slices)

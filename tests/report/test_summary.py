@@ -122,3 +122,9 @@ def test_a_note_on_the_target_is_not_folded_into_those_on_the_features():
     filled = [Note("missing", name, f"Filled {name}.") for name in "abcdef"]
     summary = summary_text(replace(fitted, notes=(dropped, *filled)))
     assert "- Dropped 3 rows.\n- Filled a. Notes of the same kind on" in summary
+
+
+def test_folded_notes_name_each_column_once():
+    notes = tuple(Note("correlated", name, f"About {name}.") for name in "abbbbc")
+    summary = summary_text(replace(houses()._fitted, notes=notes))
+    assert 'Notes of the same kind on "b", "c".' in summary

@@ -164,6 +164,6 @@ def _notes(notes: Sequence[Note], width: int) -> list[Line]:
         for note in alike[:MOST_NOTES_OF_A_KIND]:
             lines += wrapped(note.message, width, mark, colour=colour)
         if rest := alike[MOST_NOTES_OF_A_KIND:]:
-            others = listed((note.column or kind for note in rest), most=3)
+            others = listed(dict.fromkeys(note.column or kind for note in rest), most=3)
             lines += wrapped(f"... and notes of the same kind on {others}.", width, "  ")
     return lines

@@ -95,7 +95,7 @@ def _notes(model: TableModel, width: int) -> list[Line]:
         own = [note.message for note in notes if note.column == model.target.name]
         features = [note for note in notes if note.column != model.target.name]
         if len(features) > most:
-            others = listed((note.column or note.message for note in features[1:]), most=3)
+            others = listed(dict.fromkeys(each.column or each.message for each in features[1:]), 3)
             messages = [*own, f"{features[0].message} Notes of the same kind on {others}."]
         blocks = [line for text in messages for line in wrapped(text, width, mark, colour=colour)]
         if grave or len(lines) + len(blocks) <= MOST_NOTE_LINES:

@@ -210,3 +210,14 @@ def test_a_subclass_need_not_set_the_switches_that_it_does_not_offer(name):
 
     y = X @ [3.0, -2.0, 0.0] + np.sin(np.arange(30))
     np.testing.assert_allclose(Narrow().fit(X, y).coef_, plain.fit(X, y).coef_)
+
+
+@pytest.mark.parametrize("kind", [LassoCV, ElasticNetCV])
+def test_a_subclass_may_have_its_own_use_for_scoring(kind):
+    class Own(kind):
+        def __init__(self, scoring="not a scorer"):
+            super().__init__()
+            self.scoring = scoring
+
+    X, y = correlated(30, 3)
+    assert Own().fit(X, y).alpha_ == kind().fit(X, y).alpha_

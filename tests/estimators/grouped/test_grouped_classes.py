@@ -53,6 +53,13 @@ def test_two_classes_share_their_columns_already(multi_class):
     assert_array_equal(model.set_params(grouped=True).fit(X, BINARY).coef_, plain)
 
 
+def test_two_classes_take_the_group_weights_that_three_do():
+    weights = [1, 0, 2, 1]
+    found = LogisticRegression(C=0.1, group_weights=weights, **GROUPED).fit(X, BINARY)
+    expected = LogisticRegression(C=0.1, l1_ratio=1, penalty_factor=weights).fit(X, BINARY)
+    assert_allclose(found.coef_, expected.coef_, atol=1e-6)
+
+
 def test_a_multinomial_fit_of_two_classes_penalises_the_norm_of_both():
     """The classes have w and -w, of norm sqrt(2) |w|, and the log odds have 2 w."""
     both = LogisticRegression(alpha=8, multi_class="multinomial", **GROUPED).fit(X, BINARY)

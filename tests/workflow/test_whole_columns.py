@@ -284,19 +284,17 @@ def test_the_path_follows_what_each_column_adds():
         assert fitted.path.effects[name][index] == pytest.approx(added.std(), rel=1e-3)
 
 
-def test_a_note_says_what_was_tried_and_how_few_columns_would_do():
-    def note(model):
-        return " ".join(n["message"] for n in model.to_dict()["notes"] if n["kind"] == "penalty")
-
-    least, simplest = fit("gamma"), fit("gamma", rule="1se", penalty="lasso")
-    assert {each.penalty for each in least._fitted.validation.contenders} == {"lasso"}
-    assert note(least).startswith("Only the group lasso was tried")
-    assert f"A fit of {len(simplest.to_dict()['kept_columns'])} columns" in note(least)
-    assert not note(simplest)
-
-
 def notes_of(model, kind):
     return [note["message"] for note in model.to_dict()["notes"] if note["kind"] == kind]
+
+
+def test_a_note_says_what_was_tried_and_how_few_columns_would_do():
+    least, simplest = fit("gamma"), fit("gamma", rule="1se", penalty="lasso")
+    assert {each.penalty for each in least._fitted.validation.contenders} == {"lasso"}
+    (note,) = notes_of(least, "penalty")
+    assert note.startswith("Only the group lasso was tried")
+    assert f"A fit of {len(simplest.to_dict()['kept_columns'])} columns" in note
+    assert not notes_of(simplest, "penalty")
 
 
 def test_the_advice_for_a_shorter_list_keeps_the_scale_and_is_never_for_no_columns():

@@ -124,7 +124,8 @@ class Groups:
         for column, label in enumerate(labels):
             is_text = isinstance(label, str)
             if not (is_text or (isinstance(label, Real | np.bool_) and math.isfinite(label))):
-                hint = " For the groups [[0, 1], [2]], give [0, 0, 1]." * isinstance(label, list)
+                is_nested = isinstance(label, list)
+                hint = " For the groups [[0, 1], [2]], give [0, 0, 1]." if is_nested else ""
                 raise ValueError(
                     "feature_groups needs one label, a number or text, for each column, but "
                     f"{self._column(column)} has {reprlib.repr(_plain(label))}.{hint}"

@@ -53,11 +53,8 @@ class GramSystem(System):
 
     def between_lengths(self, point: Iterate) -> tuple[Matrix, Floats]:
         """It is U'QU, which is summed from that of the parts."""
-        grouping, response, (numbers, groups, columns) = (
-            self._grouping,
-            self._off_diagonal,
-            self._parts,
-        )
+        grouping, response = self._grouping, self._off_diagonal
+        numbers, groups, columns = self._parts
         self._axes, size = point.axes(grouping), len(response)
         table = np.zeros((len(numbers) // size, len(columns)), response.dtype)
         np.put_along_axis(table, numbers.reshape(-1, size), self._axes.reshape(-1, size), axis=1)

@@ -18,7 +18,7 @@ from riata._runtime.outputs import PathLike, write_text
 from riata._runtime.progress import Progress
 from riata._tables.messages import DataError, Note
 from riata._tables.read.pieces import ReadOptions
-from riata._workflow.opening import Codes, NameList, opened, roles_of
+from riata._workflow.opening import Codes, NameList, PairList, opened, roles_of
 from riata._workflow.options import FitOptions, implied_loss
 from riata._workflow.passes import Table
 
@@ -104,8 +104,9 @@ class Model:
         """Return a frame of the predictions, then `base` and `effect:COLUMN` for each kept column.
 
         In each row those sum to the linear predictor: the prediction, its log, or the log odds.
-        `base` is that of the average training row. Of more than two classes, they are those of the
-        predicted one. The arguments and the kind of frame are as for `predict`.
+        A pair of columns has `effect:A:B`. `base` is that of the average training row. Of more than
+        two classes, they are those of the predicted one. The arguments and the kind of frame are as
+        for `predict`.
         """
         reading = ReadOptions(sep, decimal, encoding, sheet, no_header, header_row)
         request = Request.checked(self._fitted, interval, at, explain=True)
@@ -199,6 +200,9 @@ def fit(
     increasing: NameList = None,
     decreasing: NameList = None,
     whole_columns: bool = False,
+    flexible: bool = False,
+    curve: NameList = None,
+    interact: PairList = None,
     test: Any = None,
     weight: str | None = None,
     group: str | None = None,
@@ -232,8 +236,10 @@ def fit(
     `data` is a file, a glob, a folder, or a pandas, polars or Dask frame. The keyword arguments
     are the flags of `riata fit`. A target of text is fitted as classes, and one of numbers by
     squared loss, unless `loss`, `exposure` or `event` says otherwise. `test` is a second table, on
-    which the model is scored. `solver` may also be an object from `riata.solvers`, and `progress`
-    shows long work on standard error. Bad data or options raise `ValueError`.
+    which the model is scored. `flexible` finds curves and pairs of columns, which `curve` and
+    `interact` name: a pair is "A:B" or, in a list, ("A", "B"). `solver` may also be an object from
+    `riata.solvers`, and `progress` shows long work on standard error. Bad data or options raise
+    `ValueError`.
     """
     options = FitOptions(
         penalty=penalty,
@@ -247,6 +253,7 @@ def fit(
         relax=relax,
         adaptive=adaptive,
         whole_columns=whole_columns,
+        flexible=flexible,
         solver=solver,
         learning_rate=learning_rate,
         epochs=epochs,
@@ -277,10 +284,17 @@ def fit(
         force=force,
         increasing=increasing,
         decreasing=decreasing,
+        curve=curve,
+        interact=interact,
         **outcome,
     ).resolved(source)
     options = replace(
-        options, force=roles.force, increasing=roles.increasing, decreasing=roles.decreasing
+        options,
+        force=roles.force,
+        increasing=roles.increasing,
+        decreasing=roles.decreasing,
+        curve=roles.curve,
+        interact=roles.interact,
     )
     options.check_for(loss, offset is not None)
     if test is not None:

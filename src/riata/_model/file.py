@@ -15,7 +15,8 @@ from riata._response.families import GAMMA_POWER, POISSON_POWER, Kind
 from riata._response.links import LINKS
 from riata._runtime.outputs import PathLike, write_text
 from riata._tables.codings import CategoricalCoding, Coding, TableCoding
-from riata._tables.messages import DataError
+from riata._tables.flexible_terms import ALONE
+from riata._tables.messages import DataError, quoted
 
 FORMAT = "riata-model"
 VERSION = 2
@@ -86,7 +87,9 @@ def _read_json(path: PathLike) -> Any:
 
 
 def _restored(plain: dict[str, Any]) -> TableModel:
-    terms = _built(TableCoding, plain["coding"], "coding").terms
+    coding = _built(TableCoding, plain["coding"], "coding")
+    _check_pairs(coding)
+    terms = coding.terms
     for linear in _linear_parts(plain):
         coefficients = linear["coefficients"]
         if len(coefficients) != len(terms):
@@ -102,12 +105,40 @@ def _restored(plain: dict[str, Any]) -> TableModel:
     _check_loss(model)
     if len(model.scales) != len(terms):
         raise ValueError(f"it has {len(model.scales)} scales for {len(terms)} terms")
+    if model.coding.is_flexible:
+        _check_flexible_terms(model)
     takes_limits = plain["version"] > 1 and model.target.link.needs_limits
     if takes_limits != (model.limits is not None):
         raise ValueError("it lacks 'limits'" if takes_limits else "it should have no 'limits'")
     if model.limits and not _are_sound(model.limits, model.coefficients):
         raise ValueError('"limits" does not match its terms')
     return model
+
+
+def _check_pairs(coding: TableCoding) -> None:
+    for pair in coding.pairs:
+        sizes = [len(side.terms) for side in pair.sides]
+        in_range = all(
+            len(places) == 2 and max(places) > ALONE and all(map(_is_a_place, places, sizes))
+            for places in pair.products
+        )
+        owned = all(set(s.terms) <= set(coding.by_name[s.column].terms) for s in pair.sides)
+        if not (pair.products and in_range and owned):
+            raise ValueError(f"its pair {quoted(pair.name)} does not match its columns")
+
+
+def _is_a_place(place: int, size: int) -> bool:
+    return ALONE <= place < size
+
+
+def _check_flexible_terms(model: TableModel) -> None:
+    coding = model.coding
+    if any(ramp.start == ramp.end for column in coding.used for ramp in column.ramps):
+        raise ValueError("one of its ramps has no length")
+    if len(model.means) != len(coding.terms):
+        raise ValueError(f"it has {len(model.means)} means for {len(coding.terms)} terms")
+    if model.spreads is None or set(model.spreads.pairs) != {pair.name for pair in coding.pairs}:
+        raise ValueError('"spreads" does not match its pairs')
 
 
 def _check_loss(model: TableModel) -> None:
@@ -207,7 +238,7 @@ def _laid_out(value: Any, margin: str = "") -> str:
     deeper = margin + "  "
     if isinstance(value, dict):
         items = [f"{_laid_out(key)}: {_laid_out(item, deeper)}" for key, item in value.items()]
-    elif isinstance(value, list) and isinstance(value[0], dict):
+    elif isinstance(value, list | tuple) and isinstance(value[0], dict):
         items = [_laid_out(item, deeper) for item in value]
     else:
         return line

@@ -135,13 +135,17 @@ class Hazard:
 
 @dataclass(frozen=True)
 class Contender:
-    """One penalty and transform that cross-validation tried, at its own chosen alpha."""
+    """One penalty and transform that cross-validation tried, at its own chosen alpha.
+
+    `terms` is "curves" or "pairs" for the later stages of `--flexible`.
+    """
 
     penalty: str
     l1_ratio: float
     transform: str
     alpha: float
     scores: Scores
+    terms: str = ""
 
 
 @dataclass(frozen=True)
@@ -189,17 +193,30 @@ class Stability:
 
 
 @dataclass(frozen=True)
+class Spreads:
+    """Where the training rows lie, for pictures.
+
+    `quantiles` are evenly spaced from the least value to the greatest, of the first term of each
+    kept number and date. `pairs` has the share of the rows nearest each point of a pair's grid.
+    """
+
+    quantiles: dict[str, Numbers]
+    pairs: dict[str, tuple[Numbers, ...]]
+
+
+@dataclass(frozen=True)
 class TableModel:
     """A fitted model and its explanation.
 
-    `source` names the training data and `weight` its column of row weights. `importance` gives
-    each used column's share (they sum to 1, or are all 0), largest first: the standard deviation
-    of what the column adds to the prediction. `scales` is each term's standard deviation.
+    `source` names the training data and `weight` its column of row weights. `importance` gives the
+    share of each used column and pair (they sum to 1, or are all 0), largest first: the standard
+    deviation of what it adds to the prediction. `scales` is each term's standard deviation.
     The parts that may be None are so when there was nothing to compute them from: no held-out
     rows, or an alpha that was given. Only a log model has `limits`.
 
     `outcome` says how to read the target, the exposure and the like; a file of Riata 0.1.0 lacks
     it. A Cox model has `hazards`: one for each of the outcome's strata, or else one in all.
+    A model with flexible terms has each term's mean in `means`, and `spreads`.
     """
 
     source: str
@@ -222,6 +239,8 @@ class TableModel:
     outcome: Outcome | None = None
     hazards: tuple[Hazard, ...] = ()
     test: Evaluation | None = None  # On the rows of `--test`.
+    means: Numbers = ()
+    spreads: Spreads | None = None
 
     @property
     def outputs(self) -> tuple[Linear, ...]:
@@ -239,14 +258,21 @@ class TableModel:
         return self.outcome.strata if self.outcome else None
 
     @property
-    def kept_columns(self) -> tuple[str, ...]:
-        """The columns that have a coefficient other than 0."""
+    def kept_effects(self) -> tuple[str, ...]:
+        """The columns, and then the pairs, that have a coefficient other than 0."""
         outputs = self.outputs
         return tuple(
             name
             for name, terms in self.coding.slices.items()
             if any(any(output.coefficients[terms]) for output in outputs)
         )
+
+    @property
+    def kept_columns(self) -> tuple[str, ...]:
+        """The columns that a prediction needs: those with an effect of their own, or in a pair."""
+        kept = set(self.kept_effects)
+        kept |= {name for pair in self.coding.pairs for name in pair.columns}
+        return tuple(name for name in self.coding.by_name if name in kept)
 
     @property
     def coefficients(self) -> dict[str, float]:
@@ -282,6 +308,8 @@ class TableModel:
             **solution,
             "columns": self.coding.kinds,
             "kept_columns": list(self.kept_columns),
+            "curves": [column.name for column in self.coding.used if column.ramps],
+            "pairs": [pair.name for pair in self.coding.pairs],
             "importance": self.importance,
             "cv": dict(validation.scores) if validation else None,
             "baseline": dict(validation.baseline) if validation else None,

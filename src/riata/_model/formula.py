@@ -12,6 +12,7 @@ from riata._model.limits import USUAL_DEVIATIONS, Limited, Limiter
 from riata._response.families import Kind
 from riata._response.links import RATIO
 from riata._runtime.arrays import Floats, Mask, Matrix
+from riata._tables.encode.column_sums import training_means
 from riata._tables.messages import Note, counted, listed, quoted
 
 # A prediction of zero may come out below it by this share of the target's size.
@@ -184,7 +185,14 @@ class Formula:
 
 def coefficient_arrays(model: TableModel, terms: Sequence[str]) -> tuple[Floats, Floats]:
     """Return the coefficients of some terms, as outputs x terms, and each output's intercept."""
-    place = {term: j for j, term in enumerate(model.coding.terms)}
+    place = model.coding.places
     coefs = np.array([output.coefficients for output in model.outputs], dtype=np.float64)
     intercepts = np.array([output.intercept for output in model.outputs], dtype=np.float64)
     return np.ascontiguousarray(coefs[:, [place[term] for term in terms]]), intercepts
+
+
+def term_means(model: TableModel) -> Floats:
+    """Return the mean of each term in training."""
+    if model.coding.is_flexible:
+        return np.array(model.means)
+    return training_means(model.coding.used, model.rows_used)

@@ -31,7 +31,8 @@ class Penalty:
     """A penalty up to its strength, alpha.
 
     `against_sum` is Ridge's convention: alpha weighs against the sum of squared errors, where
-    Lasso's weighs against their mean.
+    Lasso's weighs against their mean. If the columns were chosen from the rows, each fold of a
+    cross-validation has its own choice, and so its own penalty in `by_fold`.
     """
 
     l1_ratio: float = 1.0
@@ -40,6 +41,7 @@ class Penalty:
     factors: ArrayLike | None = None
     bounds: tuple[ArrayLike | None, ArrayLike | None] | None = None
     groups: Groups = NO_GROUPS
+    by_fold: tuple["Penalty", ...] = ()
 
     def __post_init__(self) -> None:
         if not (isinstance(self.l1_ratio, Real) and 0 <= self.l1_ratio <= 1):
@@ -56,6 +58,9 @@ class Penalty:
         groups = self.groups
         is_single = groups.are_single_columns and not groups.joins_outputs
         return is_single or self.l1_ratio == 0 or groups.within_ratio == 1
+
+    def in_fold(self, fold: int) -> "Penalty":
+        return self.by_fold[fold] if self.by_fold else self
 
     def joining_outputs(self) -> "Penalty":
         return replace(self, groups=replace(self.groups, joins_outputs=True))

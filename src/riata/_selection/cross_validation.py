@@ -42,7 +42,7 @@ def cross_validate(
     def score(fold: int) -> None:
         design = folds.training(fold)
         for place, candidate in enumerate(candidates):
-            fits = solve_path(design, *candidate)
+            fits = solve_path(design, *candidate.in_fold(fold))
             errors[place][:, fold] = folds.errors(fold, fits, candidate.target)
             if not fits.converged.all():
                 unconverged[place].append(fits)

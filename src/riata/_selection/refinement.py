@@ -49,7 +49,7 @@ def refine(
     if candidate.is_multi_task:
         raise ValueError("relax and adaptive are for one target, and not for a multi-task fit.")
     relax, usable = refinement.relax, usable_folds(folds)
-    settings = dict.fromkeys(usable, candidate.settings)
+    settings = {fold: candidate.in_fold(fold).settings for fold in usable}
     unconverged: list[Fits] = []
     if refinement.adaptive:
         candidate, settings, unconverged = _adapted(folds, candidate, refinement.regrid)
@@ -157,16 +157,17 @@ def _adapted(
     whole, paths, index = folds.whole, plain.fold_paths, plain.curve.index()
     pilot = solve_path(whole, settings, alphas[: index + 1], target)
 
-    def adapted(design: Design, fits: Fits) -> Settings:
+    def adapted(design: Design, fits: Fits, own: Settings) -> Settings:
         sizes = np.zeros(design.n_columns)
         sizes[fits.columns] = np.abs(fits.values[index])
         sizes *= design.scales if settings.penalty.standardize else 1.0
-        return replace(settings, penalty=_reweighted(settings.penalty, sizes))
+        return replace(own, penalty=_reweighted(own.penalty, sizes))
 
     def adapted_in(fold: int) -> Settings:
-        return adapted(folds.training(fold) if settings.penalty.standardize else whole, paths[fold])
+        design = folds.training(fold) if settings.penalty.standardize else whole
+        return adapted(design, paths[fold], candidate.in_fold(fold).settings)
 
-    final = adapted(whole, pilot)
+    final = adapted(whole, pilot, settings)
     if regrid and alphas[-1] > 0:
         # A column now enters at an alpha that goes as the square of its effect.
         span = float(alphas[-1] / alphas[0]) ** 2

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,6 +22,10 @@ class Candidate(NamedTuple):
     def is_multi_task(self) -> bool:
         """Under squared loss, whether it fits all the targets together, and so ignores `target`."""
         return self.settings.penalty.groups.joins_outputs
+
+    def in_fold(self, fold: int) -> "Candidate":
+        penalty = self.settings.penalty.in_fold(fold)
+        return self._replace(settings=replace(self.settings, penalty=penalty))
 
 
 @dataclass(frozen=True, eq=False)

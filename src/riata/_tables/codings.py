@@ -6,11 +6,14 @@ column's. In numeric and date columns so is a cell that cannot be read, NaN and 
 Each field that model files of format 1 lack has a default that reads cells as format 1 does.
 """
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
+from .flexible_terms import Pair, Ramp
+
 SECONDS_PER_YEAR = 365.25 * 86_400
+CYCLES = ("month", "weekday", "hour")
 
 # With more dummies than this a dense design is nearly all zeros.
 MOST_DENSE_LEVELS = 1_000
@@ -34,6 +37,9 @@ class NumericCoding:
     duration. The value is then in minutes, as is a bare number or a numeric code, and `unit` is
     "min". `duration` says how to read a cell with one colon: "h:mm" or "m:ss". Without it, a typed
     duration is a number of seconds.
+
+    A curve has its `ramps` as terms too. If it `is_held`, a value beyond `low` or `high` counts as
+    that end in every term.
     """
 
     kind: ClassVar[str] = "numeric"
@@ -47,14 +53,24 @@ class NumericCoding:
     symbols: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     duration: str | None = None
+    ramps: tuple[Ramp, ...] = ()
+    is_held: bool = False
 
     @property
     def needs_format_2(self) -> bool:
-        return bool(self.missing or self.duration)
+        return bool(self.missing or self.duration) or self.is_flexible
+
+    @property
+    def is_flexible(self) -> bool:
+        return bool(self.ramps) or self.is_held
+
+    @property
+    def straight(self) -> "NumericCoding":
+        return replace(self, ramps=(), is_held=False)
 
     @property
     def terms(self) -> tuple[str, ...]:
-        return (self.name, *_indicator(self))
+        return (self.name, *(ramp.name(self.name) for ramp in self.ramps), *_indicator(self))
 
 
 @dataclass(frozen=True)
@@ -70,6 +86,8 @@ class CategoricalCoding:
     """
 
     kind: ClassVar[str] = "categorical"
+    ramps: ClassVar[tuple[Ramp, ...]] = ()
+    is_flexible: ClassVar[bool] = False
     name: str
     levels: tuple[str, ...]
     counts: tuple[int, ...]
@@ -80,6 +98,10 @@ class CategoricalCoding:
     @property
     def needs_format_2(self) -> bool:
         return bool(self.missing) or self.keep_case
+
+    @property
+    def straight(self) -> "CategoricalCoding":
+        return self
 
     @property
     def coded_levels(self) -> tuple[str, ...]:
@@ -100,6 +122,9 @@ class DateCoding:
     are as for numbers. `order` settles text such as 03/04/2020: "dmy", "mdy", or None if none was
     seen. `terse` says that training had dates such as Jan-20, 2020Q1 or 14Jan2020:00:00:00. They
     are read in any date column, but not by a reader of format 1.
+
+    `ramps` bend the trend. `weekdays` (1 is Monday) and `hours` are those that have a dummy, such
+    as `name:hour=17`.
     """
 
     kind: ClassVar[str] = "date"
@@ -113,10 +138,21 @@ class DateCoding:
     order: str | None = None
     missing: tuple[str, ...] = ()
     terse: bool = False
+    ramps: tuple[Ramp, ...] = ()
+    weekdays: tuple[int, ...] = ()
+    hours: tuple[int, ...] = ()
 
     @property
     def needs_format_2(self) -> bool:
-        return bool(self.missing) or self.terse
+        return bool(self.missing) or self.terse or self.is_flexible
+
+    @property
+    def is_flexible(self) -> bool:
+        return bool(self.ramps or self.weekdays or self.hours)
+
+    @property
+    def straight(self) -> "DateCoding":
+        return replace(self, ramps=(), weekdays=(), hours=())
 
     @property
     def coded_months(self) -> tuple[int, ...]:
@@ -124,9 +160,18 @@ class DateCoding:
         return tuple(self.months[i] for i in _with_dummies(len(self.months)))
 
     @property
+    def cycles(self) -> dict[str, tuple[int, ...]]:
+        """The values of each cycle that have a dummy, in the order of the terms."""
+        return {"month": self.coded_months, "weekday": self.weekdays, "hour": self.hours}
+
+    def cycle_terms(self, cycle: str) -> tuple[str, ...]:
+        return tuple(f"{self.name}:{cycle}={value}" for value in self.cycles[cycle])
+
+    @property
     def terms(self) -> tuple[str, ...]:
-        season = (f"{self.name}:month={month}" for month in self.coded_months)
-        return (f"{self.name}:trend", *season, *_indicator(self))
+        trend = f"{self.name}:trend"
+        dummies = (term for cycle in CYCLES for term in self.cycle_terms(cycle))
+        return (trend, *(ramp.name(trend) for ramp in self.ramps), *dummies, *_indicator(self))
 
 
 @dataclass(frozen=True)
@@ -158,6 +203,7 @@ class TableCoding:
     by value, and any other as a level does. `separator` is that of the training file, and
     `headerless_width` its number of columns if it had no header. `newly_read` says that a reader
     of format 1 would find other cells in that file, as it does in a workbook's merged ranges.
+    The terms of the `pairs` follow those of the columns.
     """
 
     columns: tuple[Coding, ...]
@@ -165,6 +211,7 @@ class TableCoding:
     separator: str | None = None
     headerless_width: int | None = None
     newly_read: bool = False
+    pairs: tuple[Pair, ...] = ()
 
     @cached_property
     def used(self) -> tuple[UsedCoding, ...]:
@@ -172,21 +219,36 @@ class TableCoding:
 
     @cached_property
     def terms(self) -> tuple[str, ...]:
-        return tuple(term for coding in self.used for term in coding.terms)
+        return tuple(term for each in (*self.used, *self.pairs) for term in each.terms)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Where each term lies in the design."""
+        return {term: place for place, term in enumerate(self.terms)}
+
+    @cached_property
+    def by_name(self) -> dict[str, UsedCoding]:
+        return {coding.name: coding for coding in self.used}
 
     @cached_property
     def slices(self) -> dict[str, slice]:
-        """Where each used column's terms lie in the design."""
+        """Where the terms of each used column, and then of each pair, lie in the design."""
         slices, start = {}, 0
-        for coding in self.used:
-            stop = start + len(coding.terms)
-            slices[coding.name], start = slice(start, stop), stop
+        for each in (*self.used, *self.pairs):
+            stop = start + len(each.terms)
+            slices[each.name], start = slice(start, stop), stop
         return slices
+
+    @cached_property
+    def is_flexible(self) -> bool:
+        """Whether it has more than straight terms."""
+        return bool(self.pairs) or any(coding.is_flexible for coding in self.used)
 
     @property
     def needs_format_2(self) -> bool:
         """Whether a reader of format 1, which skips the newer fields, would misread the cells."""
-        return self.newly_read or any(coding.needs_format_2 for coding in self.used)
+        is_newer = any(coding.needs_format_2 for coding in self.used)
+        return self.newly_read or is_newer or bool(self.pairs)
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -197,10 +259,27 @@ class TableCoding:
         levels = sum(len(c.levels) for c in self.used if isinstance(c, CategoricalCoding))
         return levels > MOST_DENSE_LEVELS
 
+    @property
+    def sparse_in_training(self) -> bool:
+        """Prediction builds ramps and products densely, a few rows at a time, and spares Numba."""
+        return self.sparse or self.is_flexible
+
+    @property
+    def stored_flexible_terms(self) -> int:
+        """Return about how many ramps and products are not 0 in a row."""
+        ramps = sum(len(coding.ramps) for coding in self.used)
+        return ramps // 3 + sum(len(pair.products) for pair in self.pairs) // 8
+
+    def with_columns(self, *changed: UsedCoding) -> "TableCoding":
+        """Return the coding with these in the places of their namesakes."""
+        new = {coding.name: coding for coding in changed}
+        return replace(self, columns=tuple(new.get(each.name, each) for each in self.columns))
+
     def to_json(self) -> dict[str, Any]:
         """Return plain data that `json.dump` can write."""
         plain = {field.name: getattr(self, field.name) for field in fields(self)}
         plain["columns"] = [{"name": c.name, "kind": c.kind} | asdict(c) for c in self.columns]
+        plain["pairs"] = [asdict(pair) for pair in self.pairs]
         return plain
 
 

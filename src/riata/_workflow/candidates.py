@@ -11,14 +11,14 @@ from riata._objective import Groups, Penalty, Terms
 from riata._path import Fits, Settings, alpha_grid
 from riata._response.families import DEFAULT_POWER, Kind, family_of
 from riata._response.links import IDENTITY, LINKS
-from riata._runtime.arrays import Floats
+from riata._runtime.arrays import Floats, Mask
 from riata._selection.curve import Curve
 from riata._selection.search import Choice
 from riata._selection.trial import Candidate
 from riata._tables.codings import CategoricalCoding
 from riata._tables.learn.learned_table import LearnedTable
 from riata._tables.messages import DataError, missing_flag, quoted
-from riata._workflow.constraints import column_groups, constrained
+from riata._workflow.constraints import constrained
 from riata._workflow.options import FitOptions
 
 # Neighbouring alphas are then about 20% apart, and the error is flat on that scale.
@@ -87,37 +87,49 @@ class Entry:
 
 
 def decades_of_alpha(learned: LearnedTable) -> int:
-    rows_per_term = learned.rows_used / len(learned.coding.terms)
+    """Flexible terms are not counted: they are many, but much alike, and need as small an alpha."""
+    rows_per_term = learned.rows_used / sum(len(c.straight.terms) for c in learned.coding.used)
     return next(span for most, span in DECADES_OF_ALPHA if rows_per_term <= most)
 
 
 def penalties_to_try(
-    learned: LearnedTable, design: Design, options: FitOptions, y_scale: float
+    learned: LearnedTable, design: Design, options: FitOptions, y_scale: float, barred: Mask | None
 ) -> dict[str, Penalty]:
-    """Return them by name, simplest first. `y_scale` is the spread of a linear value's target."""
-    penalties, groups = {}, Groups()
-    if options.whole_columns:
-        joins_classes = learned.loss == "multinomial"
-        groups = column_groups(learned.coding, design.constant, options.force, joins_classes)
-    for name, l1_ratio in options.penalties.items():
-        if name == "elastic-net" and len(options.penalties) > 1:
+    """Return them by name, simplest first. `y_scale` is the spread of a linear value's target.
+
+    `barred` is as from `Table.barred_in`.
+    """
+    coding, ratios, penalties = learned.coding, options.penalties, {}
+    if coding.is_flexible and len(ratios) > 1:  # Only the lasso chooses among the bends.
+        ratios = {"lasso": ratios["lasso"]}
+    groups = Groups(joins_outputs=options.whole_columns and learned.loss == "multinomial")
+    for name, l1_ratio in ratios.items():
+        if name == "elastic-net" and len(ratios) > 1:
             l1_ratio = _even_mix(y_scale)
         # Only for squared loss does ridge follow scikit-learn, in weighing against the sum.
         against_sum = name == "ridge" and learned.loss == "squared"
-        penalty = Penalty(l1_ratio, against_sum, options.standardize, groups=groups)
-        penalties[name] = constrained(penalty, learned.coding, design.means, options)
+        plain = Penalty(l1_ratio, against_sum, options.standardize, groups=groups)
+        whole, *by_fold = (
+            constrained(plain, coding, design, options, own)
+            for own in ([None] if barred is None else barred)
+        )
+        penalties[name] = replace(whole, by_fold=tuple(by_fold))
     return penalties
 
 
 def entries_for(
-    design: Design, learned: LearnedTable, targets: tuple[Target, ...], options: FitOptions
+    design: Design,
+    learned: LearnedTable,
+    targets: tuple[Target, ...],
+    options: FitOptions,
+    barred: Mask | None,
 ) -> list[Entry]:
     """Return what to try for squared loss, simplest first, so that a tie goes to the simpler."""
     decades = decades_of_alpha(learned)
     entries = []
     for column, target in enumerate(targets):
         y_scale = float(design.y_scales[column])
-        for name, penalty in penalties_to_try(learned, design, options, y_scale).items():
+        for name, penalty in penalties_to_try(learned, design, options, y_scale, barred).items():
             if options.alpha is None:
                 alphas = _alphas(design, penalty, decades, column)
             else:

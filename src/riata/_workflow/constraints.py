@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from riata._design import Design
 from riata._objective import Groups, Penalty
 from riata._runtime.arrays import Floats, Mask
 from riata._tables.codings import (
@@ -21,53 +22,82 @@ RUN_OFF = 10.0
 
 
 def constrained(
-    penalty: Penalty, coding: TableCoding, means: Floats, options: FitOptions
+    penalty: Penalty, coding: TableCoding, design: Design, options: FitOptions, barred: Mask | None
 ) -> Penalty:
-    """Return the penalty without the forced columns, and with a sign on each column's slope."""
-    n_terms = len(coding.terms)
+    """Return the penalty with all that is asked of the columns, and without the `barred` terms."""
+    factors = None
     if options.force:
-        factors = np.ones(n_terms)
-        for column in coding.used:
-            if column.name in options.force:
-                terms = coding.slices[column.name]
-                factors[terms] = _free_terms(column, means[terms])
-        penalty = replace(penalty, factors=factors)
+        factors = np.ones(len(coding.terms))
+        for name in options.force:
+            terms = coding.slices[name]
+            factors[terms] = _free_terms(coding.by_name[name], design.means[terms])
+    if barred is not None:
+        factors = np.where(barred, np.inf, 1.0 if factors is None else factors)
+    penalty = replace(penalty, factors=factors)
     if options.increasing or options.decreasing:
-        lower, upper = np.full(n_terms, -np.inf), np.full(n_terms, np.inf)
-        lower[[coding.slices[name].start for name in options.increasing]] = 0.0
-        upper[[coding.slices[name].start for name in options.decreasing]] = 0.0
-        penalty = replace(penalty, bounds=(lower, upper))
+        signs = np.zeros(len(coding.terms))
+        for sign, names in ((1, options.increasing), (-1, options.decreasing)):
+            for name in names:
+                slopes = [1, *(ramp.end - ramp.start for ramp in coding.by_name[name].ramps)]
+                signs[_curve_terms(coding, name)] = sign * np.sign(slopes)
+        bounds = np.where(signs > 0, 0.0, -np.inf), np.where(signs < 0, 0.0, np.inf)
+        penalty = replace(penalty, bounds=bounds)
+    if options.whole_columns:
+        idle = design.constant if barred is None else design.constant | barred
+        joins_classes = penalty.groups.joins_outputs
+        penalty = replace(penalty, groups=column_groups(coding, idle, options.force, joins_classes))
     return penalty
 
 
+def _curve_terms(coding: TableCoding, name: str) -> slice:
+    """Return where a column's first term and its ramps lie."""
+    start = coding.slices[name].start
+    return slice(start, start + 1 + len(coding.by_name[name].ramps))
+
+
 def _free_terms(column: UsedCoding, means: Floats) -> Floats:
-    """Return factors of 0. A full set of dummies repeats the intercept, so its mode stays out."""
-    factors = np.zeros(len(column.terms))
+    """Return factors of 0. A full set of dummies repeats the intercept, so its mode stays out.
+
+    A curve's bends keep their penalty, as do a date's weekdays and hours.
+    """
+    factors = _is_flexible(column).astype(np.float64)
     if isinstance(column, CategoricalCoding) and column.coded_levels == column.levels:
         factors[np.argmax(means[: len(column.levels)])] = np.inf
     elif isinstance(column, DateCoding) and column.coded_months == column.months:
-        factors[1 + np.argmax(means[1:][: len(column.months)])] = np.inf
+        first = 1 + len(column.ramps)
+        factors[first + np.argmax(means[first:][: len(column.months)])] = np.inf
     return factors
 
 
+def _is_flexible(column: UsedCoding) -> Mask:
+    """Mark the terms that the column would not have in a straight model."""
+    straight = set(column.straight.terms)
+    return np.array([term not in straight for term in column.terms], dtype=bool)
+
+
 def column_groups(
-    coding: TableCoding, constant: Mask, forced: tuple[str, ...], joins_classes: bool
+    coding: TableCoding, idle: Mask, forced: tuple[str, ...], joins_classes: bool
 ) -> Groups:
-    """Return a group for each column, whose weight is the root of its number of terms.
+    """Return a group for each column and pair, whose weight is the root of its number of terms.
 
     The pull of noise on a group grows as that root, so a column gains nothing by having many
-    levels. A term that is `constant` in the whole table, as a level of only weightless rows is, has
-    no pull and is not counted. Nor is a `:missing` term, or one blank cell would raise a number's
+    levels. A term that is `idle` in the whole table, as a level of only weightless rows is, has no
+    pull and is not counted. Nor is a `:missing` term, or one blank cell would raise a number's
     penalty by two fifths. Every fold has these same weights, so that alpha means one thing.
     """
-    sizes = [len(column.terms) for column in coding.used]
-    labels = np.repeat(np.arange(len(sizes)), sizes)
-    is_counted = ~constant
-    for column in coding.used:
+    sizes = [terms.stop - terms.start for terms in coding.slices.values()]
+    labels, is_counted = np.repeat(np.arange(len(sizes)), sizes), ~idle
+    is_free = np.zeros(len(labels), dtype=bool)
+    for number, column in enumerate(coding.used):
+        terms = coding.slices[column.name]
         if not isinstance(column, CategoricalCoding) and column.missing_rows:
-            is_counted[coding.slices[column.name].stop - 1] = False
+            is_counted[terms.stop - 1] = False
+        if column.name in forced:  # Its flexible terms keep a penalty, in a group of their own.
+            is_free[terms] = ~_is_flexible(column)
+            labels[terms] = np.where(is_free[terms], number, len(sizes) + number)
+    labels = np.unique(labels, return_inverse=True)[1]
     weights = np.sqrt(np.maximum(np.bincount(labels, is_counted), 1))
-    weights[[column.name in forced for column in coding.used]] = 0.0
+    weights[labels[is_free]] = 0.0
     return Groups(labels, weights, joins_outputs=joins_classes)
 
 
@@ -83,7 +113,7 @@ def direction_notes(coding: TableCoding, coefs: Floats, options: FitOptions) -> 
         )
         for flag, names in directions.items()
         for name in names
-        if not coefs[..., coding.slices[name].start].any()
+        if not coefs[..., _curve_terms(coding, name)].any()
     ]
 
 

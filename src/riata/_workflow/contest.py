@@ -37,17 +37,21 @@ class Contest:
         *losses, baseline = self.errors.deciding.sum(axis=1)
         return int(np.argmax(np.array(losses) <= min(losses) + TIED * baseline))
 
-    def validation(self, column: str | None, options: FitOptions) -> Validation:
-        contenders = tuple(
+    def contenders(self, terms: str = "") -> tuple[Contender, ...]:
+        return tuple(
             Contender(
                 finalist.entry.penalty,
                 finalist.entry.candidate.settings.penalty.l1_ratio,
                 finalist.entry.target.transform,
                 finalist.alpha,
                 self.errors.scores(number),
+                terms,
             )
             for number, finalist in enumerate(self.finalists)
         )
+
+    def validation(self, column: str | None, options: FitOptions) -> Validation:
+        contenders = self.contenders()
         scores, baseline = self.errors.scores(self.winner), self.errors.scores(BASELINE)
         seed, rule = int(options.seed), options.rule
         plotted = self.errors.diagnostics(self.winner)

@@ -7,7 +7,8 @@ import numpy as np
 from riata._model.fitted import Limits
 from riata._model.limits import USUAL_DEVIATIONS, dense_columns
 from riata._runtime.arrays import Floats, Indices, Mask, Matrix
-from riata._tables.codings import CategoricalCoding, DateCoding
+from riata._tables.codings import CategoricalCoding, DateCoding, TableCoding
+from riata._tables.encode.curves_and_pairs import factors_of
 from riata._tables.learn.learned_table import LearnedTable
 
 # Values that are each usual can still be wild together, as a gross weight is beside the wrong tare.
@@ -74,13 +75,15 @@ class Watched:
     def of(cls, learned: LearnedTable) -> "Watched":
         coding, time = learned.coding, learned.outcome.time
         columns = [each for each in coding.used if not isinstance(each, CategoricalCoding)]
-        places = [coding.slices[each.name].start for each in columns]
-        dates = [j for j, each in enumerate(columns) if isinstance(each, DateCoding)]
-        trends = [j for j, each in enumerate(columns) if time and each.name == time.name] + dates
+        places = [coding.slices[each.name].start for each in columns] + _open_terms(coding)
+        trends = [j for j, each in enumerate(columns) if time and each.name == time.name]
+        trends += [j for j, each in enumerate(columns) if isinstance(each, DateCoding)]
+        trends += [j for j, each in enumerate(columns) if any(r.is_open for r in each.ramps)]
+        trends += range(len(columns), len(places))
         return cls(
             tuple(coding.terms[place] for place in places),
             np.array(places, dtype=np.intp),
-            tuple(j in trends for j in range(len(columns))),
+            tuple(j in trends for j in range(len(places))),
             trends[0] if trends else None,
             1.0 if any(note.kind == "capped" for note in learned.notes) else LEEWAY,
         )
@@ -112,3 +115,17 @@ class Watched:
                 limits.utmost[name] = (min(seen[j][0], usual[j][0]), max(seen[j][1], usual[j][1]))
                 limits.usual[name] = limits.utmost[name] if is_flag[j] else tuple(usual[j])
         return limits
+
+
+def _open_terms(coding: TableCoding) -> list[int]:
+    """Return the places of the ramps that carry a trend on, and of their products."""
+    places = [
+        coding.slices[column.name].start + 1 + j
+        for column in coding.used
+        for j, ramp in enumerate(column.ramps)
+        if ramp.is_open
+    ]
+    for pair in coding.pairs:
+        is_open = np.isin(factors_of(coding, pair), places).any(axis=0)
+        places += (coding.slices[pair.name].start + np.flatnonzero(is_open)).tolist()
+    return places

@@ -61,7 +61,7 @@ class FoldData(ABC):
     def folds(self, splits: list[PartSplit]) -> Folds: ...
 
     @abstractmethod
-    def spread(self, terms: slice, coefs: Floats) -> float:
+    def spread(self, terms: slice | Indices, coefs: Floats) -> float:
         """Return the standard deviation of X[:, terms] @ coefs."""
 
     @abstractmethod
@@ -103,8 +103,8 @@ class MomentData(FoldData):
     def folds(self, splits: list[PartSplit]) -> Folds:
         return MomentFolds(self.moments.parts, splits)
 
-    def spread(self, terms: slice, coefs: Floats) -> float:
-        squares = float(coefs @ self.whole.products[terms, terms] @ coefs)
+    def spread(self, terms: slice | Indices, coefs: Floats) -> float:
+        squares = float(coefs @ self.whole.products[terms][:, terms] @ coefs)
         return float(np.sqrt(max(squares, 0.0) / self.whole.total_weight))
 
     def kept_by_halves(self, candidate: Candidate, pairs: int, seed: int) -> Mask:
@@ -148,7 +148,7 @@ class RowData(FoldData):
         masks = ((np.isin(self.parts, train), np.isin(self.parts, test)) for train, test in splits)
         return folds_of(HeldArrays(self.whole), masks)
 
-    def spread(self, terms: slice, coefs: Floats) -> float:
+    def spread(self, terms: slice | Indices, coefs: Floats) -> float:
         values = self.X[:, terms] @ coefs
         values -= np.average(values, weights=self.weights)
         return float(np.sqrt(np.average(values**2, weights=self.weights)))
@@ -198,7 +198,8 @@ def gather_rows(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) -> Ro
     """Return every coded row."""
     collected = table.merge("Collecting the rows", _collected)
     designs, batches = map(list, zip(*collected, strict=True))
-    y, is_sparse = np.concatenate([batch.y for batch in batches]), table.learned.coding.sparse
+    y = np.concatenate([batch.y for batch in batches])
+    is_sparse = table.learned.coding.sparse_in_training
     offsets = _joined([batch.offsets for batch in batches])
     return RowData(
         sparse.vstack(designs, format="csr") if is_sparse else np.concatenate(designs),

@@ -1,7 +1,7 @@
 """Which fold a row is in. That depends on the seed and on the row alone, never on its batch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -17,6 +17,9 @@ from riata._tables.learn.learned_table import LearnedTable
 from riata._tables.messages import DataError, counted, quoted
 from riata._workflow.options import DEFAULT_FOLDS, FitOptions
 
+# Dealing out strata of fewer rows than this would leave a fold hardly a pair to compare.
+SMALL_STRATUM = 2 * DEFAULT_FOLDS
+
 
 def scrambled(keys: NDArray[Any], seed: int) -> NDArray[np.uint64]:
     """Return a random-looking number for each whole-number key (the SplitMix64 mixer)."""
@@ -25,6 +28,27 @@ def scrambled(keys: NDArray[Any], seed: int) -> NDArray[np.uint64]:
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     mixed: NDArray[np.uint64] = bits ^ (bits >> np.uint64(31))
     return mixed
+
+
+@dataclass(frozen=True)
+class RowDraw:
+    """A sample of the rows whose keys are small: the same rows however the table is cut up."""
+
+    largest_key: int
+    seed: int
+
+    @classmethod
+    def of(cls, size: int, rows: int, seed: int) -> "RowDraw":
+        """Return a draw of about `size` of the `rows`, or of them all."""
+        return cls(min(2**64 * size // rows, 2**64 - 1), seed)
+
+    def keys(self, rows: NDArray[np.int64]) -> NDArray[np.uint64]:
+        return scrambled(rows, ~self.seed)
+
+    def among(self, rows: NDArray[np.int64], weights: Floats | None) -> Indices:
+        """Return the places of the drawn rows that have weight, given some rows' numbers."""
+        is_drawn = self.keys(rows) <= self.largest_key
+        return np.flatnonzero(is_drawn if weights is None else is_drawn & (weights > 0))
 
 
 @dataclass(frozen=True)
@@ -67,6 +91,24 @@ class FoldPlan:
             return [(filled[:i], [filled[i]]) for i in range(1, len(filled))]
         splits = [([other for other in filled if other != part], [part]) for part in filled]
         return splits if len(splits) > 1 else []
+
+    def training_sets(self) -> Floats:
+        """Return sets x parts, for all the rows and then for those that predict each part."""
+        count = self.n_parts
+        others = np.tri(count, k=-1) if self.scheme == "forward" else 1 - np.eye(count)
+        return np.vstack([np.ones(count), others])
+
+
+def keeping_small_strata_whole(learned: LearnedTable) -> LearnedTable:
+    """Return the table with its strata for groups, if they are many and small, as pairs are."""
+    outcome = learned.outcome
+    strata = outcome.strata
+    if strata is None or outcome.group or outcome.time:
+        return learned
+    if not DEFAULT_FOLDS <= len(strata.levels) > learned.rows_used / SMALL_STRATUM:
+        return learned
+    outcome = replace(outcome, group=strata.name, group_keeps_case=strata.keep_case)
+    return replace(learned, outcome=outcome)
 
 
 def plan_folds(learned: LearnedTable, options: FitOptions) -> FoldPlan:

@@ -7,7 +7,6 @@ inverse link, and a bounded sample for plots and intervals.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +21,11 @@ from riata._runtime.arrays import Floats, Indices, Matrix
 from riata._runtime.threads import parallel_map
 from riata._tables.encode.training_rows import TrainingBatch
 from riata._tables.learn.learned_table import LearnedTable
+from riata._workflow.answers import Answers
 from riata._workflow.candidates import Finalist
+from riata._workflow.flexible.hint import BendCheck, Probe
 from riata._workflow.fold_data import RowData
-from riata._workflow.fold_plan import FoldPlan, scrambled
+from riata._workflow.fold_plan import FoldPlan, RowDraw
 from riata._workflow.passes import Table
 
 # Enough to place the ends of a 90% interval within half a percent of coverage.
@@ -33,7 +34,7 @@ SAMPLE_ROWS = 20_000
 
 @dataclass(frozen=True)
 class HeldOutSample:
-    """The held-out rows whose keys are small: the same rows however the table is cut up."""
+    """The held-out rows of a `RowDraw`."""
 
     keys: NDArray[np.uint64]
     actual: Floats
@@ -57,28 +58,17 @@ class HeldOutErrors:
 
     errors: Errors
     sample: HeldOutSample
+    probes: list[Probe]
 
     @classmethod
     def side_by_side(cls, parts: Sequence["HeldOutErrors"]) -> "HeldOutErrors":
         errors = parts[0].errors.side_by_side([part.errors for part in parts])
-        return cls(errors, HeldOutSample.joined([part.sample for part in parts]))
+        probes = [probe for part in parts for probe in part.probes]
+        return cls(errors, HeldOutSample.joined([part.sample for part in parts]), probes)
 
     def __add__(self, other: "HeldOutErrors") -> "HeldOutErrors":
         sample = HeldOutSample.joined([self.sample, other.sample])
-        return HeldOutErrors(self.errors + other.errors, sample)
-
-
-class Answers(NamedTuple):
-    """What some rows' predictions are judged by. The fields are as in a `TrainingBatch`."""
-
-    rows: NDArray[np.int64]
-    y: Floats
-    weights: Floats | None
-    offsets: Floats | None
-    spells: Floats | None
-
-    def take(self, chosen: Indices) -> "Answers":
-        return Answers._make(None if each is None else each[chosen] for each in self)
+        return HeldOutErrors(self.errors + other.errors, sample, self.probes + other.probes)
 
 
 @dataclass(frozen=True)
@@ -87,28 +77,30 @@ class Judge:
 
     target: Target
     links: tuple[Link, ...]  # Each finalist's, and then the baseline's.
-    largest_key: int
-    seed: int
+    draw: RowDraw
+    bends: BendCheck
 
     @classmethod
     def of(cls, learned: LearnedTable, finalists: Sequence[Finalist], seed: int) -> "Judge":
-        largest_key = min(2**64 * SAMPLE_ROWS // learned.rows_used, 2**64 - 1)
+        draw = RowDraw.of(SAMPLE_ROWS, learned.rows_used, seed)
         targets = [finalist.entry.target for finalist in finalists]
         links = (*(target.link for target in targets), targets[0].family.link)
-        return cls(targets[0], links, largest_key, seed)
+        return cls(targets[0], links, draw, BendCheck.of(learned, seed))
 
-    def errors(self, linear: Floats, answers: Answers) -> HeldOutErrors:
+    def errors(self, X: Matrix, linear: Floats, answers: Answers) -> HeldOutErrors:
         """Score one part. `linear` is predictors x outputs x rows, and includes any offsets."""
         rows, y, weights, offsets, spells = answers
         values = linear[:, 0] if linear.shape[1] == 1 else linear.transpose(0, 2, 1)
         predicted = np.array([link.inverse(v) for link, v in zip(self.links, values, strict=True)])
-        keys = scrambled(rows, ~self.seed)
-        kept = np.flatnonzero((keys <= self.largest_key) & (weights is None or weights > 0))
+        kept, probes = self.draw.among(rows, weights), [self.bends.probe(X, linear, answers)]
         shifts = np.zeros(len(kept)) if offsets is None else offsets[kept]
-        sample = HeldOutSample(keys[kept], y[kept], predicted[:BASELINE, kept], shifts)
+        sample = HeldOutSample(
+            self.draw.keys(rows[kept]), y[kept], predicted[:BASELINE, kept], shifts
+        )
         if spells is not None:
-            return HeldOutErrors(SurvivalErrors.of(spells, values, weights), sample)
-        return HeldOutErrors(RowErrors.of(self.target, y, predicted, weights, offsets), sample)
+            return HeldOutErrors(SurvivalErrors.of(spells, values, weights), sample, probes)
+        errors = RowErrors.of(self.target, y, predicted, weights, offsets)
+        return HeldOutErrors(errors, sample, probes)
 
 
 @dataclass(frozen=True)
@@ -151,19 +143,21 @@ def score_single_rows(rows: RowData, judge: Judge, linear: Floats) -> HeldOutErr
     """Score each row's linear values without it. The parts tell only how much the errors vary."""
     every = Answers(np.arange(len(rows.y)), rows.y, rows.weights, rows.offsets, rows.spells)
     parts = (np.flatnonzero(rows.parts == part) for part in np.unique(rows.parts))
-    return HeldOutErrors.side_by_side([judge.errors(linear[..., i], every.take(i)) for i in parts])
+    scored = [judge.errors(rows.X[i], linear[..., i], every.take(i)) for i in parts]
+    return HeldOutErrors.side_by_side(scored)
 
 
 def _score_batch(
     plan: FoldPlan, fits: dict[int, PartFits], judge: Judge, batch: TrainingBatch
 ) -> HeldOutErrors:
     X, order, spans = plan.sorted_by_part(batch)
-    every = Answers(batch.rows, batch.y, batch.weights, batch.offsets, batch.spells)
+    every = Answers.of(batch)
 
     def of_part(part: int) -> HeldOutErrors:
-        answers, linear = every.take(order[spans[part]]), fits[part].linear(X[spans[part]])
+        answers, own = every.take(order[spans[part]]), X[spans[part]]
+        linear = fits[part].linear(own)
         if answers.offsets is not None:
             linear += answers.offsets
-        return judge.errors(linear, answers)
+        return judge.errors(own, linear, answers)
 
     return HeldOutErrors.side_by_side(parallel_map(of_part, fits))

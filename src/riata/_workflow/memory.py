@@ -17,9 +17,10 @@ def row_bytes(learned: LearnedTable) -> int:
     """Return the peak memory of holding the coded rows."""
     coding = learned.coding
     per_row = FLOAT_BYTES * len(coding.terms)
-    if coding.sparse:
+    if coding.sparse_in_training:
         # A date has a trend and a month. Any other column has one non-zero term, as a rule.
-        per_row = SPARSE_ENTRY_BYTES * sum(2 if c.kind == "date" else 1 for c in coding.used)
+        straight = sum(2 if c.kind == "date" else 1 for c in coding.used)
+        per_row = SPARSE_ENTRY_BYTES * (straight + coding.stored_flexible_terms)
     return ROW_COPIES * learned.rows_used * (per_row + 2 * FLOAT_BYTES)
 
 

@@ -3,7 +3,7 @@
 import csv
 import itertools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from typing import Any
@@ -11,12 +11,15 @@ from typing import Any
 from riata._executors import collection_of
 from riata._executors.base import Partitioned
 from riata._runtime.errors import OptionError
+from riata._tables.codings import CYCLES
+from riata._tables.flexible_terms import Side
 from riata._tables.learn.roles import Roles, column_and_code
 from riata._tables.messages import missing_flag, quoted, typed_flag
 from riata._tables.read.pieces import FramePiece, ReadOptions, readable, to_polars
 from riata._tables.read.source import Source, open_source
 
 NameList = str | Iterable[str] | None
+PairList = str | Iterable[str | Sequence[str]] | None
 Values = str | float | Iterable[str | float] | None
 Codes = Values | Mapping[str, Values]
 
@@ -66,6 +69,8 @@ def roles_of(
     force: NameList = None,
     increasing: NameList = None,
     decreasing: NameList = None,
+    curve: NameList = None,
+    interact: PairList = None,
 ) -> Roles:
     """Return the role of each column, from lists given as sequences or as text with commas."""
     if group is not None and time is not None:
@@ -89,6 +94,8 @@ def roles_of(
         force=column_names(source, force),
         increasing=column_names(source, increasing),
         decreasing=column_names(source, decreasing),
+        curve=column_names(source, curve),
+        interact=_pairs(source, interact),
     )
     return roles if features is None else replace(roles, features=column_names(source, features))
 
@@ -97,6 +104,52 @@ def column_names(source: Source, names: NameList) -> tuple[str, ...]:
     """Return each name once. Text is split at commas, unless it is itself a column's name."""
     lists = ([text] if text in source.columns else _split(text) for text in _texts(names))
     return tuple(dict.fromkeys(name for names in lists for name in names))
+
+
+def _pairs(source: Source, given: PairList) -> tuple[tuple[Side, Side], ...]:
+    """Return each pair once, from text such as "A:B,C:D" or from pairs of names."""
+    pairs: dict[frozenset[Side], tuple[Side, Side]] = {}
+    for each in [given] if isinstance(given, str) else given or ():
+        if isinstance(each, str):
+            texts = [each] if _readings(source, each) else _split(each)
+            named = [_two_names(source, text) for text in texts]
+        elif isinstance(each, Sequence) and len(each) == 2:
+            named = [(str(each[0]), str(each[1]))]
+        else:
+            raise OptionError(f'interact takes pairs such as "A:B" or ("A", "B"), not {each!r}.')
+        for names in named:
+            first, second = (_side(source, name) or Side(source.find(name)) for name in names)
+            if first == second:
+                raise OptionError(
+                    f"--interact pairs {quoted(first.name)} with itself. For a bend, use --curve."
+                )
+            pairs.setdefault(frozenset((first, second)), (first, second))
+    return tuple(pairs.values())
+
+
+def _two_names(source: Source, text: str) -> tuple[str, str]:
+    """Split A:B. Either name may hold a colon of its own."""
+    readings, flag = _readings(source, text), typed_flag("--interact", text)
+    if len(readings) > 1:
+        raise OptionError(f"{flag} could be split at more than one colon. Rename a column.")
+    if not readings and text.count(":") != 1:
+        raise OptionError(f"{flag} must name two columns of the table, as A:B.")
+    first, _, second = text.partition(":")
+    return readings[0] if readings else (first, second)
+
+
+def _readings(source: Source, text: str) -> list[tuple[str, str]]:
+    splits = ((text[: colon.start()], text[colon.end() :]) for colon in re.finditer(":", text))
+    return [names for names in splits if all(_side(source, name) for name in names)]
+
+
+def _side(source: Source, name: str) -> Side | None:
+    """Return the column that has this name, or the cycle of one, as in "when:hour"."""
+    if (column := source.names.find(name)) is not None:
+        return Side(column)
+    date, _, cycle = name.rpartition(":")
+    column = source.names.find(date) if cycle in CYCLES else None
+    return None if column is None else Side(column, cycle)
 
 
 def _missing_codes(source: Source, missing: Codes) -> tuple[str, ...]:

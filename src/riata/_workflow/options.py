@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from riata._runtime.errors import OptionError
+from riata._tables.flexible_terms import Side
 
 LOSSES = ("squared", "logistic", "multinomial", "poisson", "gamma", "tweedie", "huber", "cox")
 PENALTIES = ("lasso", "elastic-net", "ridge")
@@ -83,11 +84,14 @@ class FitOptions:
     relax: bool = False
     adaptive: bool = False
     whole_columns: bool = False
+    flexible: bool = False
     power: float | None = None
     # Columns, as the table spells them.
     force: tuple[str, ...] = ()
     increasing: tuple[str, ...] = ()
     decreasing: tuple[str, ...] = ()
+    curve: tuple[str, ...] = ()
+    interact: tuple[tuple[Side, Side], ...] = ()
 
     def __post_init__(self) -> None:
         _require_among("--rule", self.rule, RULES)
@@ -103,6 +107,10 @@ class FitOptions:
         _require(
             self.power is None or (isinstance(self.power, Real) and 1 <= self.power <= 2),
             "--power must be a number from 1, which is Poisson's loss, to 2, which is the Gamma.",
+        )
+        _require(
+            not (self.flexible and self.folds == "loo"),
+            "--flexible chooses its terms again in each fold, so it needs a number of --folds.",
         )
         self._check_penalty()
         if self.whole_columns:

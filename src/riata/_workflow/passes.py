@@ -4,12 +4,14 @@ In memory, streamed from files and on a cluster differ only in where the executo
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from riata._executors.base import TABLE_PACKAGES, Executor, Result
+from riata._runtime.arrays import Mask
 from riata._runtime.progress import Advance, Progress
+from riata._tables.codings import TableCoding
 from riata._tables.encode.training_rows import TrainingBatch, training_batches
 from riata._tables.learn.learned_table import LearnedTable
 from riata._tables.learn.roles import Roles
@@ -23,7 +25,8 @@ Read = Callable[..., Iterator[TrainingBatch]]
 class Table:
     """A source whose columns have been learned, ready for further passes.
 
-    Once its batches are `stored`, a pass goes over those, and parses nothing.
+    Once its batches are `stored`, a pass goes over those, and parses nothing. If its terms were
+    chosen from the rows, `barred` marks those that each of `FoldPlan.training_sets` did not choose.
     """
 
     source: Source
@@ -31,11 +34,21 @@ class Table:
     executor: Executor
     progress: Progress
     stored: Sequence[Iterable[TrainingBatch]] | None = None
+    barred: Mask | None = None
 
     @classmethod
     def learn(cls, source: Source, roles: Roles, executor: Executor, progress: Progress) -> "Table":
         """Make the first pass, which learns what each column means."""
         return cls(source, learn_table(source, roles, executor, progress), executor, progress)
+
+    def recoded(self, coding: TableCoding, barred: Mask) -> "Table":
+        """Return the same rows with other terms."""
+        return replace(self, learned=replace(self.learned, coding=coding), barred=barred)
+
+    def barred_in(self, splits: Sequence[tuple[list[int], list[int]]]) -> Mask | None:
+        """Return the terms that are barred from the fit to all the rows, and then to each split."""
+        sets = [0, *(1 + part for _, (part,) in splits)]
+        return None if self.barred is None else self.barred[sets]
 
     def merge(self, label: str, function: Callable[[TrainingBatch], Result]) -> Result:
         """Return the sum of `function` over every batch of rows that have a target."""

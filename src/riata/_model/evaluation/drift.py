@@ -14,6 +14,7 @@ import numpy as np
 
 from riata._model.assessment import Drift
 from riata._model.fitted import TableModel
+from riata._model.formula import term_means
 from riata._runtime.arrays import Floats
 from riata._runtime.numerals import number
 from riata._tables.codings import (
@@ -48,7 +49,7 @@ def find_drift(model: TableModel, columns: Mapping[str, ColumnSums]) -> tuple[Dr
     tests = sum(3 + len(columns[coding.name].counts) for coding in codings)
     least_evidence = -NormalDist().inv_cdf(FALSE_ALARMS / (2 * max(tests, 1)))
     coefs = np.array([output.coefficients for output in model.outputs])
-    found = []
+    found, means = [], term_means(model)
     for coding in codings:
         old, new = ColumnSums.in_training(coding, model.rows_used), columns[coding.name]
         terms = model.coding.slices[coding.name]
@@ -58,7 +59,7 @@ def find_drift(model: TableModel, columns: Mapping[str, ColumnSums]) -> tuple[Dr
             if change.evidence >= least_evidence and change.distance >= SMALLEST_DISTANCE
         ]
         if changes:
-            effects = coefs[:, terms] @ (new.term_means(coding) - old.term_means(coding))
+            effects = coefs[:, terms] @ (new.term_means(coding) - means[terms])
             found.append(_drift(model, coding.name, changes, effects))
     return tuple(sorted(found, key=lambda drift: (-abs(drift.effect), -drift.distance)))
 

@@ -77,7 +77,8 @@ class Request:
             types |= dict.fromkeys(["lower", "upper"], pl.Float64)
         types |= dict.fromkeys(map(survival_name, self.times), pl.Float64)
         if self.explain:
-            explained = [*self.model.kept_columns, *self.offset_names.values()]
+            pairs = (pair.name for pair in self.model.coding.pairs)
+            explained = [*self.model.kept_columns, *pairs, *self.offset_names.values()]
             types |= dict.fromkeys(["base", *map(effect_name, explained)], pl.Float64)
         return pl.Schema(types)
 

@@ -2,17 +2,17 @@
 
 With m the training mean of the terms, b + x.w = (b + m.w) + sum over columns of (x - m).w on the
 column's own terms. The first part is the base, and each of the others is a column's effect.
+A pair counts as one more column.
 """
 
 import numpy as np
 
 from riata._model.fitted import TableModel
-from riata._model.formula import coefficient_arrays
+from riata._model.formula import coefficient_arrays, term_means
 from riata._model.limits import dense_columns
 from riata._model.predictor import Predicted
 from riata._runtime.arrays import Floats, Indices, Matrix
 from riata._tables.codings import TableCoding
-from riata._tables.encode.column_sums import training_means
 
 # Effects that miss the linear value by no more than this were not limited, only rounded.
 ROUNDING = 1e-10
@@ -26,15 +26,15 @@ class Explainer:
     def __init__(self, model: TableModel, coding: TableCoding) -> None:
         self._model, self._columns = model, list(coding.slices)
         coefs, intercepts = coefficient_arrays(model, coding.terms)
-        means = training_means(coding.used, model.rows_used)
-        self._owners = np.repeat(np.arange(len(coding.used)), [len(c.terms) for c in coding.used])
+        sizes = [terms.stop - terms.start for terms in coding.slices.values()]
+        self._owners = np.repeat(np.arange(len(sizes)), sizes)
+        means = term_means(model)[[model.coding.places[term] for term in coding.terms]]
         self._centres = self._by_column(coefs * means)
         self._bases = intercepts + self._centres.sum(axis=1)
 
         # Under limits a number never counts as beyond its utmost range, so those are kept apart.
         utmost = model.limits.utmost if model.limits else {}
-        place = {term: j for j, term in enumerate(coding.terms)}
-        self._numbers = np.array([place[term] for term in utmost], dtype=np.intp)
+        self._numbers = np.array([coding.places[term] for term in utmost], dtype=np.intp)
         self._utmost = np.array(list(utmost.values())).reshape(-1, 2).T
         self._slopes = coefs[0, self._numbers]
         self._coefs = coefs

@@ -1,7 +1,7 @@
 """A caller's penalty, as it falls on every entry of Newton's method."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -44,6 +44,8 @@ class EntryPenalty:
         An output that is not present stays at 0. So does the likeliest class, in shared columns.
         """
         own, penalty, n_outputs = self.walker.sets[place], self._stated, self.walker.loss._n_outputs
+        if place and penalty.by_fold:  # The sets that follow the first are its folds.
+            penalty = replace(self, penalty=penalty.in_fold(place - 1))._stated
         (l1, l2, lower, upper), norms = penalty.parts(own, 1.0)
         if place:
             ratios = own.scales / self.walker.sets[0].scales

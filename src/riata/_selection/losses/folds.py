@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -142,7 +143,8 @@ class FoldsInTurn(LossFolds):
                 problem = LossProblem(
                     HeldArrays(self._training(fold)), whole.loss, whole.fit_intercept
                 )
-            (path,) = problem.solve(candidate.settings, candidate.alphas)
+            own = candidate if fold is None else candidate.in_fold(fold)
+            (path,) = problem.solve(own.settings, own.alphas)
             if self.on_path:
                 self.on_path()
             return path
@@ -207,7 +209,11 @@ class FoldsInPasses(LossFolds):
         return np.asarray(self._of_usable)
 
     def _paths(self, candidate: Candidate) -> tuple[Fits, dict[int, Fits]]:
-        path, *others = self.whole.solve(candidate.settings, candidate.alphas)
+        settings, penalty = candidate.settings, candidate.settings.penalty
+        if penalty.by_fold and len(self.usable) < self.n_folds:
+            by_fold = tuple(map(penalty.in_fold, self.usable))
+            settings = replace(settings, penalty=replace(penalty, by_fold=by_fold))
+        path, *others = self.whole.solve(settings, candidate.alphas)
         return path, dict(zip(self.usable, others, strict=True))
 
     def _sums(self, measure: Measure, paths: dict[int, Fits]) -> Floats:

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from riata._runtime.arrays import Floats
 
-from ..codings import SECONDS_PER_YEAR, CategoricalCoding, DateCoding, UsedCoding
+from ..codings import SECONDS_PER_YEAR, CategoricalCoding, DateCoding, TableCoding, UsedCoding
+from ..parse.dates import cycle_values
 from ..parse.levels import MISSING, UNSEEN
+from .design_matrix import build_design
 
 # Beyond this a square overflows.
 LARGEST_DEVIATION = 1e140
@@ -21,7 +23,8 @@ MONTHS = 12
 class ColumnSums:
     """One column, as sums that merge. `counts` are of its levels, or of the twelve months.
 
-    The two sums are over the cells that have a value, less the training mean.
+    The two sums are over the cells that have a value, less the training mean. Those do not give the
+    means of a flexible column's terms, so it has the sum of each in `terms`.
     """
 
     rows: int
@@ -30,6 +33,7 @@ class ColumnSums:
     novel: int = 0  # Rows with an unseen level, or a value outside the training range.
     deviations: float = 0.0
     squares: float = 0.0
+    terms: Floats | float = 0.0
 
     @classmethod
     def of(cls, coding: UsedCoding, cells: NDArray[Any]) -> "ColumnSums":
@@ -40,12 +44,14 @@ class ColumnSums:
             return cls(len(cells), absent, counts, unseen)
         values, counts = cells[np.isfinite(cells)], np.zeros(0, dtype=np.int64)
         if isinstance(coding, DateCoding):
-            months = values.astype(np.int64).astype("datetime64[s]").astype("datetime64[M]")
-            counts = np.bincount(months.astype(np.int64) % MONTHS, minlength=MONTHS)
+            counts = np.bincount(cycle_values("month", values) - 1, minlength=MONTHS)
         outside = int(np.sum((values < coding.low) | (values > coding.high)))
         centred = (values - coding.fill).clip(-LARGEST_DEVIATION, LARGEST_DEVIATION)
         sums = float(centred.sum()), float(centred @ centred)
-        return cls(len(cells), len(cells) - len(values), counts, outside, *sums)
+        terms = 0.0
+        if coding.is_flexible:
+            terms = build_design(TableCoding((coding,)), [cells], len(cells)).sum(axis=0)
+        return cls(len(cells), len(cells) - len(values), counts, outside, *sums, terms)
 
     @classmethod
     def in_training(cls, coding: UsedCoding, rows: int) -> "ColumnSums":
@@ -67,6 +73,8 @@ class ColumnSums:
 
     def term_means(self, coding: UsedCoding) -> Floats:
         """Return the mean of each of the column's terms."""
+        if coding.is_flexible:
+            return np.asarray(self.terms / self.rows)
         shares = self.counts / self.rows
         if isinstance(coding, CategoricalCoding):
             means = list(shares[len(coding.levels) - len(coding.coded_levels) :])
@@ -79,6 +87,6 @@ class ColumnSums:
 
 
 def training_means(codings: Iterable[UsedCoding], rows: int) -> Floats:
-    """Return the mean of each of the columns' terms in training, whatever the rows' weights."""
+    """Return the mean of each of some straight columns' terms, whatever the rows' weights."""
     means = [ColumnSums.in_training(coding, rows).term_means(coding) for coding in codings]
     return np.concatenate([np.empty(0), *means])

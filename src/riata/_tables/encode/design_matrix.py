@@ -11,25 +11,35 @@ from numpy.typing import NDArray
 from riata._runtime.arrays import Floats, Indices, Matrix
 from riata._runtime.threads import parallel_map
 
-from ..codings import SECONDS_PER_YEAR, CategoricalCoding, DateCoding, TableCoding, UsedCoding
+from ..codings import (
+    SECONDS_PER_YEAR,
+    CategoricalCoding,
+    DateCoding,
+    NumericCoding,
+    TableCoding,
+    UsedCoding,
+)
+from ..parse.dates import cycle_values
 from ..parse.levels import MISSING, read_levels
 from ..parse.values import read_values
 from ..read.pieces import batch_rows
+from .curves_and_pairs import fill_products, ramp_values
 
 # Some of a column's terms: one term's values or, for `count` dummies, which one each row has
-# (negative for none).
-TermBlock = tuple[NDArray[Any], int | None]
+# (negative for none). Ramps have only their count, since they follow from the first term.
+TermBlock = tuple[NDArray[Any] | None, int | None]
 
 # With fewer rows a column's time goes to Python, which threads cannot share.
 THREADED_ROWS = 20_000
 # The most that a column stores in a row of a sparse design: a date's trend, month and indicator.
 _STORED_TERMS = 3
+_LONGEST_CYCLE = 24
 
 
-def design_slices(frame: pl.DataFrame, coding: TableCoding) -> Iterator[pl.DataFrame]:
-    """Cut a batch so that the dummies do not make its design much larger than itself."""
-    rows = batch_rows(_STORED_TERMS * len(coding.used) if coding.sparse else len(coding.terms))
-    yield from frame.iter_slices(rows)
+def design_rows(coding: TableCoding, is_sparse: bool) -> int:
+    """Return the rows to take at once, so that a design is not much larger than a batch."""
+    stored = _STORED_TERMS * len(coding.used) + coding.stored_flexible_terms
+    return batch_rows(stored if is_sparse else len(coding.terms))
 
 
 def read_columns(frame: pl.DataFrame, table: TableCoding) -> list[Floats | NDArray[np.int32]]:
@@ -47,22 +57,28 @@ def build_design(
     columns: Sequence[NDArray[Any]],
     rows: int,
     order: Indices | None = None,
+    is_sparse: bool = False,
 ) -> Matrix:
     """Return rows x terms from the result of `read_columns`.
 
     Each column is put in `order` on its way, while it is in cache, which saves a copy of the whole.
     """
-    if coding.sparse:
-        X = sparse_design(coding, columns, rows)
-        return X if order is None else X[order]
+    if is_sparse or coding.sparse:
+        return sparse_design(
+            coding, columns if order is None else [c[order] for c in columns], rows
+        )
     X = np.empty((rows, len(coding.terms)), order="F")
 
     def fill(place: int) -> None:
         used = coding.used[place]
-        _write(_blocks(used, columns[place]), order, X[:, coding.slices[used.name]])
+        own = X[:, coding.slices[used.name]]
+        _write(_blocks(used, columns[place]), order, own)
+        if used.ramps:
+            own[:, 1 : 1 + len(used.ramps)] = ramp_values(used.ramps, own[:, 0])
 
     each = parallel_map if rows >= THREADED_ROWS else map
     list(each(fill, range(len(columns))))
+    fill_products(coding, X)
     return X
 
 
@@ -70,7 +86,9 @@ def _write(blocks: Iterator[TermBlock], order: Indices | None, X: Floats) -> Non
     """Fill X with the blocks' terms."""
     term = 0
     for cells, count in blocks:
-        if count is not None:
+        if cells is None:
+            pass
+        elif count is not None:
             cells = cells if order is None else cells[order]
             X[:, term : term + count] = 0.0
             present = np.flatnonzero(cells >= 0)
@@ -89,14 +107,27 @@ def sparse_design(coding: TableCoding, columns: Sequence[NDArray[Any]], rows: in
     blocks, width = chain.from_iterable(map(_blocks, coding.used, columns)), len(coding.terms)
     data, terms, term = [], [], 0
     for cells, count in blocks:
-        data.append(cells if count is None else cells >= 0)
-        terms.append(np.full(rows, term) if count is None else term + cells)
+        if cells is not None:
+            data.append(cells if count is None else cells >= 0)
+            terms.append(np.full(rows, term) if count is None else term + cells)
         term += 1 if count is None else count
     values = np.column_stack(data).astype(np.float64, copy=False)
     stored = values != 0
     starts = np.concatenate([[0], np.cumsum(stored.sum(axis=1))]).astype(np.int32)
     indices = np.column_stack(terms)[stored].astype(np.int32)
-    return sparse.csr_array((values[stored], indices, starts), shape=(rows, width))
+    entries = values[stored], indices, starts
+    if coding.is_flexible:
+        from .sparse_curves_and_pairs import with_ramps_and_products
+
+        entries = with_ramps_and_products(coding, entries)
+    return sparse.csr_array(entries, shape=(rows, width))
+
+
+def first_term(coding: NumericCoding | DateCoding, cells: Floats) -> Floats:
+    """Return the number, or the date's trend, of cells that are not missing."""
+    if isinstance(coding, DateCoding):
+        return (cells - coding.low) / SECONDS_PER_YEAR
+    return cells.clip(coding.low, coding.high) if coding.is_held else cells
 
 
 def _blocks(coding: UsedCoding, cells: NDArray[Any]) -> Iterator[TermBlock]:
@@ -107,17 +138,20 @@ def _blocks(coding: UsedCoding, cells: NDArray[Any]) -> Iterator[TermBlock]:
     else:
         absent = ~np.isfinite(cells)
         filled = np.where(absent, coding.fill, cells) if absent.any() else cells
+        yield first_term(coding, filled), None
+        yield None, len(coding.ramps)
         if isinstance(coding, DateCoding):
-            yield (filled - coding.low) / SECONDS_PER_YEAR, None
-            yield np.where(absent, -1, _month_dummies(coding, filled)), len(coding.coded_months)
-        else:
-            yield filled, None
+            for cycle, coded in coding.cycles.items():
+                if coded:
+                    yield (
+                        np.where(absent, -1, _dummies(coded, cycle_values(cycle, filled))),
+                        len(coded),
+                    )
     if coding.missing_rows:
         yield absent, None
 
 
-def _month_dummies(coding: DateCoding, seconds: Floats) -> NDArray[np.int64]:
-    dummy = np.full(12, -1)
-    dummy[[month - 1 for month in coding.coded_months]] = range(len(coding.coded_months))
-    months = seconds.astype(np.int64).astype("datetime64[s]").astype("datetime64[M]")
-    return dummy[months.astype(np.int64) % 12]
+def _dummies(coded: Sequence[int], values: Indices) -> NDArray[np.int64]:
+    dummy = np.full(_LONGEST_CYCLE, -1)
+    dummy[list(coded)] = range(len(coded))
+    return dummy[values]

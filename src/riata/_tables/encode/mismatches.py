@@ -38,7 +38,7 @@ _MESSAGES = {
         " 0.4. If these are percentages, add the sign."
     ),
     "minutes": "{column} is a bare number in {rows} ({cells}), read as minutes.",
-    "range": "{column} is far outside its training range, {span}, in {rows} ({cells}).",
+    "range": "{column} is far outside its training range, {span}, in {rows} ({cells}).{beyond}",
     # These are of the columns beside the features.
     "no-value": "{column} is missing or unreadable in {rows}, for which there is no prediction.",
     "negative-exposure": (
@@ -51,6 +51,7 @@ _MESSAGES = {
         " survival."
     ),
 }
+_FLAT = " Its curve is flat there. If it counts time, fit with it as --time, and it will carry on."
 
 
 class Mismatches:
@@ -149,6 +150,7 @@ def _message(kind: str, coding: UsedCoding, rows: int, cells: tuple[str, ...]) -
         what=what,
         span=span,
         remedy=remedy,
+        beyond=_FLAT if isinstance(coding, NumericCoding) and coding.is_held else "",
     )
 
 

@@ -20,7 +20,7 @@ from ..parse.dates import DAY_FIRST, MONTH_FIRST, SERIAL_DAYS, SERIAL_EPOCH
 from ..parse.numbers import COMMA, POINT
 from ..read.pieces import ReadOptions
 from ..read.source import Source, open_source, without_header
-from .design_matrix import build_design, design_slices, read_columns
+from .design_matrix import build_design, design_rows, read_columns
 from .file_styles import FileStyle, NewFile
 from .mismatches import Mismatches, find_mismatches
 
@@ -76,7 +76,7 @@ class NewRows:
             new_file = NewFile(file, self.coding, found)
             for frame, style in new_file.styled_batches(self.categories, notes):
                 styles[file.name] = style
-                for part in design_slices(frame, self.coding):
+                for part in frame.iter_slices(design_rows(self.coding, self.coding.sparse)):
                     yield self._batch(part, style, mismatches)
         if source.paths and not styles:
             raise DataError(f"{source.name} has a header but no rows.")
@@ -97,7 +97,7 @@ class NewRows:
         for (role, (own, _)), used in zip(self.beside.items(), style.codings[width:], strict=True):
             written[role] = frame.get_column(own).alias(used.name)
             kinds = () if own in checked else _GUESSES
-            alone = replace(self.coding, columns=(used,))
+            alone = replace(self.coding, columns=(used,), pairs=())
             (beside[role],) = _read([written[role]], alone, partial(mismatches.add, only=kinds))
             checked.add(own)
         cells = {raw.name: column for raw, column in zip(raws, columns, strict=True)}
@@ -161,7 +161,8 @@ def open_for_prediction(
     every = (*coding.used, *beside.values())
     levelled = {c.name for c in every} - {c.name for c in every if c.kind != "categorical"}
     categories = frozenset(filter(None, map(source.names.find, levelled)))
-    return NewRows(source, replace(coding, columns=kept), columns, others, categories)
+    pairs = tuple(pair for pair in coding.pairs if set(pair.columns) <= set(names))
+    return NewRows(source, replace(coding, columns=kept, pairs=pairs), columns, others, categories)
 
 
 def _lacks_names(source: Source, coding: TableCoding) -> bool:

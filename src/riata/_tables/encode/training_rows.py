@@ -15,7 +15,7 @@ from ..parse.levels import group_hashes
 from ..parse.targets import read_target
 from ..parse.values import read_values
 from ..read.pieces import Piece
-from .design_matrix import build_design, design_slices, read_columns
+from .design_matrix import build_design, design_rows, read_columns
 from .outcome_values import read_offsets, read_spells
 
 
@@ -39,7 +39,8 @@ class TrainingBatch:
 
     def design(self, order: Indices | None = None) -> Matrix:
         """Return rows x terms, with the rows in `order` if that is given."""
-        return build_design(self.coding, self.columns, len(self.y), order)
+        coding = self.coding
+        return build_design(coding, self.columns, len(self.y), order, coding.sparse_in_training)
 
 
 def training_batches(
@@ -55,7 +56,7 @@ def training_batches(
         return None if column is None else read_values(frame, [column], ())[0].copy()
 
     for batch in piece.batches(list(dict.fromkeys(names))):
-        for frame in design_slices(batch, coding):
+        for frame in batch.iter_slices(design_rows(coding, coding.sparse_in_training)):
             y = read_target(frame, outcome, coding.missing)
             present = np.isfinite(y)
             if not present.all():

@@ -57,6 +57,14 @@ class LearnedTable:
     groups: NDArray[np.uint64] | None = None
     loss: str = "squared"  # The one that was asked for, or else the one that the target calls for.
 
+    @property
+    def n_outputs(self) -> int:
+        """The linear values of a row: one for each class of a multinomial model, and else one."""
+        target = self.outcome.target
+        if self.loss == "multinomial" and isinstance(target, CategoricalCoding):
+            return len(target.levels)
+        return 1
+
 
 def conclude(profile: Profile, source: Source, roles: Roles) -> LearnedTable:
     """Decide what every column means, given the profile of all the source's pieces in order."""
@@ -68,7 +76,7 @@ def conclude(profile: Profile, source: Source, roles: Roles) -> LearnedTable:
     width = len(source.columns) if source.options.no_header else None
     newly_read = any(_is_newly_read(column, source, roles) for column in codings)
     coding = TableCoding(tuple(codings), roles.missing, source.separator, width, newly_read)
-    _check_penalty_lists(coding, roles)
+    _check_term_lists(coding, roles)
     _check_terms(coding, source, roles, notes)
 
     loss = loss_for(outcome, roles.loss)
@@ -119,10 +127,10 @@ def _is_newly_read(coding: Coding, source: Source, roles: Roles) -> bool:
     return (coding.name, coding.kind) in source.newly_read
 
 
-def _check_penalty_lists(coding: TableCoding, roles: Roles) -> None:
-    """Raise unless each column that is forced in, or given a direction, has terms to suit."""
+def _check_term_lists(coding: TableCoding, roles: Roles) -> None:
+    """Raise unless each column of which something is asked has terms to suit."""
     columns = {column.name: column for column in coding.columns}
-    for flag, names in roles.penalty_lists.items():
+    for flag, names in roles.term_lists.items():
         for name in names:
             column = columns.get(name, IgnoredCoding(name, "has no values"))
             if isinstance(column, IgnoredCoding):
@@ -131,7 +139,7 @@ def _check_penalty_lists(coding: TableCoding, roles: Roles) -> None:
                     f" it. Take it out of {flag}."
                 )
             has_order = not isinstance(column, CategoricalCoding) or len(column.levels) <= 2
-            if flag != "--force" and not has_order:
+            if flag in ("--increasing", "--decreasing") and not has_order:
                 raise DataError(
                     f"{quoted(name)} is in {flag}, but has more than two levels, which have no"
                     f" order. Write it as numbers, or take it out of {flag}."
@@ -149,6 +157,16 @@ def _check_terms(coding: TableCoding, source: Source, roles: Roles, notes: list[
         )
         raise DataError(
             f"{source.name} has no column to predict the target from.{''.join(reasons)} {advice}"
+        )
+    check_distinct_terms(coding)
+
+
+def check_distinct_terms(coding: TableCoding) -> None:
+    """Raise if two terms would share a name, or a pair would have a column's or another's."""
+    name, copies = Counter(each.name for each in (*coding.used, *coding.pairs)).most_common(1)[0]
+    if copies > 1:
+        raise DataError(
+            f"{quoted(name)} names a pair, and a column or another pair. Rename a column."
         )
     term, copies = Counter(coding.terms).most_common(1)[0]
     if copies > 1:

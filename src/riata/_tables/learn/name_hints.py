@@ -4,6 +4,7 @@ import re
 
 _CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "postalcode", "plz", "fips", "code", "邮编"}
 _DATE_WORDS = {"date", "day", "time", "datetime", "timestamp", "datum", "fecha", "日期"}
+_YEAR_WORDS = {"year", "yr", "jahr", "año", "année", "年", "年份"}
 _DURATION_WORDS = {"duration", "elapsed", "took", "taken", "spent", "length", "runtime", "wait"}
 # The last word of a name such as "Row", "Sr. No." or "column_1".
 _INDEX_WORDS = {
@@ -41,6 +42,10 @@ def _words(name: str) -> list[str]:
 
 def names_a_date(name: str) -> bool:
     return not _DATE_WORDS.isdisjoint(_words(name))
+
+
+def names_a_year(name: str) -> bool:
+    return not _YEAR_WORDS.isdisjoint(_words(name))
 
 
 def names_a_duration(name: str) -> bool:

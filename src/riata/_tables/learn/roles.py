@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import combinations, product
+from itertools import chain, combinations, product
 
+from ..flexible_terms import Side
 from ..messages import DataError, quoted
 from ..parse.cells import NO_LABEL
 from ..read.source import Source
@@ -17,7 +18,6 @@ _OUTCOME_PARTS = {
     "start": "the start times",
     "strata": "the strata",
 }
-_PENALTY_LISTS = ("force", "increasing", "decreasing")
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,8 @@ class Roles:
     force: tuple[str, ...] = ()
     increasing: tuple[str, ...] = ()
     decreasing: tuple[str, ...] = ()
+    curve: tuple[str, ...] = ()
+    interact: tuple[tuple[Side, Side], ...] = ()  # As the source spells them.
     target_is_text: bool = False  # The first pass finds this out, if there is no `loss`.
 
     @property
@@ -65,15 +67,20 @@ class Roles:
         return {part: name for part, name in names.items() if name is not None}
 
     @property
-    def penalty_lists(self) -> dict[str, tuple[str, ...]]:
-        """The columns that are forced in or given a direction, by their flags."""
-        return {f"--{name}": getattr(self, name) for name in _PENALTY_LISTS}
+    def term_lists(self) -> dict[str, tuple[str, ...]]:
+        """The columns of whose terms something is asked, by their flags."""
+        return {
+            "--force": self.force,
+            "--increasing": self.increasing,
+            "--decreasing": self.decreasing,
+            "--curve": self.curve,
+            "--interact": tuple(side.column for sides in self.interact for side in sides),
+        }
 
     @property
     def asked_for(self) -> tuple[str, ...]:
         """The columns that the user has named as features, in one way or another."""
-        named = (*(self.features or ()), *self.force, *self.increasing, *self.decreasing)
-        return tuple(dict.fromkeys(named))
+        return tuple(dict.fromkeys(chain(self.features or (), *self.term_lists.values())))
 
     def resolved(self, source: Source) -> "Roles":
         """Return these roles with each name as the source spells it, having checked them."""
@@ -103,6 +110,7 @@ class Roles:
             force=find_all(self.force),
             increasing=find_all(self.increasing),
             decreasing=find_all(self.decreasing),
+            curve=find_all(self.curve),
             missing=tuple(code for code, pair in codes.items() if pair is None),
             column_missing=(*self.column_missing, *filter(None, codes.values())),
         )
@@ -126,7 +134,7 @@ class Roles:
             "--group": (self.group,),
             "--time": (self.time,),
             **parts,
-            **self.penalty_lists,
+            **self.term_lists,
         }
         for flag, names in named.items():
             if self.target in names:
@@ -135,8 +143,9 @@ class Roles:
         clashes = [
             *combinations(parts, 2),
             *product(parts, ["--features"]),
-            *product([*parts, "--exclude", "--weight", "--group"], self.penalty_lists),
-            ("--increasing", "--decreasing"),
+            *product([*parts, "--exclude", "--weight", "--group"], self.term_lists),
+            # A pair could turn a direction round.
+            *combinations(["--increasing", "--decreasing", "--interact"], 2),
         ]
         for first, second in clashes:
             if both := [name for name in named[first] if name and name in named[second]]:

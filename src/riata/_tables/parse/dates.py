@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 
+from riata._runtime.arrays import Floats, Indices
+
 DAY_FIRST, MONTH_FIRST, FIXED, TERSE = "dmy", "mdy", "date", "terse"
 DATE_STYLES = (DAY_FIRST, MONTH_FIRST, FIXED, TERSE)
 
@@ -146,6 +148,16 @@ def day_text(seconds: float) -> str:
 def year_of(seconds: float) -> int:
     """Return the year of seconds since 1970."""
     return 1970 + int(np.datetime64(int(seconds), "s").astype("datetime64[Y]").astype(int))
+
+
+def cycle_values(cycle: str, seconds: Floats) -> Indices:
+    """Return the "month" (1 to 12), "weekday" (1 is Monday) or "hour" of seconds since 1970."""
+    whole = seconds.astype(np.int64)
+    if cycle == "hour":
+        return whole // 3_600 % 24
+    if cycle == "weekday":
+        return (whole // 86_400 + 3) % 7 + 1  # 1970 began on a Thursday.
+    return whole.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12 + 1
 
 
 def month_of(seconds: pl.Expr) -> pl.Expr:

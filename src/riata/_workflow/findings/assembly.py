@@ -26,6 +26,7 @@ from riata._workflow.findings.explanation import (
     score_notes,
 )
 from riata._workflow.findings.shared_terms import shared_term_notes
+from riata._workflow.flexible.hint import BendCheck
 from riata._workflow.fold_data import FoldData
 from riata._workflow.fold_plan import fold_column
 from riata._workflow.options import FitOptions
@@ -60,7 +61,7 @@ def model_of(
     ]
     contrast = main_contrast(coefs, scales)
     notes += collinearity_notes(coding, design, contrast, importance)
-    if options.whole_columns:
+    if options.whole_columns and not coding.is_flexible:
         notes += shared_term_notes(coding, design, contrast)
     limits = None
     if target.link.needs_limits:
@@ -152,12 +153,17 @@ def validated(
     """Return the model with all that its held-out rows say of it."""
     winner, sample = contest.winner, contest.held_out.sample
     offsets = sample.offsets if learned.outcome.exposure or learned.outcome.offset else None
+    bends = []
+    if not options.flexible:
+        check, probes = BendCheck.of(learned, options.seed), contest.held_out.probes
+        bends = check.notes(probes, learned.coding, model.target, winner)
     return replace(
         model,
         notes=(
             *(note for note in model.notes if note.kind == "loss"),
             *score_notes(contest.errors, winner, model),
             *contest.notes,
+            *bends,
             *(note for note in model.notes if note.kind != "loss"),
             *contest.remarks,
         ),

@@ -37,7 +37,7 @@ def collinearity_notes(
 ) -> list[Note]:
     """Return a note on each group of opposed columns. `importance` has the largest first."""
     used = {column.name: column for column in coding.used}
-    leading = list(importance)[:MOST_COLUMNS]
+    leading = [name for name in importance if name in used][:MOST_COLUMNS]
     terms = {name: _kept_terms(coding, used[name], coefs) for name in leading}
     names = [name for name in leading if len(terms[name])]
     if len(names) < 2:
@@ -47,17 +47,22 @@ def collinearity_notes(
     for group in _opposed_groups(correlations, min(MOST_PARTS, design.n_rows // ROWS_PER_PART)):
         members = [names[place] for place in group]
         of_values = None
-        if len(members) == 2 and all(used[name].kind != "categorical" for name in members):
+        if len(members) == 2 and all(_is_a_line(used[name]) for name in members):
             signs = np.sign([coefs[terms[name][0]] for name in members])
             of_values = float(correlations[group[0], group[1]] * signs.prod())
         notes.append(Note("correlated", members[0], _message(members, of_values)))
     return notes
 
 
+def _is_a_line(column: UsedCoding) -> bool:
+    return not (isinstance(column, CategoricalCoding) or column.ramps)
+
+
 def _kept_terms(coding: TableCoding, column: UsedCoding, coefs: Floats) -> Indices:
-    """Return the non-zero terms among a category's levels, or of a number's or a date's slope."""
+    """Return the non-zero terms among a category's levels, or of a number's or a date's curve."""
     start = coding.slices[column.name].start
-    count = len(column.coded_levels) if isinstance(column, CategoricalCoding) else 1
+    is_category = isinstance(column, CategoricalCoding)
+    count = len(column.terms) - bool(column.missing_rows) if is_category else 1 + len(column.ramps)
     return np.asarray(start + np.flatnonzero(coefs[start : start + count]))
 
 

@@ -11,7 +11,7 @@ from riata._model.scoring.ranking import plotted
 from riata._path import Fits
 from riata._response.families import Family, Kind
 from riata._response.metrics import ACCURACY, AUC, CONCORDANCE, R2
-from riata._runtime.arrays import Floats
+from riata._runtime.arrays import Floats, Indices
 from riata._runtime.decompositions import eigh
 from riata._tables.codings import TableCoding
 from riata._tables.messages import Note, listed
@@ -39,13 +39,22 @@ def importance_of(
     coding: TableCoding, coefs: Floats, scales: Floats, data: FoldData
 ) -> dict[str, float]:
     """Return each column's share of the sum of their spreads. `coefs` is outputs x terms."""
-    spreads = {name: _spread(terms, coefs, scales, data) for name, terms in coding.slices.items()}
+    return shares_of(
+        {
+            name: spread_of_terms(at, coefs[:, at], scales, data)
+            for name, at in coding.slices.items()
+        }
+    )
+
+
+def shares_of(spreads: dict[str, float]) -> dict[str, float]:
+    """Return each spread as a share of their sum, the largest first."""
     total = sum(spreads.values()) or 1.0
     return {name: spreads[name] / total for name in sorted(spreads, key=lambda n: -spreads[n])}
 
 
-def _spread(terms: slice, coefs: Floats, scales: Floats, data: FoldData) -> float:
-    """Return the standard deviation of what some terms add to the linear value.
+def spread_of_terms(terms: slice | Indices, coefs: Floats, scales: Floats, data: FoldData) -> float:
+    """Return the standard deviation of what some terms add, given their own `coefs`.
 
     What they add to every class alike changes no probability.
     """
@@ -55,10 +64,7 @@ def _spread(terms: slice, coefs: Floats, scales: Floats, data: FoldData) -> floa
             return data.spread(terms, own)
         return float(np.abs(own) @ scales[terms])
 
-    by_output = coefs[:, terms]
-    if len(by_output) > 1:
-        by_output = by_output - by_output.mean(axis=0)
-    return math.hypot(*map(of_output, by_output))
+    return math.hypot(*map(of_output, coefs - coefs.mean(axis=0) if len(coefs) > 1 else coefs))
 
 
 def main_contrast(coefs: Floats, scales: Floats) -> Floats:
@@ -84,7 +90,9 @@ def leading_paths(
         ranked = sorted(enters, key=lambda name: (-model.importance[name], -enters[name]))
         names = tuple(ranked[:PLOTTED_TERMS])
         slices = [coding.slices[name] for name in names]
-        effects = np.array([[_spread(at, fit, scales, data) for at in slices] for fit in coefs])
+        effects = np.array(
+            [[spread_of_terms(at, fit[:, at], scales, data) for at in slices] for fit in coefs]
+        )
     else:
         effects = (coefs * scales).reshape(len(coefs), -1)
         if len(model.outputs) > 1:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -51,18 +52,23 @@ def stability_of(
     alpha = sparsest.alpha
     if sparsest.curve:
         alpha = _alpha_for_halves(sparsest.curve, noise(sparsest), design, model, penalty)
-    candidate = candidate._replace(alphas=np.array([alpha]))
+    # The halves choose among the terms that all the rows proposed.
+    settings = replace(candidate.settings, penalty=replace(penalty, by_fold=()))
+    candidate = Candidate(settings, np.array([alpha]), candidate.target)
     choices = kept_by_halves(candidate, PAIRS, options.seed)
     slices = model.coding.slices
     kept = np.column_stack([choices[:, terms].any(axis=1) for terms in slices.values()])
+    by_name, columns = dict(zip(slices, kept.T, strict=True)), model.coding.by_name
+    for pair in model.coding.pairs:  # A column is used wherever its pair is.
+        by_name |= {name: by_name[name] | by_name[pair.name] for name in pair.columns}
     if model.solution.whole_columns:
-        pairs = whole_stand_ins(model, design, kept)
+        found = whole_stand_ins(model, design, kept)
     else:
-        pairs = stand_ins(design, choices, slices)
+        found = stand_ins(design, choices, {name: slices[name] for name in columns})
     return Stability(
         len(choices),
-        dict(zip(slices, kept.mean(axis=0).tolist(), strict=True)),
-        tuple((pair.first, pair.second) for pair in pairs),
+        {name: float(halves.mean()) for name, halves in by_name.items()},
+        tuple((a, b) for a, b, _ in found if a in columns and b in columns),
     )
 
 
@@ -79,7 +85,7 @@ def _alpha_for_halves(
     varying = design.scales[~design.constant]
     count = len(varying)
     if model.solution.whole_columns:
-        count, variance = len(model.coding.used), variance * len(model.outputs)
+        count, variance = len(model.coding.slices), variance * len(model.outputs)
     unit = 1.0 if penalty.standardize else varying.max(initial=0.0)
     usual = float(np.sqrt(variance / (design.n_rows / 2)) * unit / penalty.l1_ratio)
     largest = usual * math.sqrt(2 * math.log(max(count, 2)))

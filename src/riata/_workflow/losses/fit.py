@@ -1,5 +1,7 @@
 """Code the rows once, choose by passes of Newton's method, score, and keep the fit of every row."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -10,23 +12,25 @@ from riata._model.fitted import TableModel, Target
 from riata._objective.losses import Cox
 from riata._path import Fits
 from riata._path.newton import LossProblem
+from riata._workflow.attempt import Attempt
 from riata._workflow.candidates import Finalist
 from riata._workflow.findings.assembly import is_the_scored_model, model_of, validated
+from riata._workflow.findings.purification import purified
 from riata._workflow.findings.stability import stability_of
-from riata._workflow.fold_plan import plan_folds
+from riata._workflow.fold_plan import FoldPlan
 from riata._workflow.losses.halves import kept_by_halves, residual_variance
 from riata._workflow.losses.hazards import with_hazards
 from riata._workflow.losses.model_choice import LossSearch
 from riata._workflow.losses.rows import table_rows
-from riata._workflow.losses.splits import keeping_small_strata_whole
 from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
 
 
-def fit_by_newton(table: Table, target: Target, options: FitOptions) -> TableModel:
-    """Return the model that the options ask for or, where they leave it open, the best."""
-    table = keeping_small_strata_whole(table)
-    with table_rows(table, plan_folds(table.learned, options), target, options) as rows:
+@contextmanager
+def attempt_by_newton(
+    plan: FoldPlan, target: Target, options: FitOptions, table: Table
+) -> Iterator[Attempt]:
+    with table_rows(table, plan, target, options) as rows:
         data, design = rows.data, design_of(rows.data.whole)
         search = LossSearch(rows, design, target, options)
         entries, loss = search.entries(), search.whole.loss
@@ -34,17 +38,24 @@ def fit_by_newton(table: Table, target: Target, options: FitOptions) -> TableMod
         chosen = contest.finalists[contest.winner] if contest else Finalist(entries[0])
         if chosen.path is None:
             chosen = replace(chosen, path=search.whole.solve(*chosen.entry.candidate[:2])[0])
-        fit = search.centred(_final_fit(search.whole, chosen, options))
-        model = model_of(table, data, design, chosen, fit, options)
-        if isinstance(loss, Cox):
-            assert rows.rows is not None
-            model = with_hazards(model, loss, rows.rows)
-        if contest is None or not is_the_scored_model(fit, options):
-            return model
-        halves, noise = partial(kept_by_halves, rows, loss), partial(residual_variance, rows, loss)
-        with search.stage("Refitting on halves"):
-            stability = stability_of(model, data, design, contest, options, halves, noise)
-    return validated(replace(model, stability=stability), table.learned, contest, options)
+
+        def finished() -> TableModel:
+            fit = search.centred(_final_fit(search.whole, chosen, options))
+            model = model_of(table, data, design, chosen, fit, options)
+            if isinstance(loss, Cox):
+                assert rows.rows is not None
+                model = with_hazards(model, loss, rows.rows)
+            if contest is not None and is_the_scored_model(fit, options):
+                halves = partial(kept_by_halves, rows, loss)
+                noise = partial(residual_variance, rows, loss)
+                with search.stage("Refitting on halves"):
+                    stability = stability_of(model, data, design, contest, options, halves, noise)
+                model = validated(
+                    replace(model, stability=stability), table.learned, contest, options
+                )
+            return purified(model, table.learned, data, design, options)
+
+        yield Attempt(table, design, contest, chosen, finished)
 
 
 def _final_fit(problem: LossProblem, chosen: Finalist, options: FitOptions) -> Fits:

@@ -68,6 +68,7 @@ class LossSearch:
         with self.stage("Fitting the intercept"):
             sample = rows.sample(target)
             self._splits, self._skipped = usable_splits(rows, sample.loss, target)
+            self._barred = rows.table.barred_in(self._splits)
             self._set_up(sample)
             self._null = next(self.holdout.trials([NULL_FIT], True)) if self.holdout else None
             null = self._null.path if self._null else self.whole.solve(*NULL_FIT[:2])[0]
@@ -82,7 +83,7 @@ class LossSearch:
     def _set_up(self, sample: Sample) -> None:
         rows, options, splits = self._rows, self._options, self._splits
         # Huber's delta comes from a fit of the first penalty: at the given alpha, or else at 0.
-        penalties = penalties_to_try(rows.table.learned, self._design, options, 1.0)
+        penalties = penalties_to_try(rows.table.learned, self._design, options, 1.0, self._barred)
         pilot = Settings(next(iter(penalties.values())))
         alphas = ALPHAS_PER_DECADE if options.alpha is None else [options.alpha]
         is_by_single_rows = options.folds == "loo" and self._design.n_rows > 1
@@ -105,7 +106,8 @@ class LossSearch:
         """Return what to try, simplest first."""
         learned, options, entries = self._rows.table.learned, self._options, []
         y_scale = self.target.delta or 1.0
-        for name, penalty in penalties_to_try(learned, self._design, options, y_scale).items():
+        penalties = penalties_to_try(learned, self._design, options, y_scale, self._barred)
+        for name, penalty in penalties.items():
             alphas = self._alphas(penalty)
             entries.append(Entry(name, self.target, Candidate(Settings(penalty), alphas)))
         return entries

@@ -14,7 +14,7 @@ from riata._arrays.training import Arrays, HeldArrays, Labels
 from riata._design import CentredMoments, Rows
 from riata._executors.base import Result
 from riata._model.fitted import Target
-from riata._objective.losses import Loss, Multinomial, Tweedie, loss_named
+from riata._objective.losses import Huber, Loss, Multinomial, Tweedie, loss_named
 from riata._path.newton.problem import MOST_ENTRIES, suits_passes
 from riata._runtime.arrays import Indices, Matrix
 from riata._runtime.memory import memory_limit
@@ -90,17 +90,22 @@ class TableRows(Arrays):
 
     def sample(self, target: Target) -> Sample:
         """Return these rows with their loss."""
-        loss: Loss | None
-        if target.loss == "multinomial":
-            loss = Multinomial(_n_classes=len(target.classes))
-        else:
-            loss = loss_named(target.loss) if target.power is None else Tweedie(target.power)
-        assert loss is not None
+        loss = loss_of(target)
         if self.rows is not None:
             loss = loss._for_weights(self.rows.kept_weights)
         return Sample(
             self, self, loss, np.array(target.classes, object) if target.classes else None
         )
+
+
+def loss_of(target: Target) -> Loss:
+    if target.loss == "multinomial":
+        return Multinomial(_n_classes=len(target.classes))
+    if target.delta is not None:
+        return Huber(target.delta)
+    loss = loss_named(target.loss) if target.power is None else Tweedie(target.power)
+    assert loss is not None
+    return loss
 
 
 def _rows(X: Matrix, beside: RowData | TrainingBatch) -> Rows:
@@ -135,8 +140,7 @@ def _holds_rows(table: Table, target: Target, options: FitOptions) -> bool:
     if needs_the_rows(table, options):
         return True
     learned, size = table.learned, row_bytes(table.learned)
-    n_outputs = len(target.classes) if target.loss == "multinomial" else 1
     # Passes need a Hessian of all the coefficients, where held rows need only the active ones.
-    is_wide = n_outputs * len(learned.coding.terms) > MOST_ENTRIES
+    is_wide = learned.n_outputs * len(learned.coding.terms) > MOST_ENTRIES
     can_hold = table.executor.shares_memory and size <= memory_limit()
     return can_hold and (is_wide or size <= MOST_HELD_BYTES)

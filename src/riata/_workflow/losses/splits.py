@@ -1,6 +1,5 @@
 """Which splits of a table another loss can learn from, and what to say of the rest."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,24 +12,8 @@ from riata._runtime.arrays import Floats, Indices
 from riata._selection.partition import PartSplit
 from riata._tables.messages import DataError, Note, quoted
 from riata._workflow.losses.rows import TableRows
-from riata._workflow.options import DEFAULT_FOLDS
-from riata._workflow.passes import Table
 
-# Dealing out strata of fewer rows than this would leave a fold hardly a pair to compare.
-SMALL_STRATUM = 2 * DEFAULT_FOLDS
 LACKS = {Kind.CLASSES: "only one class", Kind.AMOUNT: "only zeros", Kind.SURVIVAL: "no event"}
-
-
-def keeping_small_strata_whole(table: Table) -> Table:
-    """Return the table with its strata for groups, if they are many and small, as pairs are."""
-    learned, outcome = table.learned, table.learned.outcome
-    strata = outcome.strata
-    if strata is None or outcome.group or outcome.time:
-        return table
-    if not DEFAULT_FOLDS <= len(strata.levels) > learned.rows_used / SMALL_STRATUM:
-        return table
-    outcome = replace(outcome, group=strata.name, group_keeps_case=strata.keep_case)
-    return replace(table, learned=replace(learned, outcome=outcome))
 
 
 def usable_splits(

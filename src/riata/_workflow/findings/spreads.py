@@ -1,0 +1,41 @@
+"""Where the training rows lie, for the pictures of a flexible model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from riata._model.assessment import Numbers
+from riata._model.fitted import Spreads, TableModel
+from riata._model.scoring.ranking import plotted
+from riata._model.shapes import SideGrid
+from riata._runtime.arrays import Indices
+from riata._tables.codings import CategoricalCoding
+from riata._tables.flexible_terms import Pair, Side
+from riata._workflow.flexible.sample import SampledRows
+
+# Percentiles, but never so many that they would give back the column.
+MOST_QUANTILES, ROWS_PER_QUANTILE = 100, 5
+
+
+def with_spreads(model: TableModel, sample: SampledRows) -> TableModel:
+    """Return the model with the spread of each kept number and date, and of each pair."""
+    quantiles = {}
+    for name in model.kept_columns:
+        if not isinstance(model.coding.by_name[name], CategoricalCoding):
+            values = sample.values(Side(name))
+            if len(values := values[np.isfinite(values)]):
+                count = int(np.clip(len(values) // ROWS_PER_QUANTILE, 1, MOST_QUANTILES))
+                shares = np.linspace(0, 1, count + 1)
+                quantiles[name] = tuple(np.quantile(values, shares, method="nearest").tolist())
+    pairs = {pair.name: _shares(model, pair, sample) for pair in model.coding.pairs}
+    return replace(model, spreads=Spreads(quantiles, pairs))
+
+
+def _shares(model: TableModel, pair: Pair, sample: SampledRows) -> tuple[Numbers, ...]:
+    first, second = (SideGrid.of(model.coding, side) for side in pair.sides)
+    rows: Indices = first.nearest(sample.values(pair.first))
+    columns = second.nearest(sample.values(pair.second))
+    counts = np.zeros((first.size, second.size))
+    present = (rows >= 0) & (columns >= 0)
+    np.add.at(counts, (rows[present], columns[present]), 1 / len(rows))
+    return tuple(map(plotted, counts))

@@ -1,0 +1,193 @@
+"""The terms that a curve, a cycle of a date or a pair adds to a table's coding."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from riata._runtime.arrays import Indices
+from riata._tables.codings import (
+    CategoricalCoding,
+    DateCoding,
+    NumericCoding,
+    TableCoding,
+    UsedCoding,
+)
+from riata._tables.encode.curves_and_pairs import ramp_values
+from riata._tables.encode.design_matrix import first_term
+from riata._tables.flexible_terms import Pair, Ramp, Side
+from riata._tables.learn.learned_table import LearnedTable, check_distinct_terms
+from riata._tables.learn.name_hints import names_a_year
+from riata._tables.messages import Note, quoted
+from riata._workflow.flexible.knots import Distribution, Knots, TrendKnots
+from riata._workflow.flexible.sample import SampledRows
+from riata._workflow.options import FitOptions
+
+# On n rows a curve has 2 n^(1/3) segments, and each side of a pair 1.4 n^(1/4), up to these limits.
+# Those are the rates at which the best bins narrow, in one dimension and in two.
+MOST_SEGMENTS, MOST_PAIR_SEGMENTS, MOST_TREND_SEGMENTS = 64, 16, 24
+# A side has two long ramps beside its segments.
+MOST_PRODUCTS, MOST_ASKED_PRODUCTS = (MOST_PAIR_SEGMENTS + 2) ** 2, 2_000
+# A product that is not 0 in fewer rows than this can only learn their noise.
+FEWEST_ROWS_IN_A_PRODUCT = 10
+YEARS = (1800, 2200)
+
+
+@dataclass(frozen=True, eq=False)
+class Addition:
+    """Each of the `columns` has just the flexible terms that this needs of it."""
+
+    columns: tuple[UsedCoding, ...]
+    pair: Pair | None = None
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def terms(self) -> set[str]:
+        parts = (*self.columns, self.pair) if self.pair else self.columns
+        return {term for each in parts for term in each.terms}
+
+
+def with_additions(coding: TableCoding, additions: Iterable[Addition]) -> TableCoding:
+    """Return the coding with all their terms."""
+    columns, pairs = dict(coding.by_name), list(coding.pairs)
+    for addition in additions:
+        for column in addition.columns:
+            columns[column.name] = _merged(columns[column.name], column)
+        if addition.pair:
+            pairs.append(addition.pair)
+    coding = replace(coding.with_columns(*columns.values()), pairs=tuple(pairs))
+    check_distinct_terms(coding)
+    return coding
+
+
+def _merged(old: UsedCoding, new: UsedCoding) -> UsedCoding:
+    ramps = tuple(dict.fromkeys([*old.ramps, *new.ramps]))
+    if isinstance(old, NumericCoding) and isinstance(new, NumericCoding):
+        return replace(old, ramps=ramps, is_held=old.is_held or new.is_held)
+    if isinstance(old, DateCoding) and isinstance(new, DateCoding):
+        weekdays, hours = old.weekdays or new.weekdays, old.hours or new.hours
+        return replace(old, ramps=ramps, weekdays=weekdays, hours=hours)
+    return old
+
+
+class _Half(NamedTuple):
+    """A side with all its terms, and its column with them."""
+
+    column: UsedCoding
+    side: Side
+    marks: Any  # Sparse rows x terms, with 1 where a term is not 0.
+    has_levels: bool
+
+    def using(self, places: Indices) -> tuple[Side, list[int]]:
+        """Return the side without the levels that are not at these places, and the new places."""
+        if not self.has_levels:
+            return self.side, places.tolist()
+        used, new_places = np.unique(places, return_inverse=True)
+        return replace(
+            self.side, terms=tuple(self.side.terms[j] for j in used)
+        ), new_places.tolist()
+
+
+class Additions:
+    """Makes each addition from the sampled rows' columns. It never looks at the target."""
+
+    def __init__(self, learned: LearnedTable, sample: SampledRows, options: FitOptions) -> None:
+        self._sample, self._columns = sample, sample.coding.by_name
+        self._time = learned.outcome.time.name if learned.outcome.time else None
+        self._directed = {*options.increasing, *options.decreasing}
+        rows = learned.rows_used / learned.n_outputs
+        self._segments = int(np.clip(round(2 * rows ** (1 / 3)), 2, MOST_SEGMENTS))
+        self._pair_segments = int(np.clip(round(1.4 * rows ** (1 / 4)), 2, MOST_PAIR_SEGMENTS))
+
+    def has_levels(self, side: Side) -> bool:
+        return bool(side.cycle) or isinstance(self._columns[side.column], CategoricalCoding)
+
+    def count_values(self, side: Side) -> int:
+        return len(self._distribution(side).values)
+
+    def single(self, side: Side) -> Addition:
+        """Return a number's or a trend's curve, or the dummies of a date's cycle."""
+        if side.cycle:
+            return Addition((self._with_cycle(side),))
+        knots = self._knots(side)
+        ramps = knots.ramps()
+        if isinstance(knots, TrendKnots) and side.column in self._directed:
+            ramps += knots.steps()
+        return Addition((self._with_ramps(side, ramps),))
+
+    def pair(self, first: Side, second: Side, is_asked: bool = False) -> Addition:
+        """Return the products of the two sides' terms. Beside many levels, a number has few."""
+        sides, most = (first, second), MOST_ASKED_PRODUCTS if is_asked else MOST_PRODUCTS
+        levels = [self.count_values(side) for side in sides if self.has_levels(side)]
+        share = (self._pair_segments + 2) ** 2 // max([1, *levels]) - 2
+        segments = int(np.clip(share, 2, self._pair_segments))
+        one, other = (self._half(side, segments) for side in sides)
+        rows = (one.marks.T @ other.marks).tocsr().sorted_indices().tocoo()
+        enough = np.flatnonzero(rows.data >= (1 if is_asked else FEWEST_ROWS_IN_A_PRODUCT))
+        kept = np.sort(enough[np.argsort(-rows.data[enough], kind="stable")[:most]])
+        (first, firsts), (second, seconds) = one.using(rows.row[kept]), other.using(rows.col[kept])
+        pair = Pair(first, second, tuple(zip(firsts, seconds, strict=True)))
+        if len(kept) == len(enough):
+            return Addition((one.column, other.column), pair)
+        message = (
+            f"The pair {quoted(pair.name)} has terms for only the commonest {len(kept):,} of its "
+            f"{len(enough):,} combinations."
+        )
+        return Addition((one.column, other.column), pair, (Note("pair", pair.name, message),))
+
+    def _half(self, side: Side, segments: int) -> _Half:
+        column, values = self._columns[side.column], self._sample.values(side)
+        if isinstance(column, CategoricalCoding):
+            count, n_levels = len(column.coded_levels), len(column.levels)
+            terms, coded = column.terms[:count], np.arange(n_levels - count, n_levels)
+        elif side.cycle:
+            column = self._with_cycle(side)
+            terms, coded = column.cycle_terms(side.cycle), np.array(column.cycles[side.cycle])
+        else:
+            ramps = self._knots(side).coarse_ramps(segments)
+            column, marks = self._with_ramps(side, ramps), ramp_values(ramps, values) > 0
+            side = replace(side, terms=column.terms[1 : 1 + len(ramps)])
+            return _Half(column, side, sparse.csr_array(marks, dtype=np.int32), False)
+        rows = np.flatnonzero(np.isin(values, coded))
+        entries = np.ones(len(rows), np.int32), (rows, np.searchsorted(coded, values[rows]))
+        marks = sparse.csr_array(entries, shape=(len(values), len(terms)))
+        return _Half(column, replace(side, terms=terms), marks, True)
+
+    def _distribution(self, side: Side) -> Distribution:
+        return Distribution.of(self._sample.values(side))
+
+    def _ordered(self, side: Side) -> NumericCoding | DateCoding:
+        column = self._columns[side.column]
+        assert not isinstance(column, CategoricalCoding)
+        return column
+
+    def _is_time(self, column: NumericCoding | DateCoding) -> bool:
+        holds_years = (
+            names_a_year(column.name) and YEARS[0] <= column.low <= column.high <= YEARS[1]
+        )
+        return isinstance(column, DateCoding) or column.name == self._time or holds_years
+
+    def _knots(self, side: Side) -> Knots | TrendKnots:
+        column, cells = self._ordered(side), self._distribution(side)
+        low, high = first_term(column, np.array([column.low, column.high])).tolist()
+        if self._is_time(column):
+            return TrendKnots(cells, (low, high), min(self._segments, MOST_TREND_SEGMENTS))
+        return Knots(cells, (low, high), self._segments)
+
+    def _with_ramps(self, side: Side, ramps: tuple[Ramp, ...]) -> UsedCoding:
+        column = self._ordered(side)
+        if isinstance(column, DateCoding):
+            return replace(column, ramps=ramps)
+        return replace(column, ramps=ramps, is_held=not self._is_time(column))
+
+    def _with_cycle(self, side: Side) -> DateCoding:
+        column = self._columns[side.column]
+        assert isinstance(column, DateCoding)
+        seen = tuple(self._distribution(side).values.astype(int).tolist())
+        if side.cycle == "month":
+            return column
+        return (
+            replace(column, hours=seen) if side.cycle == "hour" else replace(column, weekdays=seen)
+        )

@@ -1,0 +1,101 @@
+"""The search of `--flexible`: straight terms, then curves, then pairs, each on the same folds."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
+
+import numpy as np
+
+from riata._model.fitted import Contender, TableModel
+from riata._tables.messages import Note
+from riata._workflow.attempt import Attempt
+from riata._workflow.contest import Contest
+from riata._workflow.flexible.additions import Additions, with_additions
+from riata._workflow.flexible.evidence import Witness
+from riata._workflow.flexible.proposals import Proposals, Proposer
+from riata._workflow.flexible.residuals import residual_table
+from riata._workflow.flexible.sample import SampledRows
+from riata._workflow.fold_plan import FoldPlan
+from riata._workflow.options import FitOptions
+from riata._workflow.passes import Table
+
+Attempting = Callable[[Table], AbstractContextManager[Attempt]]
+
+# More terms must remove this share of the error, and more than its standard error over the folds.
+SMALLEST_GAIN = 0.001
+NOTHING_FOUND = "--flexible found nothing that predicts held-out rows clearly better than {}."
+
+
+def best_flexible_model(
+    table: Table,
+    plan: FoldPlan,
+    sample: SampledRows,
+    maker: Additions,
+    attempting: Attempting,
+    options: FitOptions,
+) -> TableModel:
+    """Return the simplest of the three that no later one clearly beats."""
+    learned, sets = table.learned, plan.training_sets()
+    directed = frozenset((*options.increasing, *options.decreasing))
+    proposer = Proposer(learned.coding, sample, maker, directed, len(sets), learned.n_outputs)
+    proposals = Proposals([], np.zeros((len(sets), 0), dtype=bool))
+    rival = "the terms that were asked for" if learned.coding.is_flexible else "straight terms"
+    notes = [Note("flexible", None, NOTHING_FOUND.format(rival))]
+
+    def witness_of(attempt: Attempt) -> Witness:
+        linear = sample.linear(attempt.table.learned.coding, *attempt.coefficients)
+        residuals = residual_table(attempt.chosen.entry.target, linear, sample.answers)
+        return Witness(residuals, sample.parts, sets)
+
+    with ExitStack() as held:
+        best = held.enter_context(attempting(table))
+        if best.contest is None:
+            message = "--flexible needs held-out rows to choose by, and added no terms."
+            return _noted(best.model(), [Note("flexible", None, message)])
+        contenders: list[Contender] = list(best.contest.contenders())
+        witness, ranked = witness_of(best), best.ranked_columns()
+        for stage in ("curves", "pairs"):
+            with table.progress.stage(f"Looking for {stage}", None):
+                new = (
+                    proposer.curves(witness)
+                    if stage == "curves"
+                    else proposer.pairs(witness, ranked)
+                )
+            if not new:
+                continue
+            proposals += new
+            coding = with_additions(learned.coding, proposals.additions)
+            with ExitStack() as own:
+                wider = table.recoded(coding, proposals.barred(learned.coding, coding))
+                attempt = own.enter_context(attempting(wider))
+                assert attempt.contest is not None
+                contenders += attempt.contest.contenders(stage)
+                if stage == "curves":
+                    witness, ranked = witness_of(attempt), attempt.ranked_columns()
+                if _is_clearly_better(attempt.contest, best.contest):
+                    held.close()
+                    held.push(own.pop_all())
+                    best, notes = attempt, _notes_of(proposals)
+        model = best.model()
+    if model.validation:
+        model = replace(model, validation=replace(model.validation, contenders=tuple(contenders)))
+    return _noted(model, notes)
+
+
+def _is_clearly_better(new: Contest, old: Contest | None) -> bool:
+    assert old is not None
+    before = old.errors.deciding[old.winner]
+    gains = before - new.errors.deciding[new.winner]
+    error = gains.std(ddof=1) * np.sqrt(len(gains)) if len(gains) > 1 else 0.0
+    return bool(gains.sum() > max(error, SMALLEST_GAIN * before.sum()))
+
+
+def _notes_of(proposals: Proposals) -> list[Note]:
+    chosen = (
+        each for each, own in zip(proposals.additions, proposals.chosen[0], strict=True) if own
+    )
+    return [*(note for addition in chosen for note in addition.notes), *proposals.notes]
+
+
+def _noted(model: TableModel, notes: list[Note]) -> TableModel:
+    return replace(model, notes=(*model.notes, *notes))

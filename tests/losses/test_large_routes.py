@@ -7,6 +7,7 @@ from scipy import sparse
 import riata
 from riata._design.sparse_products import SparseProducts
 from riata._design.thin_products import product
+from riata._runtime.arrays import Factored
 from tests.losses.oracle import assert_optimal
 from tests.losses.routes import taking
 from tests.losses.samples import EVERY_LOSS, sample
@@ -66,7 +67,10 @@ def test_sparse_products_are_right_at_every_edge_of_their_tiles(n_models, index_
     dense = rng.normal(size=(200, 7)) * (rng.random((200, 7)) < 0.2)
     X, models, part = sparse.csr_array(dense), rng.normal(size=(n_models, 8)), slice(3, 170)
     X.indices, X.indptr = X.indices.astype(index_type), X.indptr.astype(index_type)
-    products, rows = SparseProducts(X, models), np.column_stack([dense, np.ones(200)])[part]
+    products, rows = (
+        SparseProducts(Factored(X), models),
+        np.column_stack([dense, np.ones(200)])[part],
+    )
     linear = products.linear(part)
     np.testing.assert_allclose(linear[:n_models], models @ rows.T, atol=1e-13)
     np.testing.assert_allclose(products.gradients(part, linear), models @ rows.T @ rows, atol=1e-11)

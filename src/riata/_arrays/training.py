@@ -41,6 +41,10 @@ class Arrays(ABC):
     def merge(self, function: Callable[..., Result], labels: Labels | None = None) -> Result:
         """Return the sum of `function(rows)` over the pieces, or of `function(rows, labels)`."""
 
+    def merge_packed(self, function: Callable[..., Result], labels: Labels | None = None) -> Result:
+        """Return the same, for a function that does not read a sparse X if the rows are packed."""
+        return self.merge(function, labels)
+
     @abstractmethod
     def moments(self) -> CentredMoments: ...
 

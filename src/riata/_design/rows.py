@@ -8,7 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, Mask, Matrix, slices
+from riata._runtime.arrays import (
+    CACHE_BLOCK_VALUES,
+    Factored,
+    Floats,
+    Indices,
+    Mask,
+    Matrix,
+    slices,
+)
 
 # Squares of values beyond this, summed over the rows, would overflow.
 LARGEST_VALUE = 1e100
@@ -29,7 +37,7 @@ class Rows:
     offsets: Floats | None = (
         None  # (rows, outputs) Added to the linear values; not for squared loss.
     )
-    packed: Any = None  # A dense X again as CSR, if it is mostly zeros. Only passes read it.
+    packed: Factored | None = None  # X again, if it is mostly zeros. Only passes read it.
 
     @classmethod
     def checked(cls, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "Rows":

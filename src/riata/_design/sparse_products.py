@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from riata._runtime.arrays import Floats
+from riata._runtime.arrays import Factored, Floats
 from riata._runtime.compiled import kernel
 from riata._runtime.tiles import SPARSE_VECTORS, WIDTH, gathered_tile, scattered_tile
 
@@ -42,10 +42,13 @@ def _scatter(
 
 
 class SparseProducts:
-    """For X in CSR form, and models as rows of slopes, each followed by an intercept."""
+    """For X less its shifts, and models as rows of slopes, each followed by an intercept."""
 
-    def __init__(self, X: Any, models: Floats) -> None:
-        self._X, self._count = X, len(models)
+    def __init__(self, X: Factored, models: Floats) -> None:
+        self._X, self._count, self._mixing = X.blends, len(models), None
+        if X.mixing is not None:
+            self._mixing = sparse.block_diag([X.mixing, [[1.0]]], format="csr")
+            models = (self._mixing @ models.T).T
         self._table = np.zeros((models.shape[1], -(-len(models) // TILE) * TILE))
         self._table[:, : len(models)] = models.T
 
@@ -56,13 +59,21 @@ class SparseProducts:
         return thin
 
     def gradients(self, part: slice, residuals: Floats) -> Floats:
-        """Return each model's products with the columns and with 1, given the shape of `linear`."""
+        """Return each model's products with the blends and with 1, given the shape of `linear`."""
         total, scratch = np.zeros((2, *self._table.shape))
         _scatter(total, scratch, residuals, *self._entries(part))
         return np.asarray(total.T[: self._count])
 
+    @property
+    def width(self) -> int:
+        return len(self._table)
+
+    def mixed(self, sums: Floats) -> Floats:
+        """Return products with the columns and 1, given rows of those with the blends and 1."""
+        return sums if self._mixing is None else np.ascontiguousarray(sums @ self._mixing)
+
     def with_ones(self, part: slice) -> Any:
-        """Return some rows of X, each with its 1."""
+        """Return the blends of some rows, each with its 1."""
         ones = sparse.csr_array(np.ones((part.stop - part.start, 1)))
         return sparse.hstack([sparse.csr_array(self._X[part]), ones], format="csr")
 

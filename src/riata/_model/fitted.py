@@ -197,7 +197,7 @@ class Spreads:
     """Where the training rows lie, for pictures.
 
     `quantiles` are evenly spaced from the least value to the greatest, of the first term of each
-    kept number and date. `pairs` has the share of the rows nearest each point of a pair's grid.
+    kept number and date. `pairs` has the share of the rows around each point of a pair's grid.
     """
 
     quantiles: dict[str, Numbers]

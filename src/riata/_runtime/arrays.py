@@ -1,6 +1,6 @@
 """Names for the array types that the layers pass around."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,14 @@ FEW_ROUNDINGS = 4 * EPSILON
 CACHE_BLOCK_VALUES = 1 << 16
 # A block of about this many (8 MB) bounds a temporary array, and still makes a large product.
 MEMORY_BLOCK_VALUES = 1 << 20
+
+
+class Factored(NamedTuple):
+    """A matrix as blends @ mixing + shifts. Both factors are CSR, and the first is the sparser."""
+
+    blends: Any
+    mixing: Any = None  # None if the blends are the matrix itself.
+    shifts: Floats | float = 0.0
 
 
 def slices(length: int, step: int) -> list[slice]:

@@ -261,7 +261,7 @@ class TableCoding:
 
     @property
     def sparse_in_training(self) -> bool:
-        """Prediction builds ramps and products densely, a few rows at a time, and spares Numba."""
+        """Prediction builds ramps and products densely, a few rows at a time, without SciPy."""
         return self.sparse or self.is_flexible
 
     @property

@@ -1,6 +1,6 @@
 """The terms that curves and pairs are made of. Each is a function of a row's straight terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # In a product, the place of the side that takes no part.
 ALONE = -1
@@ -70,3 +70,15 @@ class Pair:
         # ALONE finds the last of each.
         firsts, seconds = ((*side.terms, f"any {side.name}") for side in self.sides)
         return tuple(f"{firsts[i]} * {seconds[j]}" for i, j in self.products)
+
+    def __add__(self, other: "Pair") -> "Pair":
+        """Return the pair with the products of both, of which none is ALONE."""
+        first, second = (
+            replace(own, terms=tuple(dict.fromkeys(own.terms + theirs.terms)))
+            for own, theirs in zip(self.sides, other.sides, strict=True)
+        )
+        added = (
+            (first.terms.index(other.first.terms[i]), second.terms.index(other.second.terms[j]))
+            for i, j in other.products
+        )
+        return Pair(first, second, tuple(sorted({*self.products, *added})))

@@ -18,6 +18,7 @@ from riata._design import CentredMoments, Rows
 from riata._inference.halves import choices_by_halves
 from riata._model.fitted import Target
 from riata._runtime.arrays import Floats, Indices, Mask, Matrix
+from riata._runtime.memory import memory_limit, moment_bytes
 from riata._runtime.threads import parallel_map
 from riata._selection.folds import Folds, MomentFolds, folds_of
 from riata._selection.partition import PartMoments, PartSplit
@@ -161,13 +162,21 @@ def gather(
     table: Table, plan: FoldPlan, targets: tuple[Target, ...], options: FitOptions
 ) -> FoldData:
     """Make the pass, for the rows if the options need them or they serve better than moments."""
-    size = row_bytes(table.learned), len(table.learned.coding.terms), plan.n_parts
-    if needs_the_rows(table, options) or (
-        table.executor.shares_memory and worth_holding_rows(*size, options.alpha == 0)
-    ):
+    if needs_the_rows(table, options) or _rows_serve_better(table, plan, options):
         return gather_rows(table, plan, targets)
     refuse_moments_past_the_limit(table, plan.n_parts)
     return gather_moments(table, plan, targets)
+
+
+def _rows_serve_better(table: Table, plan: FoldPlan, options: FitOptions) -> bool:
+    """Ramps are so alike that on sparse rows a path takes twenty times as long as on moments."""
+    learned, is_unpenalised = table.learned, options.alpha == 0
+    n_terms, n_parts = len(learned.coding.terms), plan.n_parts
+    is_mostly_ramps = learned.coding.is_flexible and not learned.coding.sparse
+    if is_mostly_ramps and not is_unpenalised and moment_bytes(n_terms, n_parts) <= memory_limit():
+        return False
+    size = row_bytes(learned), n_terms, n_parts
+    return table.executor.shares_memory and worth_holding_rows(*size, is_unpenalised)
 
 
 def gather_moments(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) -> MomentData:

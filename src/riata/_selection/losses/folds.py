@@ -219,7 +219,7 @@ class FoldsInPasses(LossFolds):
     def _sums(self, measure: Measure, paths: dict[int, Fits]) -> Floats:
         fits = [paths[fold] for fold in self.usable]
         job = partial(_on_tests, measure, self.whole.loss, fits, self._tests)
-        return self.sample.for_scoring.merge(job, self._labels)
+        return self.sample.for_scoring.merge_packed(job, self._labels)
 
 
 def _part_totals(classes: Classes | None, n_parts: int, rows: Rows, labels: Indices) -> Floats:

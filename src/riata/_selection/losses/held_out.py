@@ -37,13 +37,18 @@ def linear_values(rows: Rows, chosen: Indices, fits: Fits) -> Iterator[tuple[Ind
     X, count = rows.X, len(fits.alphas)
     intercepts = fits.intercepts.reshape(-1, 1)
     values = fits.values.reshape(len(intercepts), len(fits.columns))
-    if sparse.issparse(X):
-        X, values = X[:, fits.columns].tocsr(), sparse.csr_array(values)
+    packed = rows.packed if sparse.issparse(X) else None
+    if packed and packed.mixing is not None:
+        intercepts = intercepts + (values @ np.take(packed.shifts, fits.columns))[:, None]
+        X, by_blend = packed.blends, np.ascontiguousarray(packed.mixing[:, fits.columns] @ values.T)
+    elif sparse.issparse(X):
+        X, by_blend = X[:, fits.columns].tocsr(), sparse.csr_array(values.T)
     for part in slices(len(chosen), MEMORY_BLOCK_VALUES // (len(intercepts) + len(fits.columns))):
         stop_if_cancelled()
         index = chosen[part]
         if sparse.issparse(X):
-            flat = (values @ X[index].T).toarray()
+            flat = (X[index] @ by_blend).T
+            flat = flat.toarray() if sparse.issparse(flat) else flat
         else:
             is_whole = len(fits.columns) == X.shape[1]
             flat = values @ (X[index] if is_whole else X[np.ix_(index, fits.columns)]).T

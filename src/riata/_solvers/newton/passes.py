@@ -7,7 +7,7 @@ of all the models. The blocks' results add up, across threads and across workers
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any, Protocol, TypeVar
 
@@ -20,7 +20,7 @@ from riata._design.sparse_products import SparseProducts
 from riata._design.thin_products import add_product, product
 from riata._objective.losses import Loss, Observed, Sums
 from riata._objective.losses.base import N_SUMS
-from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, Matrix, slices
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, Factored, Floats, Indices, Matrix, slices
 from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
 from riata._solvers.newton.goal import Point
 from riata._solvers.newton.gram import gram_of
@@ -52,6 +52,8 @@ class Pieces(Protocol):
 
     def merge(self, function: Callable[..., Result], labels: Any = None) -> Result: ...
 
+    def merge_packed(self, function: Callable[..., Result], labels: Any = None) -> Result: ...
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -64,10 +66,6 @@ class Layout:
     totals: Floats  # (sets,) Its weight.
     intercepts: Floats  # (sets, outputs) What its intercept entries are added to.
 
-    @cached_property
-    def has_far_columns(self) -> bool:
-        return bool((np.abs(self.centres) * self.inverse_scales > NEAR_ZERO).any())
-
 
 class Passes:
     def __init__(self, pieces: Pieces, labels: Any, layout: Layout) -> None:
@@ -75,7 +73,7 @@ class Passes:
 
     def points(self, sets: Sequence[int], betas: Sequence[Floats]) -> list[Point]:
         job = partial(_gradients, self.layout, np.array(sets, dtype=np.intp), np.array(betas))
-        table = self._pieces.merge(job, self._labels)
+        table = self._pieces.merge_packed(job, self._labels)
         return [
             Point(beta, row[:-N_SUMS].copy(), Sums(*row[-N_SUMS:].tolist()))
             for beta, row in zip(betas, table, strict=True)
@@ -86,7 +84,7 @@ class Passes:
         betas = np.array([request.point.beta for request in requests])
         dampings = [request.damping for request in requests]
         job = partial(_grams, self.layout, np.array(sets, dtype=np.intp), betas, dampings, share)
-        return self._pieces.merge(job, self._labels)
+        return self._pieces.merge_packed(job, self._labels)
 
 
 class _Piece:
@@ -94,14 +92,19 @@ class _Piece:
 
     def __init__(self, layout: Layout, rows: Rows, labels: Indices | None) -> None:
         self._layout, self._rows, self._labels = layout, rows, labels
-        self._X = X = rows.X.tocsr() if sparse.issparse(rows.X) else rows.X
+        X, packed = rows.X, rows.packed
+        if packed is None and sparse.issparse(X):
+            packed = Factored(X.tocsr())
         is_plain = isinstance(X, np.ndarray) and X.dtype == np.float64 and X.itemsize in X.strides
-        is_plain = sparse.issparse(X) or (is_plain and X.flags.aligned)
-        self._is_raw = is_plain and not layout.has_far_columns
+        self._X: Matrix | Factored = packed if sparse.issparse(X) else X
+        self._shifts = packed.shifts if packed and sparse.issparse(X) else 0.0
+        remaining = layout.centres - self._shifts
+        is_near = not (np.abs(remaining) * layout.inverse_scales > NEAR_ZERO).any()
+        self._is_raw = is_near and (sparse.issparse(X) or (is_plain and X.flags.aligned))
         # X as sparse rows, if it is at hand in that form and needs no centring.
-        self.packed = (X if sparse.issparse(X) else rows.packed) if self._is_raw else None
+        self.packed = packed if self._is_raw else None
         # The means that the blocks still have.
-        self.remaining = layout.centres if self._is_raw else np.zeros_like(layout.centres)
+        self.remaining = remaining if self._is_raw else np.zeros_like(remaining)
 
     def total(self, of_block: Callable[[slice], Floats], length: int, zero: Floats) -> Floats:
         """Sum a function of blocks of about this many rows."""
@@ -121,8 +124,12 @@ class _Piece:
         return reduce(add, parallel_map(of_run, runs)) if runs else zero
 
     def block(self, part: slice) -> Floats:
-        X = self._X[part].toarray() if sparse.issparse(self._X) else self._X[part]
-        return np.asarray(X if self._is_raw else X - self._layout.centres)
+        if isinstance(self._X, Factored):
+            blends, mixing, _ = self._X
+            X = (blends[part] if mixing is None else blends[part] @ mixing).toarray()
+        else:
+            X = self._X[part]
+        return np.asarray(X if self._is_raw else X - (self._layout.centres - self._shifts))
 
     def observed(self, part: slice) -> Observed:
         layout, rows, count = self._layout, self._rows, part.stop - part.start
@@ -182,22 +189,20 @@ def _gradients(
         sums = piece.observed(part).evaluate(piece.with_offsets(thin[: len(slopes)], part), sets)
         return np.hstack([products.gradients(part, thin).reshape(count, -1), sums])
 
-    zero = np.zeros((count, betas.shape[1] + N_SUMS))
     if piece.packed is None:
+        zero = np.zeros((count, betas.shape[1] + N_SUMS))
         result = piece.total(of_block, BLOCK_VALUES // (p + 4 * len(slopes)), zero)
+        table = result[:, :-N_SUMS].reshape(len(slopes), p + 1)
     else:
         products = SparseProducts(piece.packed, np.hstack([slopes, intercepts]))
-        result = piece.total(
-            partial(of_packed_block, products),
-            BLOCK_VALUES // (PACKED_WIDTH + 2 * len(slopes)),
-            zero,
-        )
-    table = result[:, :-N_SUMS].reshape(len(slopes), p + 1)
+        zero = np.zeros((count, layout.loss._n_outputs * products.width + N_SUMS))
+        length = BLOCK_VALUES // (PACKED_WIDTH + 2 * len(slopes))
+        result = piece.total(partial(of_packed_block, products), length, zero)
+        table = products.mixed(result[:, :-N_SUMS].reshape(len(slopes), -1))
     with np.errstate(over="ignore", invalid="ignore"):
         table[:, :p] -= np.outer(table[:, p], piece.remaining)
         table[:, :p] *= layout.inverse_scales
-    result[:, :-N_SUMS] = table.reshape(count, -1)
-    return result
+    return np.hstack([table.reshape(count, -1), result[:, -N_SUMS:]])
 
 
 def _grams(
@@ -217,6 +222,7 @@ def _grams(
     products = None
     if piece.packed is not None and size == p + 1:
         products = SparseProducts(piece.packed, np.hstack([slopes, intercepts]))
+        outputs = np.zeros(products.width, dtype=np.intp)
 
     def dense_rows(part: slice) -> tuple[Floats, Matrix]:
         block = piece.block(part)
@@ -242,19 +248,19 @@ def _grams(
 
     width = size if products is None else PACKED_WIDTH
     length = max(int(BLOCK_VALUES / (4 * width * share)), size)
-    result = piece.total(of_block, length, np.zeros((len(sets), size + 1, size)))
+    result = piece.total(of_block, length, np.zeros((len(sets), len(outputs) + 1, len(outputs))))
     if products is not None:
-        _centre(result, np.append(piece.remaining, 0.0))
+        means = np.append(piece.remaining, 0.0)
+        grams = (products.mixed(products.mixed(each[:-1]).T) for each in result)
+        result = np.array([_centred(gram, means) for gram in grams])
     factors = np.append(layout.inverse_scales, 1.0)[columns]
     result[:, :-1] *= factors * factors[:, None]
     result[:, -1] *= factors**2
     return result
 
 
-def _centre(results: Floats, means: Floats) -> None:
-    """Take the means from the columns of each `gram_of`, whose last entry is the intercept."""
-    for result in results:
-        gram = result[:-1]
-        gram -= np.outer(means, gram[-1])
-        gram -= np.outer(gram[:, -1], means)
-        result[-1] = np.maximum(gram.diagonal(), 0.0)
+def _centred(gram: Floats, means: Floats) -> Floats:
+    """Return a `gram_of` columns less their means, from the raw one. The intercept comes last."""
+    gram = gram - np.outer(means, gram[-1])
+    gram -= np.outer(gram[:, -1], means)
+    return np.vstack([gram, np.maximum(gram.diagonal(), 0.0)])

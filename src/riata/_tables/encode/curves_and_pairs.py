@@ -10,15 +10,10 @@ from ..codings import TableCoding
 from ..flexible_terms import ALONE, Pair, Ramp
 
 
-def ramp_table(ramps: Sequence[Ramp]) -> Floats:
-    """Return each ramp's start, its length with a sign, and its greatest value, as 3 x ramps."""
-    rows = [(ramp.start, ramp.end - ramp.start, np.inf if ramp.is_open else 1.0) for ramp in ramps]
-    return np.array(rows).reshape(-1, 3).T.copy()
-
-
 def ramp_values(ramps: Sequence[Ramp], values: Floats) -> Floats:
     """Return values x ramps."""
-    starts, lengths, tops = ramp_table(ramps)[..., None]
+    table = [(ramp.start, ramp.end - ramp.start, np.inf if ramp.is_open else 1) for ramp in ramps]
+    starts, lengths, tops = np.reshape(table, (-1, 3)).T[..., None]
     with np.errstate(over="ignore"):
         return np.asarray(((values - starts) / lengths).clip(0.0, tops).T)
 

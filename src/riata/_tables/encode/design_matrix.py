@@ -8,14 +8,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from riata._runtime.arrays import Floats, Indices, Matrix
+from riata._runtime.arrays import Factored, Floats, Indices, Matrix
 from riata._runtime.threads import parallel_map
 
 from ..codings import (
-    SECONDS_PER_YEAR,
     CategoricalCoding,
     DateCoding,
-    NumericCoding,
     TableCoding,
     UsedCoding,
 )
@@ -24,6 +22,7 @@ from ..parse.levels import MISSING, read_levels
 from ..parse.values import read_values
 from ..read.pieces import batch_rows
 from .curves_and_pairs import fill_products, ramp_values
+from .grids import first_term
 
 # Some of a column's terms: one term's values or, for `count` dummies, which one each row has
 # (negative for none). Ramps have only their count, since they follow from the first term.
@@ -34,12 +33,17 @@ THREADED_ROWS = 20_000
 # The most that a column stores in a row of a sparse design: a date's trend, month and indicator.
 _STORED_TERMS = 3
 _LONGEST_CYCLE = 24
+# With fewer rows in a batch, adding up its moments would cost more than taking them.
+_ROWS_PER_FLEXIBLE_TERM = 8
 
 
 def design_rows(coding: TableCoding, is_sparse: bool) -> int:
     """Return the rows to take at once, so that a design is not much larger than a batch."""
     stored = _STORED_TERMS * len(coding.used) + coding.stored_flexible_terms
-    return batch_rows(stored if is_sparse else len(coding.terms))
+    rows = batch_rows(stored if is_sparse else len(coding.terms))
+    if is_sparse and coding.is_flexible:
+        return max(rows, _ROWS_PER_FLEXIBLE_TERM * len(coding.terms))
+    return rows
 
 
 def read_columns(frame: pl.DataFrame, table: TableCoding) -> list[Floats | NDArray[np.int32]]:
@@ -102,6 +106,22 @@ def _write(blocks: Iterator[TermBlock], order: Indices | None, X: Floats) -> Non
 
 def sparse_design(coding: TableCoding, columns: Sequence[NDArray[Any]], rows: int) -> Matrix:
     """Return the same as a CSR array, however few the levels are."""
+    if not coding.is_flexible:
+        return _straight_terms(coding, columns, rows)
+    blends, mixing, _ = factored(coding, columns, rows)
+    return blends @ mixing
+
+
+def factored(
+    coding: TableCoding, columns: Sequence[NDArray[Any]], rows: int, is_centred: bool = False
+) -> Factored:
+    """Return the same as from `factored_design`."""
+    from .factored_design import factored_design
+
+    return factored_design(coding, columns, _straight_terms(coding, columns, rows), is_centred)
+
+
+def _straight_terms(coding: TableCoding, columns: Sequence[NDArray[Any]], rows: int) -> Matrix:
     from scipy import sparse
 
     blocks, width = chain.from_iterable(map(_blocks, coding.used, columns)), len(coding.terms)
@@ -115,19 +135,7 @@ def sparse_design(coding: TableCoding, columns: Sequence[NDArray[Any]], rows: in
     stored = values != 0
     starts = np.concatenate([[0], np.cumsum(stored.sum(axis=1))]).astype(np.int32)
     indices = np.column_stack(terms)[stored].astype(np.int32)
-    entries = values[stored], indices, starts
-    if coding.is_flexible:
-        from .sparse_curves_and_pairs import with_ramps_and_products
-
-        entries = with_ramps_and_products(coding, entries)
-    return sparse.csr_array(entries, shape=(rows, width))
-
-
-def first_term(coding: NumericCoding | DateCoding, cells: Floats) -> Floats:
-    """Return the number, or the date's trend, of cells that are not missing."""
-    if isinstance(coding, DateCoding):
-        return (cells - coding.low) / SECONDS_PER_YEAR
-    return cells.clip(coding.low, coding.high) if coding.is_held else cells
+    return sparse.csr_array((values[stored], indices, starts), shape=(rows, width))
 
 
 def _blocks(coding: UsedCoding, cells: NDArray[Any]) -> Iterator[TermBlock]:

@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from riata._runtime.arrays import Floats, Indices, Matrix
+from riata._runtime.arrays import Factored, Floats, Indices, Matrix
 
 from ..codings import DateCoding, NumericCoding, Outcome, TableCoding
 from ..parse.levels import group_hashes
 from ..parse.targets import read_target
 from ..parse.values import read_values
 from ..read.pieces import Piece
-from .design_matrix import build_design, design_rows, read_columns
+from .design_matrix import build_design, design_rows, factored, read_columns, sparse_design
 from .outcome_values import read_offsets, read_spells
 
 
@@ -41,6 +41,12 @@ class TrainingBatch:
         """Return rows x terms, with the rows in `order` if that is given."""
         coding = self.coding
         return build_design(coding, self.columns, len(self.y), order, coding.sparse_in_training)
+
+    def packed(self) -> Factored:
+        """Return the design in the form on which sums over the rows are quickest."""
+        if self.coding.is_flexible:
+            return factored(self.coding, self.columns, len(self.y), is_centred=True)
+        return Factored(sparse_design(self.coding, self.columns, len(self.y)))
 
 
 def training_batches(

@@ -1,15 +1,15 @@
 """Where the training rows lie, for the pictures of a flexible model."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from riata._model.assessment import Numbers
 from riata._model.fitted import Spreads, TableModel
 from riata._model.scoring.ranking import plotted
-from riata._model.shapes import SideGrid
-from riata._runtime.arrays import Indices
 from riata._tables.codings import CategoricalCoding
+from riata._tables.encode.grids import Grid
 from riata._tables.flexible_terms import Pair, Side
 from riata._workflow.flexible.sample import SampledRows
 
@@ -32,10 +32,10 @@ def with_spreads(model: TableModel, sample: SampledRows) -> TableModel:
 
 
 def _shares(model: TableModel, pair: Pair, sample: SampledRows) -> tuple[Numbers, ...]:
-    first, second = (SideGrid.of(model.coding, side) for side in pair.sides)
-    rows: Indices = first.nearest(sample.values(pair.first))
-    columns = second.nearest(sample.values(pair.second))
-    counts = np.zeros((first.size, second.size))
-    present = (rows >= 0) & (columns >= 0)
-    np.add.at(counts, (rows[present], columns[present]), 1 / len(rows))
+    grids = [Grid.of_side(model.coding, side) for side in pair.sides]
+    values = np.array([sample.values(side) for side in pair.sides])
+    present = values[:, np.isfinite(values).all(axis=0)]
+    counts = np.zeros([grid.size for grid in grids])
+    for (i, first), (j, second) in product(*map(Grid.blends, grids, present)):
+        np.add.at(counts, (i, j), first * second / values.shape[1])
     return tuple(map(plotted, counts))

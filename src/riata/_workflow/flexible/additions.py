@@ -1,7 +1,9 @@
 """The terms that a curve, a cycle of a date or a pair adds to a table's coding."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +18,7 @@ from riata._tables.codings import (
     UsedCoding,
 )
 from riata._tables.encode.curves_and_pairs import ramp_values
-from riata._tables.encode.design_matrix import first_term
+from riata._tables.encode.grids import first_term
 from riata._tables.flexible_terms import Pair, Ramp, Side
 from riata._tables.learn.learned_table import LearnedTable, check_distinct_terms
 from riata._tables.learn.name_hints import names_a_year
@@ -25,11 +27,12 @@ from riata._workflow.flexible.knots import Distribution, Knots, TrendKnots
 from riata._workflow.flexible.sample import SampledRows
 from riata._workflow.options import FitOptions
 
-# On n rows a curve has 2 n^(1/3) segments, and each side of a pair 1.4 n^(1/4), up to these limits.
-# Those are the rates at which the best bins narrow, in one dimension and in two.
-MOST_SEGMENTS, MOST_PAIR_SEGMENTS, MOST_TREND_SEGMENTS = 64, 16, 24
-# A side has two long ramps beside its segments.
-MOST_PRODUCTS, MOST_ASKED_PRODUCTS = (MOST_PAIR_SEGMENTS + 2) ** 2, 2_000
+# On n rows a curve has 2 n^(1/3) segments, and a pair at most 5 n^(1/2) terms. Those are the rates
+# at which the best bins narrow, in one dimension and in two.
+SEGMENTS_PER_CUBE_ROOT_ROW, PRODUCTS_PER_ROOT_ROW = 2, 5
+MOST_SEGMENTS, MOST_TREND_SEGMENTS = 64, 24
+PAIR_SIZES, MOST_ASKED_SIZE = (3, 6, 12, 24), 16
+PRODUCTS_OF_LEVELS, MOST_ASKED_PRODUCTS = 300, 2_000
 # A product that is not 0 in fewer rows than this can only learn their noise.
 FEWEST_ROWS_IN_A_PRODUCT = 10
 YEARS = (1800, 2200)
@@ -43,7 +46,7 @@ class Addition:
     pair: Pair | None = None
     notes: tuple[Note, ...] = ()
 
-    @property
+    @cached_property
     def terms(self) -> set[str]:
         parts = (*self.columns, self.pair) if self.pair else self.columns
         return {term for each in parts for term in each.terms}
@@ -51,15 +54,19 @@ class Addition:
 
 def with_additions(coding: TableCoding, additions: Iterable[Addition]) -> TableCoding:
     """Return the coding with all their terms."""
-    columns, pairs = dict(coding.by_name), list(coding.pairs)
+    columns, pairs = dict(coding.by_name), {_key(pair): pair for pair in coding.pairs}
     for addition in additions:
         for column in addition.columns:
             columns[column.name] = _merged(columns[column.name], column)
-        if addition.pair:
-            pairs.append(addition.pair)
-    coding = replace(coding.with_columns(*columns.values()), pairs=tuple(pairs))
+        if pair := addition.pair:
+            pairs[_key(pair)] = pairs[_key(pair)] + pair if _key(pair) in pairs else pair
+    coding = replace(coding.with_columns(*columns.values()), pairs=tuple(pairs.values()))
     check_distinct_terms(coding)
     return coding
+
+
+def _key(pair: Pair) -> tuple[str, str]:
+    return pair.first.name, pair.second.name
 
 
 def _merged(old: UsedCoding, new: UsedCoding) -> UsedCoding:
@@ -97,9 +104,9 @@ class Additions:
         self._sample, self._columns = sample, sample.coding.by_name
         self._time = learned.outcome.time.name if learned.outcome.time else None
         self._directed = {*options.increasing, *options.decreasing}
-        rows = learned.rows_used / learned.n_outputs
-        self._segments = int(np.clip(round(2 * rows ** (1 / 3)), 2, MOST_SEGMENTS))
-        self._pair_segments = int(np.clip(round(1.4 * rows ** (1 / 4)), 2, MOST_PAIR_SEGMENTS))
+        self._rows = learned.rows_used / learned.n_outputs
+        wanted = round(SEGMENTS_PER_CUBE_ROOT_ROW * self._rows ** (1 / 3))
+        self._segments = min(wanted, MOST_SEGMENTS)
 
     def has_levels(self, side: Side) -> bool:
         return bool(side.cycle) or isinstance(self._columns[side.column], CategoricalCoding)
@@ -117,12 +124,26 @@ class Additions:
             ramps += knots.steps()
         return Addition((self._with_ramps(side, ramps),))
 
-    def pair(self, first: Side, second: Side, is_asked: bool = False) -> Addition:
-        """Return the products of the two sides' terms. Beside many levels, a number has few."""
-        sides, most = (first, second), MOST_ASKED_PRODUCTS if is_asked else MOST_PRODUCTS
+    def pair_size(self, gain: float) -> int:
+        """Return the segments of a side, so that a pair has about as many terms as it can pay for.
+
+        Each takes about 1 of its `gain`, which is as in `Evidence.excess`. Few sizes are on offer,
+        so that the training sets mostly agree.
+        """
+        wanted = math.sqrt(min(max(gain, 1.0), PRODUCTS_PER_ROOT_ROW * math.sqrt(self._rows)))
+        return min(PAIR_SIZES, key=lambda size: abs(math.log(size / wanted)))
+
+    def pair(self, first: Side, second: Side, size: int | None = None) -> Addition:
+        """Return the products of the two sides' terms. Beside many levels, a number has few.
+
+        A pair of no given `size` was asked for, and has every product that some row shows.
+        """
+        sides, is_asked = (first, second), size is None
+        size = size or min(self.pair_size(math.inf), MOST_ASKED_SIZE)
+        room = (size + 2) ** 2  # A side has two long ramps beside its segments.
+        most = MOST_ASKED_PRODUCTS if is_asked else max(room, PRODUCTS_OF_LEVELS)
         levels = [self.count_values(side) for side in sides if self.has_levels(side)]
-        share = (self._pair_segments + 2) ** 2 // max([1, *levels]) - 2
-        segments = int(np.clip(share, 2, self._pair_segments))
+        segments = int(np.clip(room // max([1, *levels]) - 2, 2, size))
         one, other = (self._half(side, segments) for side in sides)
         rows = (one.marks.T @ other.marks).tocsr().sorted_indices().tocoo()
         enough = np.flatnonzero(rows.data >= (1 if is_asked else FEWEST_ROWS_IN_A_PRODUCT))

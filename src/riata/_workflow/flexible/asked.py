@@ -34,7 +34,7 @@ def with_asked_terms(learned: LearnedTable, maker: Additions, options: FitOption
                     "read as dates."
                 )
         varies = all(maker.count_values(side) > 1 for side in sides)
-        addition = maker.pair(*sides, is_asked=True) if varies else None
+        addition = maker.pair(*sides) if varies else None
         if addition and addition.pair and addition.pair.products:
             additions.append(addition)
             notes += addition.notes

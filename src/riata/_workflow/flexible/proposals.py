@@ -5,8 +5,9 @@ not. So a held-out row has no say in the terms that predict it.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import combinations
 from typing import TypeVar
@@ -38,22 +39,23 @@ LEAST_Z = 2.0
 
 @dataclass(frozen=True)
 class Proposals:
-    additions: list[Addition]
-    chosen: Mask  # (sets, additions) The first set is all the rows.
+    """For each addition, the training sets that chose it. The first set is all the rows."""
+
+    chosen: dict[Addition, Mask] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
 
-    def __bool__(self) -> bool:
-        return bool(self.chosen[0].any())
-
     def __add__(self, other: "Proposals") -> "Proposals":
-        chosen = np.hstack([self.chosen, other.chosen])
-        return Proposals(self.additions + other.additions, chosen, self.notes + other.notes)
+        return Proposals(self.chosen | other.chosen, self.notes + other.notes)
+
+    @property
+    def of_all_rows(self) -> list[Addition]:
+        return [addition for addition, sets in self.chosen.items() if sets[0]]
 
     def barred(self, base: TableCoding, coding: TableCoding) -> Mask:
         """Return sets x terms of `coding`, which is `base` with the additions."""
-        allowed = np.tile([term in base.places for term in coding.terms], (len(self.chosen), 1))
-        for addition, sets in zip(self.additions, self.chosen.T, strict=True):
-            allowed[np.ix_(sets, [coding.places[term] for term in addition.terms])] = True
+        allowed = np.array([[term in base.places for term in coding.terms]])
+        for addition, sets in self.chosen.items():
+            allowed = allowed | np.outer(sets, [term in addition.terms for term in coding.terms])
         return np.asarray(~allowed)
 
 
@@ -80,7 +82,8 @@ class Proposer:
                 and self.maker.count_values(side) >= FEWEST_VALUES_TO_BEND
             ):
                 evidence[side] = witness.of_curve(values)
-        return self._best(evidence, self.maker.single, MOST_CURVES, "curve")
+        made = cache(self.maker.single)
+        return self._best(evidence, lambda side, _: made(side), MOST_CURVES, "curve")
 
     def pairs(self, witness: Witness, ranked: Sequence[str]) -> Proposals:
         """Propose pairs among the columns, of which the first `ranked` matter most."""
@@ -98,8 +101,13 @@ class Proposer:
             for a, b in combinations(sides, 2)
             if taken.isdisjoint([Pair(a, b).name, Pair(b, a).name])
         }
-        best = self._best(evidence, lambda both: self.maker.pair(*both), MOST_PAIRS, "pair")
-        return Proposals(best.additions, best.chosen, (*notes, *best.notes))
+        made = cache(self.maker.pair)
+
+        def make(both: tuple[Side, Side], gain: float) -> Addition:
+            return made(*both, self.maker.pair_size(gain))
+
+        best = self._best(evidence, make, MOST_PAIRS, "pair")
+        return Proposals(best.chosen, (*notes, *best.notes))
 
     def _sides(self, names: Sequence[str]) -> list[Side]:
         """Return each of these columns, and each cycle of a date, that varies."""
@@ -119,30 +127,31 @@ class Proposer:
     def _best(
         self,
         evidence: dict[Subject, Evidence],
-        make: Callable[[Subject], Addition],
+        make: Callable[[Subject, float], Addition],
         most: int,
         noun: str,
     ) -> Proposals:
         """Let each set choose the subjects that gain most, among those that are beyond chance.
 
+        `make` gives a subject's terms for a gain, and the same object for the same terms.
         If the terms would be too many, every set chooses fewer. Dropping those that few sets chose
         would let the held-out rows vote.
         """
-        subjects, made = list(evidence), cache(make)
+        subjects = list(evidence)
         excess, z = np.reshape(list(evidence.values()), (-1, 2, self.n_sets)).transpose(1, 2, 0)
         is_clear = z > max(LEAST_Z, math.sqrt(2 * math.log(max(len(subjects), 1))))
         ranks = np.argsort(np.argsort(np.where(is_clear, -excess, np.inf), kind="stable"))
         for count in range(most, 0, -1):
-            chosen = is_clear & (ranks < count)
-            wanted = np.flatnonzero(chosen.any(axis=0))
-            additions = [made(subjects[place]) for place in wanted]
-            terms = set().union(*(each.terms for each in additions)).difference(self.base.terms)
+            chosen = defaultdict[Addition, Mask](lambda: np.zeros(self.n_sets, dtype=bool))
+            for each, place in np.argwhere(is_clear & (ranks < count)):
+                addition = make(subjects[place], excess[each, place])
+                if not addition.pair or addition.pair.products:
+                    chosen[addition][each] = True
+            terms = {term for each in chosen for term in each.terms}.difference(self.base.terms)
             if len(terms) * self.n_outputs <= MOST_NEW_COEFFICIENTS:
                 break
         notes: tuple[Note, ...] = ()
         if (clear := int(is_clear[0].sum())) > count:
             message = f"Of {counted(clear, noun)} that stood out, the strongest {count} were tried."
             notes = (Note("search", None, message),)
-        is_real = [not each.pair or bool(each.pair.products) for each in additions]
-        additions = [each for each, real in zip(additions, is_real, strict=True) if real]
-        return Proposals(additions, chosen[:, wanted[is_real]], notes)
+        return Proposals(dict(chosen), notes)

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riata._runtime.arrays import Floats, Indices, slices
-from riata._tables.codings import CategoricalCoding, TableCoding
-from riata._tables.encode.design_matrix import build_design, design_rows, first_term
+from riata._tables.codings import TableCoding
+from riata._tables.encode.design_matrix import build_design, design_rows
+from riata._tables.encode.grids import side_values
 from riata._tables.encode.training_rows import TrainingBatch
 from riata._tables.flexible_terms import Side
-from riata._tables.parse.dates import cycle_values
 from riata._workflow.answers import Answers
 from riata._workflow.fold_plan import FoldPlan, RowDraw
 from riata._workflow.passes import Table
@@ -33,14 +33,7 @@ class SampledRows:
     parts: Indices
 
     def values(self, side: Side) -> Floats:
-        """Return the first term, the level's place or the cycle's value, and NaN for none."""
-        column, cells = self.coding.by_name[side.column], self.cells[side.column]
-        if isinstance(column, CategoricalCoding):
-            return np.where(cells >= 0, cells, np.nan)
-        present = np.isfinite(cells)
-        filled = np.where(present, cells, column.fill)
-        values = cycle_values(side.cycle, filled) if side.cycle else first_term(column, filled)
-        return np.where(present, values, np.nan)
+        return side_values(self.coding.by_name[side.column], side.cycle, self.cells[side.column])
 
     def linear(self, coding: TableCoding, coefs: Floats, intercepts: Floats) -> Floats:
         """Return outputs x rows of a fit's linear values, with the offsets."""

@@ -38,7 +38,7 @@ def best_flexible_model(
     learned, sets = table.learned, plan.training_sets()
     directed = frozenset((*options.increasing, *options.decreasing))
     proposer = Proposer(learned.coding, sample, maker, directed, len(sets), learned.n_outputs)
-    proposals = Proposals([], np.zeros((len(sets), 0), dtype=bool))
+    proposals = Proposals()
     rival = "the terms that were asked for" if learned.coding.is_flexible else "straight terms"
     notes = [Note("flexible", None, NOTHING_FOUND.format(rival))]
 
@@ -61,10 +61,10 @@ def best_flexible_model(
                     if stage == "curves"
                     else proposer.pairs(witness, ranked)
                 )
-            if not new:
+            if not new.of_all_rows:
                 continue
             proposals += new
-            coding = with_additions(learned.coding, proposals.additions)
+            coding = with_additions(learned.coding, proposals.chosen)
             with ExitStack() as own:
                 wider = table.recoded(coding, proposals.barred(learned.coding, coding))
                 attempt = own.enter_context(attempting(wider))
@@ -91,10 +91,7 @@ def _is_clearly_better(new: Contest, old: Contest | None) -> bool:
 
 
 def _notes_of(proposals: Proposals) -> list[Note]:
-    chosen = (
-        each for each, own in zip(proposals.additions, proposals.chosen[0], strict=True) if own
-    )
-    return [*(note for addition in chosen for note in addition.notes), *proposals.notes]
+    return [*(note for each in proposals.of_all_rows for note in each.notes), *proposals.notes]
 
 
 def _noted(model: TableModel, notes: list[Note]) -> TableModel:

@@ -44,5 +44,5 @@ def _kept(fit: Fits) -> Mask:
 def residual_variance(rows: TableRows, loss: Loss, finalist: Finalist) -> float:
     assert finalist.path is not None
     fit = finalist.path.row(finalist.index)
-    squares, weight = rows.merge(partial(measured, squared_residuals, loss, fit))
+    squares, weight = rows.merge_packed(partial(measured, squared_residuals, loss, fit))
     return float(squares / weight)

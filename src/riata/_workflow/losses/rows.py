@@ -15,11 +15,10 @@ from riata._design import CentredMoments, Rows
 from riata._executors.base import Result
 from riata._model.fitted import Target
 from riata._objective.losses import Huber, Loss, Multinomial, Tweedie, loss_named
-from riata._path.newton.problem import MOST_ENTRIES, suits_passes
+from riata._path.newton.problem import MOST_ENTRIES, ROWS_PER_COLUMN, suits_passes
 from riata._runtime.arrays import Indices, Matrix
 from riata._runtime.memory import memory_limit
 from riata._selection.rows_or_moments import MOST_PARTS
-from riata._tables.encode.design_matrix import sparse_design
 from riata._tables.encode.training_rows import TrainingBatch
 from riata._workflow.fold_data import FoldData, RowData, gather_moments, gather_rows
 from riata._workflow.fold_plan import FoldPlan
@@ -37,6 +36,8 @@ from riata._workflow.stored_batches import in_memory, out_of_memory
 MOST_HELD_BYTES = 900e6
 # A stored entry costs a pass about as much as two dense ones.
 TERMS_PER_COLUMN_TO_PACK = 2.5
+# Passes over the factors of a flexible design are cheap, but each fit keeps a square of its terms.
+MOST_FLEXIBLE_TERMS, FEWEST_FLEXIBLE_ROWS = 3_000, 10_000
 
 
 class TableRows(Arrays):
@@ -49,17 +50,16 @@ class TableRows(Arrays):
         self.on_pass: Callable[[], None] | None = None
         self.rows, self.place, self.labels = None, table.executor.name, np.empty(0, dtype=np.intp)
         if isinstance(data, RowData):
-            self.rows, self.labels = _rows(data.X, data), data.parts
+            self.rows, self.labels = _rows(data.whole.X, data), data.parts
 
     def pack(self) -> None:
-        """Give held rows their sparse form too, if they are mostly dummies, for the passes."""
+        """Give held rows their sparse form too, if they are mostly zeros, for the passes."""
         coding = self.table.learned.coding
         is_mostly_zeros = len(coding.terms) >= TERMS_PER_COLUMN_TO_PACK * len(coding.used)
-        if self.rows is not None and is_mostly_zeros:
-            runs = self.table.total(
-                lambda batch: [sparse_design(coding, batch.columns, len(batch.y))]
-            )
-            self.rows = replace(self.rows, packed=sparse.vstack(runs, format="csr"))
+        if self.rows is not None and (is_mostly_zeros or coding.is_flexible):
+            runs = self.table.total(lambda batch: [batch.packed()])
+            blends = sparse.vstack([run.blends for run in runs], format="csr")
+            self.rows = replace(self.rows, packed=runs[0]._replace(blends=blends))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -67,12 +67,19 @@ class TableRows(Arrays):
         return learned.rows_used, len(learned.coding.terms)
 
     def merge(self, function: Callable[..., Result], labels: Labels | None = None) -> Result:
+        return self._merged(function, labels, False)
+
+    def merge_packed(self, function: Callable[..., Result], labels: Labels | None = None) -> Result:
+        return self._merged(function, labels, self.table.learned.coding.is_flexible)
+
+    def _merged(
+        self, function: Callable[..., Result], labels: Labels | None, packs: bool
+    ) -> Result:
         if self.rows is not None:
             total = HeldArrays(self.rows).merge(function, labels)
         else:
-            total = self.table.total(
-                partial(_of_batch, function, None if labels is None else self.plan)
-            )
+            plan = None if labels is None else self.plan
+            total = self.table.total(partial(_of_batch, function, plan, packs))
         if self.on_pass:
             self.on_pass()
         return total
@@ -86,7 +93,12 @@ class TableRows(Arrays):
 
     def suit_passes(self, loss: Loss, n_sets: int) -> bool:
         """Say whether so many training sets should share their passes over the rows."""
-        return self.rows is None or (n_sets <= MOST_PARTS and suits_passes(self, loss, n_sets))
+        if self.rows is None or n_sets > MOST_PARTS:
+            return self.rows is None
+        if self.table.learned.coding.is_flexible and loss._sums_over_rows and loss._n_outputs == 1:
+            n, p = self.shape
+            return p <= MOST_FLEXIBLE_TERMS and n >= max(ROWS_PER_COLUMN * p, FEWEST_FLEXIBLE_ROWS)
+        return suits_passes(self, loss, n_sets)
 
     def sample(self, target: Target) -> Sample:
         """Return these rows with their loss."""
@@ -113,8 +125,14 @@ def _rows(X: Matrix, beside: RowData | TrainingBatch) -> Rows:
     return rows if beside.offsets is None else replace(rows, offsets=beside.offsets[:, None])
 
 
-def _of_batch(function: Callable[..., Any], plan: FoldPlan | None, batch: TrainingBatch) -> Any:
-    rows = _rows(batch.design(), batch)
+def _of_batch(
+    function: Callable[..., Any], plan: FoldPlan | None, packs: bool, batch: TrainingBatch
+) -> Any:
+    if packs:
+        unread = sparse.csc_array((len(batch.y), len(batch.coding.terms)))
+        rows = replace(_rows(unread, batch), packed=batch.packed())
+    else:
+        rows = _rows(batch.design(), batch)
     return function(rows) if plan is None else function(rows, plan.parts(batch))
 
 
@@ -143,4 +161,5 @@ def _holds_rows(table: Table, target: Target, options: FitOptions) -> bool:
     # Passes need a Hessian of all the coefficients, where held rows need only the active ones.
     is_wide = learned.n_outputs * len(learned.coding.terms) > MOST_ENTRIES
     can_hold = table.executor.shares_memory and size <= memory_limit()
-    return can_hold and (is_wide or size <= MOST_HELD_BYTES)
+    # Ramps and products take longer to work out than a pass over them does.
+    return can_hold and (is_wide or learned.coding.is_flexible or size <= MOST_HELD_BYTES)

@@ -24,6 +24,12 @@ def row_bytes(learned: LearnedTable) -> int:
     return ROW_COPIES * learned.rows_used * (per_row + 2 * FLOAT_BYTES)
 
 
+def factor_bytes(learned: LearnedTable) -> int:
+    """Return the same for the factors of a flexible design: 3 entries a column, and 4 a pair."""
+    entries = 3 * len(learned.coding.used) + 4 * len(learned.coding.pairs)
+    return ROW_COPIES * learned.rows_used * SPARSE_ENTRY_BYTES * entries
+
+
 def refuse_rows_past_the_limit(table: Table, purpose: str, advice: str) -> None:
     """Refuse work that needs the rows in one process, when they cannot be there."""
     executor, learned = table.executor, table.learned

@@ -33,6 +33,8 @@ Result = TypeVar("Result")
 BLOCK_VALUES = 8 * CACHE_BLOCK_VALUES
 FEWEST_ROWS = 256
 PACKED_WIDTH = 16  # What a sparse row counts as.
+# With fewer sparse rows in a block, adding up its Hessian would cost more than taking it.
+SPARSE_ROWS_PER_ENTRY = 64
 RUNS_PER_THREAD = 8
 # Copying a value out of a block costs as much as this many multiplications.
 GATHER = 20
@@ -247,7 +249,8 @@ def _grams(
         return np.asarray(np.multiply(grams, (whole.stop - whole.start) / vectors.shape[1]))
 
     width = size if products is None else PACKED_WIDTH
-    length = max(int(BLOCK_VALUES / (4 * width * share)), size)
+    fewest = size if products is None else SPARSE_ROWS_PER_ENTRY * size
+    length = max(int(BLOCK_VALUES / (4 * width * share)), fewest)
     result = piece.total(of_block, length, np.zeros((len(sets), len(outputs) + 1, len(outputs))))
     if products is not None:
         means = np.append(piece.remaining, 0.0)

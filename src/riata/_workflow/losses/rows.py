@@ -16,13 +16,15 @@ from riata._executors.base import Result
 from riata._model.fitted import Target
 from riata._objective.losses import Huber, Loss, Multinomial, Tweedie, loss_named
 from riata._path.newton.problem import MOST_ENTRIES, ROWS_PER_COLUMN, suits_passes
-from riata._runtime.arrays import Indices, Matrix
-from riata._runtime.memory import memory_limit
+from riata._runtime.arrays import Factored, Indices, Matrix
+from riata._runtime.memory import memory_limit, moment_bytes
 from riata._selection.rows_or_moments import MOST_PARTS
 from riata._tables.encode.training_rows import TrainingBatch
+from riata._workflow.answers import Answers
 from riata._workflow.fold_data import FoldData, RowData, gather_moments, gather_rows
 from riata._workflow.fold_plan import FoldPlan
 from riata._workflow.memory import (
+    factor_bytes,
     needs_the_rows,
     refuse_moments_past_the_limit,
     refuse_rows_past_the_limit,
@@ -49,17 +51,23 @@ class TableRows(Arrays):
         self.table, self.plan, self.data = table, plan, data
         self.on_pass: Callable[[], None] | None = None
         self.rows, self.place, self.labels = None, table.executor.name, np.empty(0, dtype=np.intp)
+        self._factors: Rows | None = None
         if isinstance(data, RowData):
             self.rows, self.labels = _rows(data.whole.X, data), data.parts
 
     def pack(self) -> None:
-        """Give held rows their sparse form too, if they are mostly zeros, for the passes."""
+        """Give held rows their sparse form too, if they are mostly dummies, for the passes."""
         coding = self.table.learned.coding
         is_mostly_zeros = len(coding.terms) >= TERMS_PER_COLUMN_TO_PACK * len(coding.used)
-        if self.rows is not None and (is_mostly_zeros or coding.is_flexible):
-            runs = self.table.total(lambda batch: [batch.packed()])
-            blends = sparse.vstack([run.blends for run in runs], format="csr")
-            self.rows = replace(self.rows, packed=runs[0]._replace(blends=blends))
+        if self.rows is not None and is_mostly_zeros:
+            self.rows = replace(self.rows, packed=_joined(self.table.total(_packed)))
+
+    def hold_factors(self) -> None:
+        """Keep the factors of a flexible design, whose rows are not held, for all the passes."""
+        batches: list[TrainingBatch] = self.table.total(lambda batch: [batch])
+        packed = _joined([batch.packed() for batch in batches])
+        self._factors = _unread(packed, Answers.joined(list(map(Answers.of, batches))))
+        self.labels = np.concatenate(list(map(self.plan.parts, batches)))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -75,8 +83,9 @@ class TableRows(Arrays):
     def _merged(
         self, function: Callable[..., Result], labels: Labels | None, packs: bool
     ) -> Result:
-        if self.rows is not None:
-            total = HeldArrays(self.rows).merge(function, labels)
+        held = self._factors if packs and self._factors else self.rows
+        if held is not None:
+            total = HeldArrays(held).merge(function, labels)
         else:
             plan = None if labels is None else self.plan
             total = self.table.total(partial(_of_batch, function, plan, packs))
@@ -93,12 +102,7 @@ class TableRows(Arrays):
 
     def suit_passes(self, loss: Loss, n_sets: int) -> bool:
         """Say whether so many training sets should share their passes over the rows."""
-        if self.rows is None or n_sets > MOST_PARTS:
-            return self.rows is None
-        if self.table.learned.coding.is_flexible and loss._sums_over_rows and loss._n_outputs == 1:
-            n, p = self.shape
-            return p <= MOST_FLEXIBLE_TERMS and n >= max(ROWS_PER_COLUMN * p, FEWEST_FLEXIBLE_ROWS)
-        return suits_passes(self, loss, n_sets)
+        return self.rows is None or (n_sets <= MOST_PARTS and suits_passes(self, loss, n_sets))
 
     def sample(self, target: Target) -> Sample:
         """Return these rows with their loss."""
@@ -120,19 +124,29 @@ def loss_of(target: Target) -> Loss:
     return loss
 
 
-def _rows(X: Matrix, beside: RowData | TrainingBatch) -> Rows:
+def _rows(X: Matrix, beside: RowData | Answers | TrainingBatch) -> Rows:
     rows = Rows.checked(X, beside.y if beside.spells is None else beside.spells, beside.weights)
     return rows if beside.offsets is None else replace(rows, offsets=beside.offsets[:, None])
+
+
+def _unread(packed: Factored, beside: Answers | TrainingBatch) -> Rows:
+    """Return rows whose X is only in its packed form."""
+    shape = len(beside.y), packed.mixing.shape[1]
+    return replace(_rows(sparse.csc_array(shape), beside), packed=packed)
+
+
+def _packed(batch: TrainingBatch) -> list[Factored]:
+    return [batch.packed()]
+
+
+def _joined(runs: list[Factored]) -> Factored:
+    return runs[0]._replace(blends=sparse.vstack([run.blends for run in runs], format="csr"))
 
 
 def _of_batch(
     function: Callable[..., Any], plan: FoldPlan | None, packs: bool, batch: TrainingBatch
 ) -> Any:
-    if packs:
-        unread = sparse.csc_array((len(batch.y), len(batch.coding.terms)))
-        rows = replace(_rows(unread, batch), packed=batch.packed())
-    else:
-        rows = _rows(batch.design(), batch)
+    rows = _unread(batch.packed(), batch) if packs else _rows(batch.design(), batch)
     return function(rows) if plan is None else function(rows, plan.parts(batch))
 
 
@@ -141,6 +155,12 @@ def table_rows(
     table: Table, plan: FoldPlan, target: Target, options: FitOptions
 ) -> Iterator[TableRows]:
     """Code the rows once, and yield them."""
+    if _holds_factors(table, plan, target, options):
+        table = in_memory(table)
+        rows = TableRows(table, plan, gather_moments(table, plan, (target,)))
+        rows.hold_factors()
+        yield rows
+        return
     if _holds_rows(table, target, options):
         table = in_memory(table)
         yield TableRows(table, plan, gather_rows(table, plan, (target,)))
@@ -148,6 +168,18 @@ def table_rows(
     refuse_moments_past_the_limit(table, plan.n_parts)
     with out_of_memory(table) as stored:
         yield TableRows(stored, plan, gather_moments(stored, plan, (target,)))
+
+
+def _holds_factors(table: Table, plan: FoldPlan, target: Target, options: FitOptions) -> bool:
+    """Say whether the table is flexible and tall, and the factors of its design fit in memory."""
+    learned, coding = table.learned, table.learned.coding
+    n, p = learned.rows_used, len(coding.terms)
+    if not coding.is_flexible or target.loss in ("cox", "multinomial"):
+        return False
+    is_tall = p <= MOST_FLEXIBLE_TERMS and n >= max(ROWS_PER_COLUMN * p, FEWEST_FLEXIBLE_ROWS)
+    fits = factor_bytes(learned) + moment_bytes(p, plan.n_parts) <= memory_limit()
+    can_hold = table.executor.shares_memory and fits and plan.n_parts <= MOST_PARTS
+    return is_tall and can_hold and not needs_the_rows(table, options)
 
 
 def _holds_rows(table: Table, target: Target, options: FitOptions) -> bool:
@@ -161,5 +193,4 @@ def _holds_rows(table: Table, target: Target, options: FitOptions) -> bool:
     # Passes need a Hessian of all the coefficients, where held rows need only the active ones.
     is_wide = learned.n_outputs * len(learned.coding.terms) > MOST_ENTRIES
     can_hold = table.executor.shares_memory and size <= memory_limit()
-    # Ramps and products take longer to work out than a pass over them does.
-    return can_hold and (is_wide or learned.coding.is_flexible or size <= MOST_HELD_BYTES)
+    return can_hold and (is_wide or size <= MOST_HELD_BYTES)

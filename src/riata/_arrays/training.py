@@ -37,6 +37,11 @@ class Arrays(ABC):
     def shape(self) -> tuple[int, int]:
         """That of X."""
 
+    @property
+    def is_at_hand(self) -> bool:
+        """Whether a pass reads only memory, and so is cheap."""
+        return self.rows is not None
+
     @abstractmethod
     def merge(self, function: Callable[..., Result], labels: Labels | None = None) -> Result:
         """Return the sum of `function(rows)` over the pieces, or of `function(rows, labels)`."""

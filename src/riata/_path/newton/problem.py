@@ -58,6 +58,14 @@ class Top(NamedTuple):
     is_separated: bool
 
 
+class Reached(NamedTuple):
+    """Where the last walk ended, on each training set."""
+
+    settings: Settings
+    alpha: float
+    betas: list[Floats]
+
+
 class LossProblem:
     """The first training set has all the rows. There are others only if `parts` are given."""
 
@@ -77,6 +85,7 @@ class LossProblem:
                 present = each.start.present | loss._has_intercept
                 each.start = each.start._replace(intercepts=np.zeros(len(present)), present=present)
         self._tops: dict[int, tuple[Penalty, list[Top]]] = {}
+        self._reached: Reached | None = None
         self._redundant: dict[bytes, Indices] = {}
 
     @property
@@ -91,7 +100,7 @@ class LossProblem:
     def use(self, loss: Loss) -> None:
         """Change to the same loss with another setting."""
         self.walker.use(loss)
-        self._tops = {}
+        self._tops, self._reached = {}, None
         vars(self).pop("_nulls", None)
 
     def alpha_grid(self, penalty: Penalty, alphas: ArrayLike = 100, eps: float = 1e-3) -> Floats:
@@ -112,7 +121,10 @@ class LossProblem:
         return grid_between(alphas, eps, ends)
 
     def solve(self, settings: Settings, alphas: Floats, warm: Warm | None = None) -> list[Fits]:
-        """Return each training set's fits at the falling `alphas`."""
+        """Return each training set's fits at the falling `alphas`.
+
+        If they carry on from the last call's, with the same settings, so does the walk.
+        """
         if settings.descends:
             rows = self.pieces.rows
             if rows is None:
@@ -150,12 +162,28 @@ class LossProblem:
         if warm is not None:
             is_known = 0 < tops[0].alpha <= alphas[0] or tops[0].is_separated
             sets, tops = sets[:1], [tops[0] if is_known else self._warmed(tops[0], warm)]
+        elif (
+            self._reached
+            and self._reached.settings is settings
+            and self._reached.alpha > alphas[0] > 0
+        ):
+            _, alpha, betas = self._reached
+            points = self.walker.points(sets, betas)
+            tops = [
+                top._replace(alpha=alpha, point=point) if alpha < top.alpha else top
+                for top, point in zip(tops, points, strict=True)
+            ]
         courses = [
             self._course(each, top.terms, alphas, top.point, settings, top.alpha)
             for each, top in zip(sets, tops, strict=True)
         ]
-        results = []
-        for course, top, walked in zip(courses, tops, self.walker.walk(courses), strict=True):
+        results, walks = [], self.walker.walk(courses)
+        if warm is None:
+            size = len(tops[0].point.beta)
+            self._reached = Reached(
+                settings, alphas[-1], [_widened(each, size)[0] for each in walks]
+            )
+        for course, top, walked in zip(courses, tops, walks, strict=True):
             if top.is_separated:
                 walked.solutions.gaps[:] = np.inf
                 walked = walked._replace(endings=[Ending.SEPARATED] * len(alphas))
@@ -311,6 +339,7 @@ def _moments_of(columns: Indices, rows: Rows) -> CentredMoments:
 
 
 def _widened(walked: Walked, size: int) -> tuple[Floats, Ending]:
+    """Return the last fit, on every entry."""
     beta = np.zeros(size)
-    beta[walked.entries] = walked.solutions.betas[0]
-    return beta, walked.endings[0]
+    beta[walked.entries] = walked.solutions.betas[-1]
+    return beta, walked.endings[-1]

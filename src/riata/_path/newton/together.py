@@ -168,7 +168,7 @@ class Together(Walker):
         longest, (n, p) = max(len(course.alphas) for course in courses), self._pieces.shape
         room = FACTORS_SHARE * memory_limit()
         stride = -(-longest // DISTANT_ROUNDS)
-        if self._pieces.rows is not None:
+        if self._pieces.is_at_hand:
             room = max(FACTORS_SHARE * FLOAT_BYTES * n * p, FACTORS_ALWAYS_ALLOWED)
             stride = min(-(-MODELS_PER_ROUND // len(lanes)), -(-longest // FEWEST_ROUNDS))
         most = max(int(room / (FLOAT_BYTES * self._size**2)), len(lanes))
@@ -225,7 +225,7 @@ class Together(Walker):
     def _price(self, n_running: int, share: float) -> float:
         """Return the cost of a Hessian, in steps of one of the fits that are running."""
         p, outputs = self._pieces.shape[1], self.loss._n_outputs
-        read = p * (DISTANT_READ if self._pieces.rows is None else READ)
+        read = p * (READ if self._pieces.is_at_hand else DISTANT_READ)
         step = read / n_running + 2 * self._size + LOSS * outputs
         return share * (read + READ * self._size + self._size**2) / step
 

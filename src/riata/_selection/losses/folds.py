@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,6 +41,8 @@ from riata._selection.trial import Candidate, Holdout, Trial
 
 # With fewer held-out rows than this for each class, nobody expects every class among them.
 ROWS_PER_CLASS = 2
+# In alphas: how far a path that stops early is walked at a time, and how long its error must rise.
+FIRST_STRETCH, LATER_STRETCH, RISES_TO_STOP = 17, 4, 2
 
 
 class LossFolds(Holdout):
@@ -48,6 +50,8 @@ class LossFolds(Holdout):
 
     whole: LossProblem
     usable: list[int]  # The folds that have weight both to train on and to test on.
+    # Whether to leave a path once its error has clearly turned. Its small alphas are the dearest.
+    stops_early = False
 
     def __init__(self, sample: Sample, n_folds: int) -> None:
         self.sample, self.n_folds = sample, n_folds
@@ -68,15 +72,30 @@ class LossFolds(Holdout):
 
     def trials(self, candidates: Sequence[Candidate], keep: bool) -> Iterator[Trial]:
         for candidate in candidates:
-            path, paths = self._paths(candidate)
+            path, paths, errors = self._followed(candidate)
             yield Trial(
-                candidate,
-                self._means(self._sums(deviance, paths)),
+                candidate._replace(alphas=candidate.alphas[: len(errors)]),
+                errors,
                 tuple(fits for fits in paths.values() if not fits.converged.all()),
                 path=path,
                 fold_paths=paths if keep else {},
                 warning=self._warning,
             )
+
+    def _followed(self, candidate: Candidate) -> tuple[Fits, dict[int, Fits], Floats]:
+        """Return the paths and their errors, as far as they are worth following."""
+        count = len(candidate.alphas)
+        ends = range(FIRST_STRETCH, count, LATER_STRETCH) if self.stops_early else ()
+        walked, errors = [], np.empty((0, self.n_folds))
+        for start, end in pairwise([0, *ends, count]):
+            walked.append(self._paths(candidate._replace(alphas=candidate.alphas[start:end])))
+            errors = np.vstack([errors, self._means(self._sums(deviance, walked[-1][1]))])
+            if (np.diff(errors[-RISES_TO_STOP - 1 :, self.usable].mean(axis=1)) > 0).all():
+                break
+        if len(walked) == 1:
+            return *walked[0], errors
+        paths = {fold: Fits.stacked([each[fold] for _, each in walked]) for fold in self.usable}
+        return Fits.stacked([path for path, _ in walked]), paths, errors
 
     def error_rates(self, trials: Sequence[Trial]) -> Floats:
         """A `Scorer`: the share of each fold's weight whose class is mistaken."""
@@ -209,11 +228,8 @@ class FoldsInPasses(LossFolds):
         return np.asarray(self._of_usable)
 
     def _paths(self, candidate: Candidate) -> tuple[Fits, dict[int, Fits]]:
-        settings, penalty = candidate.settings, candidate.settings.penalty
-        if penalty.by_fold and len(self.usable) < self.n_folds:
-            by_fold = tuple(map(penalty.in_fold, self.usable))
-            settings = replace(settings, penalty=replace(penalty, by_fold=by_fold))
-        path, *others = self.whole.solve(settings, candidate.alphas)
+        assert not candidate.settings.penalty.by_fold or len(self.usable) == self.n_folds
+        path, *others = self.whole.solve(candidate.settings, candidate.alphas)
         return path, dict(zip(self.usable, others, strict=True))
 
     def _sums(self, measure: Measure, paths: dict[int, Fits]) -> Floats:

@@ -24,7 +24,7 @@ from riata._selection.losses.path import problem_of
 from riata._selection.partition import Partition
 from riata._selection.search import search
 from riata._selection.trial import Candidate, Trial
-from riata._tables.messages import Note, listed
+from riata._tables.messages import Note, counted, listed
 from riata._workflow.candidates import (
     Entry,
     Finalist,
@@ -93,6 +93,7 @@ class LossSearch:
             rows.pack()
             partition = Partition(rows.labels, rows.plan.n_parts, splits)
             self.holdout = FoldsInPasses(sample, partition, True, pilot, alphas)
+            self.holdout.stops_early = rows.table.learned.coding.is_flexible
             self.whole = self.holdout.whole
             return
         self.whole = problem_of(sample, True, pilot, alphas)
@@ -147,7 +148,8 @@ class LossSearch:
             for fold, (_, (part,)) in enumerate(self._splits)
         }
         errors = score_parts(rows.table, rows.plan, judge, by_part)
-        return Contest(finalists, errors, rows.plan.scheme, len(by_part), notes)
+        remarks = _untried_notes(entries, finalists)
+        return Contest(finalists, errors, rows.plan.scheme, len(by_part), notes, remarks)
 
     def _rare_class_notes(self, folds: LossFolds) -> list[Note]:
         target, said = self.target, {note.kind for note in self._rows.table.learned.notes}
@@ -187,6 +189,15 @@ class LossSearch:
             else:
                 rows.on_pass = partial(advance, 1)
             yield
+
+
+def _untried_notes(entries: list[Entry], finalists: list[Finalist]) -> tuple[Note, ...]:
+    untried = sum(len(entry.candidate.alphas) for entry in entries)
+    untried -= sum(len(each.entry.candidate.alphas) for each in finalists)
+    message = (
+        f"The held-out error was rising, so the search left out {counted(untried, 'small alpha')}."
+    )
+    return (Note("search", None, message),) if untried else ()
 
 
 def _at(trial: Trial, index: int) -> Trial:

@@ -74,6 +74,10 @@ class TableRows(Arrays):
         learned = self.table.learned
         return learned.rows_used, len(learned.coding.terms)
 
+    @property
+    def is_at_hand(self) -> bool:
+        return self.rows is not None or self._factors is not None
+
     def merge(self, function: Callable[..., Result], labels: Labels | None = None) -> Result:
         return self._merged(function, labels, False)
 

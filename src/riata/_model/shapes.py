@@ -10,7 +10,7 @@ import numpy as np
 
 from riata._model.fitted import TableModel
 from riata._runtime.arrays import Floats
-from riata._tables.codings import DateCoding, NumericCoding
+from riata._tables.codings import CategoricalCoding, DateCoding, NumericCoding
 from riata._tables.encode.curves_and_pairs import ramp_values
 from riata._tables.encode.grids import Grid, factor_bases, first_term
 from riata._tables.flexible_terms import Pair
@@ -23,6 +23,10 @@ class Polyline:
     knots: Floats
     values: Floats  # (outputs, knots)
 
+    def at(self, points: Floats) -> Floats:
+        """Return outputs x points, for points within the training range."""
+        return np.array([np.interp(points, self.knots, values) for values in self.values])
+
 
 def polyline_of(model: TableModel, column: NumericCoding | DateCoding) -> Polyline:
     """Return the curve from one end of the training range to the other. It may be straight."""
@@ -32,6 +36,41 @@ def polyline_of(model: TableModel, column: NumericCoding | DateCoding) -> Polyli
     terms = slice(start, start + 1 + len(column.ramps))
     basis = np.column_stack([knots, ramp_values(column.ramps, knots)]) - model.means[terms]
     return Polyline(knots, _coefficients(model, terms) @ basis.T)
+
+
+@dataclass(frozen=True, eq=False)
+class LevelTable:
+    """What each level adds. A level is its place among a category's, or the value of a cycle."""
+
+    levels: tuple[int, ...]
+    values: Floats  # (outputs, levels)
+    shares: Floats  # Of the training rows.
+
+
+def category_table(model: TableModel, column: CategoricalCoding) -> LevelTable:
+    dummies = column.terms[: len(column.coded_levels)]
+    shares = np.divide(column.counts, model.rows_used)
+    return _level_table(model, tuple(range(len(column.levels))), dummies, shares)
+
+
+def cycle_table(model: TableModel, column: DateCoding, cycle: str) -> LevelTable:
+    dummies = column.cycle_terms(cycle)
+    if cycle == "month":
+        shares = np.divide(column.counts, model.rows_used)
+        return _level_table(model, column.months, dummies, shares)
+    shares = np.array([model.means[model.coding.places[term]] for term in dummies])
+    return _level_table(model, column.cycles[cycle], dummies, shares)
+
+
+def _level_table(
+    model: TableModel, levels: tuple[int, ...], dummies: tuple[str, ...], shares: Floats
+) -> LevelTable:
+    """The first level may lack a dummy."""
+    start = model.coding.places[dummies[0]] if dummies else 0
+    terms = slice(start, start + len(dummies))
+    coefs = _coefficients(model, terms)
+    values = np.pad(coefs, [(0, 0), (len(levels) - len(dummies), 0)])
+    return LevelTable(levels, values - (coefs @ model.means[terms])[:, None], shares)
 
 
 @dataclass(frozen=True, eq=False)

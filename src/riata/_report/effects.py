@@ -9,12 +9,16 @@ from riata._model.assessment import Numbers
 from riata._model.fitted import TableModel
 from riata._report import facts
 from riata._report.outcome_words import class_rows
+from riata._report.shapes.descriptions import Description, describe_column, describe_pair
+from riata._report.shapes.labels import MONTHS
 from riata._report.steps import date_step, numeric_step
 from riata._runtime.arrays import Floats
 from riata._tables.codings import CategoricalCoding, DateCoding, NumericCoding, UsedCoding
+from riata._tables.flexible_terms import Pair
+from riata._tables.messages import counted
 
 MISSING_LABEL = "(missing)"
-MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+PAIR = "pair"
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,9 @@ class ColumnEffect:
     against `reference`, the commonest of them. The one level of a numeric column is its gaps,
     measured against its mean. Of many classes, an amount other than 0 is the log odds ratio between
     the two that its `contrast` names. `constraint` is "forced", "increasing" or the like.
+
+    A curve has no step. It is among the `shapes`, as are a date's weekdays and hours. A pair is
+    listed as a column of the kind PAIR, with one shape.
     """
 
     name: str
@@ -60,6 +67,11 @@ class ColumnEffect:
     reference: Level | None
     contrast: Contrast | None = None
     constraint: str = ""
+    shapes: tuple[Description, ...] = ()
+
+    @property
+    def has_only_levels(self) -> bool:
+        return not (self.step or self.shapes)
 
     def leading_levels(self, most: int) -> list[Level]:
         """Return the levels that move the most rows furthest from the reference, highest first."""
@@ -69,11 +81,19 @@ class ColumnEffect:
 
 
 def column_effects(model: TableModel) -> list[ColumnEffect]:
-    """Return the effect of every column that the model reads, the most important first."""
+    """Return the effect of every column and pair of the model, the most important first."""
     coefs = np.transpose([output.coefficients for output in model.outputs])
     slices = model.coding.slices
     effects = [_effect(model, coding, coefs[slices[coding.name]]) for coding in model.coding.used]
+    effects += [_pair_effect(model, pair) for pair in model.coding.pairs]
     return sorted(effects, key=lambda effect: (not effect.kept, -effect.importance))
+
+
+def count_of(effects: Sequence[ColumnEffect], adjective: str) -> str:
+    """Return such as "3 more columns", or "1 more column and 2 more pairs"."""
+    pairs = sum(effect.kind == PAIR for effect in effects)
+    counts = {"column": len(effects) - pairs, PAIR: pairs}
+    return " and ".join(counted(n, f"{adjective} {noun}") for noun, n in counts.items() if n)
 
 
 def commonest_first(model: TableModel) -> list[int]:
@@ -82,16 +102,24 @@ def commonest_first(model: TableModel) -> list[int]:
     return sorted(range(len(rows)), key=lambda k: -rows[k])
 
 
+def _pair_effect(model: TableModel, pair: Pair) -> ColumnEffect:
+    importance, shapes = model.importance.get(pair.name, 0.0), (describe_pair(model, pair),)
+    return ColumnEffect(pair.name, PAIR, importance, True, None, 0.0, (), None, shapes=shapes)
+
+
 def _effect(model: TableModel, coding: UsedCoding, coefs: Floats) -> ColumnEffect:
     """`coefs` is the column's terms x the model's outputs."""
     present = coefs[:-1] if coding.missing_rows else coefs
-    step, levels = None, []
+    step, levels, shapes = None, [], []
     match coding:
         case NumericCoding():
-            step = numeric_step(model, coding)
+            step = None if coding.ramps else numeric_step(model, coding)
+            shapes = describe_column(model, coding)
         case DateCoding():
-            step = date_step(coding)
-            levels = _levels([MONTHS[m - 1] for m in coding.months], present[1:], coding.counts)
+            step = None if coding.ramps else date_step(coding)
+            shapes = describe_column(model, coding)
+            months = present[1 + len(coding.ramps) :][: len(coding.coded_months)]
+            levels = _levels([MONTHS[m - 1] for m in coding.months], months, coding.counts)
         case CategoricalCoding():
             levels = _levels(coding.levels, present, coding.counts)
     commonest = max(levels, key=lambda level: level[1], default=None)
@@ -103,17 +131,21 @@ def _effect(model: TableModel, coding: UsedCoding, coefs: Floats) -> ColumnEffec
         amount, contrast = _summed_up(model, amounts - base)
         relative.append(Level(label, amount, rows, contrast))
     slope, contrast = _summed_up(model, step.size * coefs[0]) if step else (0.0, None)
+    is_paired = any(coding.name in pair.columns for pair in model.coding.pairs)
+    if is_paired and not coefs.any():
+        step, shapes = None, [Description(0.0, "acts only in a pair")]
     return ColumnEffect(
         coding.name,
         coding.kind,
         model.importance.get(coding.name, 0.0),
-        bool(coefs.any()),
+        is_paired or bool(coefs.any()),
         step.label if step else None,
         slope,
         tuple(sorted(relative, key=lambda level: (-level.amount, -level.rows))),
         Level(commonest[0], 0.0, commonest[1]) if commonest else None,
         contrast,
         facts.constraint(model, coding.name),
+        tuple(shapes),
     )
 
 

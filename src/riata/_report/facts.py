@@ -13,6 +13,8 @@ LOSS_KIND = "loss"
 WARNING_KINDS = ("leakage", "baseline", "convergence", "sentinel", "rare-class", "test")
 # Notes of these kinds say how to read the effects, so they come next, and beside the effects.
 EFFECT_KINDS = ("separation", "direction", "correlated")
+# Notes of these kinds say whether curves help, which may matter more than anything in the data.
+ADVICE_KINDS = ("bends", "flexible")
 # Notes of these kinds tell of routine tidying, so they come last.
 ROUTINE_KINDS = ("search", "missing")
 # Among the notes on new rows, these are the warnings.
@@ -29,7 +31,25 @@ def penalty_name(name: str, l1_ratio: float) -> str:
 
 def contender_name(model: TableModel, tried: Contender) -> str:
     kind = "group " if model.solution.whole_columns else ""
-    return penalty_name(kind + tried.penalty, tried.l1_ratio)
+    name = penalty_name(kind + tried.penalty, tried.l1_ratio)
+    # The stage of pairs keeps the curves, if there was a stage of those.
+    stages = {each.terms for each in model.validation.contenders} if model.validation else set()
+    if tried.terms == "pairs" and "curves" in stages:
+        return f"{name} with curves and pairs"
+    return f"{name} with {tried.terms}" if tried.terms else name
+
+
+def chosen_contender(model: TableModel) -> Contender | None:
+    """Each stage of `--flexible` tries the same penalties, so the scores must tell them apart."""
+    validation, solution = model.validation, model.solution
+    if validation is None:
+        return None
+    chosen = solution.penalty, solution.l1_ratio, model.target.transform
+    return min(
+        (c for c in validation.contenders if (c.penalty, c.l1_ratio, c.transform) == chosen),
+        key=lambda c: (c.scores != validation.scores, abs(c.alpha - solution.alpha)),
+        default=None,
+    )
 
 
 def method(model: TableModel) -> str:
@@ -48,10 +68,15 @@ def rows(model: TableModel) -> str:
 def count_kept(model: TableModel) -> str:
     """Return "12 of 30 terms kept", or the same of columns if they were chosen whole.
 
-    Of many classes, a term is kept if any of them has it.
+    Of many classes, a term is kept if any of them has it. A flexible model has dropped its idle
+    terms, so it counts columns, curves and pairs.
     """
-    if model.solution.whole_columns:
-        return f"{len(model.kept_columns):,} of {counted(len(model.coding.used), 'column')} kept"
+    coding = model.coding
+    if model.solution.whole_columns or coding.is_flexible:
+        kept = f"{len(model.kept_columns):,} of {counted(len(coding.used), 'column')} kept"
+        counts = {"curve": sum(bool(each.ramps) for each in coding.used), "pair": len(coding.pairs)}
+        shapes = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+        return f"{kept}, with {shapes}" if shapes else kept
     terms = list(zip(*(output.coefficients for output in model.outputs), strict=True))
     return f"{sum(map(any, terms)):,} of {counted(len(terms), 'term')} kept"
 
@@ -129,7 +154,7 @@ def loss_notes(model: TableModel) -> list[Note]:
 
 def ranked_notes(model: TableModel) -> list[Note]:
     """Return the notes, the gravest first, but for the `loss_notes`."""
-    leading = WARNING_KINDS + EFFECT_KINDS
+    leading = WARNING_KINDS + EFFECT_KINDS + ADVICE_KINDS
 
     def rank(note: Note) -> int:
         if note.kind in leading:

@@ -6,6 +6,8 @@ from riata._runtime.numerals import number
 from riata._tables.codings import CategoricalCoding, NumericCoding
 from riata._tables.messages import counted, quoted
 
+SPAN_READING = "The size of a curve or a pair is its highest effect against its lowest."
+
 
 def exposure(model: TableModel) -> NumericCoding | None:
     return model.outcome.exposure if model.outcome else None

@@ -16,7 +16,7 @@ from riata._report.charts import charts_of, diagnostic_charts
 from riata._report.charts.classes import largest_first
 from riata._report.charts.frame import HEIGHT, MOST_NAMED, WIDTH
 from riata._report.charts.scatter import band_level
-from riata._report.effects import ColumnEffect, Level, column_effects
+from riata._report.effects import ColumnEffect, Level, column_effects, count_of
 from riata._report.evaluation import drift_effect
 from riata._response.links import LINKS
 from riata._response.metrics import AUC
@@ -45,7 +45,7 @@ class _Entry:
 
     @property
     def open_lines(self) -> int:
-        return len(self.open_levels) + (1 if self.effect.step else 0)
+        return len(self.open_levels) + (1 if self.effect.step else 0) + len(self.effect.shapes)
 
     @property
     def unlisted(self) -> int:
@@ -78,7 +78,7 @@ def report_html(model: TableModel) -> str:
         notes=facts.ranked_notes(model),
         entries=entries,
         in_view=len(kept) if all_fit else LEADING_COLUMNS,
-        kept=len(kept),
+        kept=kept,
         stand_ins=_by_leader(model.stability.stand_ins if model.stability else ()),
         removed=sorted(removed, key=lambda name: -frequency.get(name, 0.0)),
         ignored=_ignored(model),
@@ -174,6 +174,7 @@ def _template() -> jinja2.Template:
         largest_first=largest_first,
         latest_metrics=latest_metrics,
         drift_effect=drift_effect,
+        count_of=count_of,
         band_level=band_level,
         interval_words=interval_words,
         LINKS=LINKS,

@@ -98,7 +98,7 @@ def _notes(model: TableModel, width: int) -> list[Line]:
             others = listed(dict.fromkeys(each.column or each.message for each in features[1:]), 3)
             messages = [*own, f"{features[0].message} Notes of the same kind on {others}."]
         blocks = [line for text in messages for line in wrapped(text, width, mark, colour=colour)]
-        if grave or len(lines) + len(blocks) <= MOST_NOTE_LINES:
+        if grave or kind in facts.ADVICE_KINDS or len(lines) + len(blocks) <= MOST_NOTE_LINES:
             lines += blocks
         else:
             left_out += notes

@@ -3,6 +3,7 @@
 import sys
 import unicodedata
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from rich.cells import cell_len, set_cell_size
 
@@ -47,8 +48,12 @@ def printable(text: str) -> str:
 
 
 def aligned(rows: Sequence[Sequence[str]], to_left: Sequence[int] = (0,)) -> list[str]:
-    """Return the lines of a table. The columns `to_left` are set left, and the others right."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    """Return the lines of a table. The columns `to_left` are set left, and the others right.
+
+    The last cell of a row that is shorter than the first runs on over the columns that it lacks.
+    """
+    bounded = (row if len(row) == len(rows[0]) else row[:-1] for row in rows)
+    widths = [max(map(cell_len, column)) for column in zip_longest(*bounded, fillvalue="")]
 
     def padded(column: int, cell: str) -> str:
         padding = " " * (widths[column] - cell_len(cell))

@@ -35,7 +35,9 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--tiny", action="store_true", help="shrink the workloads, to check that the jobs run")
     add("--peers", default=",".join(PEERS), help="default: %(default)s")
     add("--riata-only", action="store_const", const="", dest="peers", help="run no peer")
-    add("--to-the-end", action="store_true", help="await slow peers: claims, dask-ml, multi-task")
+    add(
+        "--to-the-end", action="store_true", help="await slow peers: glum, dask-ml, EBM, multi-task"
+    )
     add("--out", type=Path, help="default: build/benchmarks, or build/benchmarks-tiny")
     add("--rows", type=int, help=f"rows in scale (half, if logistic); default: {SCALE_ROWS:,}")
     options = parser.parse_args(arguments)

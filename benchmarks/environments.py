@@ -21,6 +21,7 @@ INSTALLED_PEERS = {
     "glum": (".venv-peers", ["glum"]),
     "scikit-survival": (".venv-peers", ["scikit-survival"]),
     "himalaya": (".venv-peers", ["himalaya"]),
+    "interpret": (".venv-peers", ["interpret-core"]),
     "dask-ml": (".venv-peers", ["dask-ml", "pyarrow"]),
 }
 PEERS = ("scikit-learn", "glmnet", *INSTALLED_PEERS)

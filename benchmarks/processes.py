@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import subprocess
 import sys
@@ -29,6 +30,12 @@ class Finished:
     def time(self, name: str = "riata") -> Entry:
         status = "more than" if self.output is None else "measured"
         return Entry(name, status, self.seconds, self.runs)
+
+    def score(self, name: str, part: str, metric: str) -> Entry:
+        """Return a score from the JSON that the command printed."""
+        if self.output is None:
+            return Entry(name, "skipped", note=f"stopped after {self.seconds:.0f} s")
+        return Entry(name, amount=json.loads(self.output)[part][metric], runs=self.runs)
 
     def memory(self, name: str = "riata") -> Entry:
         if self.output is None:

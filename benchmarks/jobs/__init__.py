@@ -1,6 +1,16 @@
 """Every job by group. A job takes the session and yields rows of the report."""
 
-from benchmarks.jobs import commands, descent, groups, losses, resources, scale, sweep, targets
+from benchmarks.jobs import (
+    commands,
+    curves,
+    descent,
+    groups,
+    losses,
+    resources,
+    scale,
+    sweep,
+    targets,
+)
 
 GROUPS = {
     "targets": targets.JOBS | commands.JOBS,
@@ -9,6 +19,7 @@ GROUPS = {
     "multinomial": losses.MULTINOMIAL_JOBS,
     "cox": losses.COX_JOBS,
     "groups": groups.JOBS,
+    "curves": curves.JOBS,
     "resources": resources.JOBS,
     "loss-resources": resources.LOSS_JOBS,
     "descent": descent.JOBS,

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.environments import interpreter
-from benchmarks.processes import RIATA, Finished, program, run_best_of, run_once
+from benchmarks.processes import RIATA, program, run_best_of, run_once
 from benchmarks.race import LONGEST_RUN, PATIENCE
 from benchmarks.real_data import data_file
 from benchmarks.results import Entry, Row, Unmeasured
@@ -88,20 +88,14 @@ def claims(session: Session) -> Iterator[Row]:
         session.require("glum")
         script = program("glum_claims", path, python=interpreter("glum"))
         glum = run_once(script, session.peer_deadline(deadline))
-        seconds, deviance = glum.time(GLUM_SCRIPT), _deviance(GLUM_SCRIPT, glum)
+        seconds, deviance = glum.time(GLUM_SCRIPT), glum.score(GLUM_SCRIPT, "cv", "deviance")
         if glum.output:
             session.versions |= json.loads(glum.output)["versions"]
     except Unmeasured as error:
         seconds = deviance = error.entry(GLUM_SCRIPT)
     yield Row(f"{label}, 10 folds", riata.time(), (seconds,), target=CLAIMS_SPEED_UP)
-    scored = _deviance("riata", riata)
+    scored = riata.score("riata", "cv", "deviance")
     yield Row(f"{label}: held-out deviance", scored, (deviance,), "cost", unit="score")
-
-
-def _deviance(name: str, run: Finished) -> Entry:
-    if run.output is None:
-        return Entry(name, "skipped", note=f"stopped after {run.seconds:.0f} s")
-    return Entry(name, amount=json.loads(run.output)["cv"]["deviance"], runs=run.runs)
 
 
 JOBS = {

@@ -53,6 +53,15 @@ def test_riata_runs_every_job_on_the_other_losses_and_penalties(group, tmp_path)
     assert all(entry.gap < 1e-5 for entry in entries if entry.gap is not None)
 
 
+def test_the_flexible_job_scores_riata_beside_straight_terms_and_boosting(data_dir, tmp_path):
+    options = ["--tiny", "--peers", "scikit-learn", "--out", str(tmp_path)]
+    assert main(["flexible-wine", *options]) == 0
+
+    scores = [row for row in load_records(tmp_path)["flexible-wine"].rows if row.unit == "score"]
+    assert [row.others[0].status for row in scores] == ["measured", "measured", "skipped"]
+    assert all(0.1 < entry.amount < 0.6 for row in scores[:2] for entry in (row.riata, *row.others))
+
+
 def test_the_logistic_streaming_job_judges_memory_and_growth(tmp_path):
     assert main(["logistic-streaming", "--tiny", "--rows", "8000", "--out", str(tmp_path)]) == 0
 

@@ -5,6 +5,7 @@ are trusted with the day alone: each drops, shifts or refuses some clock that `p
 """
 
 from collections.abc import Sequence
+from datetime import date
 
 from sqlglot import exp
 
@@ -32,6 +33,14 @@ SECOND = (
 DAYS_LATER = "CASE WHEN SUBSTRING(x, 12, 2) = '24' AND x NOT LIKE '%m' THEN 1 ELSE 0 END"
 # The databases disagree with each other about the first centuries.
 IS_ANCIENT = "x LIKE '0%'"
+# The remainder of a negative number is negative, so seconds count from a Monday before any date.
+SECONDS_BEFORE_1970 = (date(1970, 1, 1) - date(1, 1, 1)).days * 86_400
+INTO_WEEK = f"(CAST(x AS BIGINT) + {SECONDS_BEFORE_1970}) % 604800"
+# From `week_seconds`. Each quotient is exact, as the databases differ on how integers divide.
+CYCLES_OF_WEEK = {
+    "weekday": "CAST((x - x % 86400) / 86400 AS INTEGER) + 1",
+    "hour": "CAST((x % 86400 - x % 3600) / 3600 AS INTEGER)",
+}
 
 
 def date_part(
@@ -42,8 +51,7 @@ def date_part(
     dialect: Dialect,
 ) -> Sql:
     """Return the trend and the month's coefficient, or the fill's trend and `absent`."""
-    column, (yearly, *monthly) = cell(coding.name), coefs
-    spelled = dialect.fill(dialect.lower, x=dialect.fill("TRIM(CAST(x AS TEXT))", x=column))
+    spelled, (yearly, *monthly) = _spelled(coding, dialect), coefs
     day, seconds = dialect.fill(DAY, x=spelled), _seconds(spelled, dialect)
     slope = yearly / SECONDS_PER_YEAR
     dated = double(0)
@@ -55,6 +63,26 @@ def date_part(
         season = lookup(month, months, dialect)
         dated = dialect.fill("trend + COALESCE(season, 0)", trend=dated, season=season)
     filled = double(slope * (coding.fill - coding.low) + absent)
+    return _read(coding, dated, filled, missing, dialect)
+
+
+def week_seconds(coding: DateCoding, missing: tuple[str, ...], dialect: Dialect) -> Sql:
+    """Return the whole seconds since Monday began, or NULL if the cell has no date."""
+    seconds = _seconds(_spelled(coding, dialect), dialect)
+    return _read(coding, dialect.fill(INTO_WEEK, x=seconds), exp.Null(), missing, dialect)
+
+
+def _spelled(coding: DateCoding, dialect: Dialect) -> Sql:
+    trimmed = dialect.fill("TRIM(CAST(x AS TEXT))", x=cell(coding.name))
+    return dialect.fill(dialect.lower, x=trimmed)
+
+
+def _read(
+    coding: DateCoding, dated: Sql, filled: Sql, missing: tuple[str, ...], dialect: Dialect
+) -> Sql:
+    """Return `dated` if the cell is a date, `filled` if it is missing, and else NULL."""
+    column, spelled = cell(coding.name), _spelled(coding, dialect)
+    day, seconds = dialect.fill(DAY, x=spelled), _seconds(spelled, dialect)
     is_impossible = exp.Not(this=exp.Paren(this=dialect.fill(dialect.is_day, x=day)))
     branches = [(is_impossible, filled.copy()), (dialect.fill(IS_ANCIENT, x=spelled), exp.Null())]
     if codes := missing_dates(missing):

@@ -1,91 +1,99 @@
-"""A linear value in SQL: the intercept, plus one part for each column that the penalty kept."""
+"""A linear value in SQL: the intercept, plus the parts of the columns and pairs that were kept."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlglot import exp
 
 from riata._export import syntax
-from riata._export.categories import category_part
-from riata._export.dates import date_part
+from riata._export.columns import column_part, kept_codings
 from riata._export.dialects import Dialect, Sql
-from riata._export.keys import lookup
-from riata._export.numbers import numeric_part, product
+from riata._export.numbers import product
+from riata._export.staged_terms import StagedTerms
 from riata._export.stages import Stages
 from riata._model.assessment import Numbers
 from riata._model.fitted import Limits, Linear, TableModel
 from riata._model.limits import detrended_range
-from riata._tables.codings import CategoricalCoding, DateCoding, NumericCoding, UsedCoding
 
 
-def linear_value(model: TableModel, dialect: Dialect) -> Sql:
-    """Return the model's one linear value, before any offset."""
-    coefs, slices, kept = model.solution.coefficients, model.coding.slices, _kept(model)
-    intercept = _constant(model.solution.intercept)
-    if model.limits:
-        return _limited(model, model.limits, kept, intercept, dialect)
-    parts = (_part(model, coding, coefs[slices[coding.name]], dialect) for coding in kept)
-    return _sum([intercept, *parts], dialect)
+def linear_value(model: TableModel, stages: Stages) -> Sql:
+    """Return the model's one linear value, before any offset.
+
+    A straight model uses each cell in one part, and so needs no stage.
+    """
+    dialect, limits = stages.dialect, model.limits
+    if model.coding.is_flexible:
+        if limits:
+            return _flexible_under_limits(model, limits, stages)
+        (linear,) = linear_values(model, stages)
+        return linear
+    if limits:
+        return _straight_under_limits(model, limits, dialect)
+    coefs, slices = model.solution.coefficients, model.coding.slices
+    parts = (column_part(model, c, coefs[slices[c.name]], dialect) for c in kept_codings(model))
+    return _sum([_constant(model.solution.intercept), *parts], dialect)
 
 
 def linear_values(model: TableModel, stages: Stages) -> list[Sql]:
-    """Return the linear value of each class, from cells that a stage reads once for all of them.
+    """Return the linear value of each output, from cells that are read once for all of them."""
+    terms = StagedTerms(model, stages)
 
-    A column's terms are at most one value, and dummies of which at most one is 1. So two numbers
-    say all about a cell: that value, and the place of that dummy among the terms, or else 0.
-    """
-    dialect, kept, readings = stages.dialect, _kept(model), {}
-    for j, coding in enumerate(kept):
-        places = range(1, len(coding.terms) + 1)
-        if has_value := not isinstance(coding, CategoricalCoding):
-            only_value = tuple(float(place == 1) for place in places)
-            readings[f"value {j}"] = _part(model, coding, only_value, dialect)
-        if len(places) > has_value:
-            numbered = tuple(float(place) if place > has_value else 0.0 for place in places)
-            readings[f"dummy {j}"] = exp.cast(_part(model, coding, numbered, dialect), "INT")
-    read = stages.add(readings)
+    def of_output(output: Linear) -> Sql:
+        coefs = dict(zip(model.coding.terms, output.coefficients, strict=True))
+        return _sum([_constant(output.intercept), *terms.parts(coefs)], stages.dialect)
 
-    def of_class(output: Linear) -> Sql:
-        parts = [_constant(output.intercept)]
-        for j, coding in enumerate(kept):
-            coefs = output.coefficients[model.coding.slices[coding.name]]
-            amounts = {place: coef for place, coef in enumerate(coefs, 1) if coef}
-            # Even with a slope of 0, a value that cannot be read must make the sum NULL.
-            if f"value {j}" in read:
-                parts.append(product(amounts.pop(1, 0.0), read[f"value {j}"], dialect))
-            if amounts:
-                amount = lookup(read[f"dummy {j}"].copy(), amounts, dialect)
-                parts.append(dialect.fill("COALESCE(x, 0)", x=amount))
-        return _sum(parts, dialect)
-
-    return [of_class(output) for output in model.outputs]
-
-
-def _kept(model: TableModel) -> list[UsedCoding]:
-    names = set(model.kept_columns)
-    return [coding for coding in model.coding.used if coding.name in names]
+    return [of_output(output) for output in model.outputs]
 
 
 def _constant(value: float) -> Sql:
     return exp.cast(syntax.double(value), "DOUBLE")
 
 
-def _limited(
-    model: TableModel, limits: Limits, kept: Sequence[UsedCoding], intercept: Sql, dialect: Dialect
-) -> Sql:
-    """Return a log model's linear value, by the rule that `Limits` states."""
+def _straight_under_limits(model: TableModel, limits: Limits, dialect: Dialect) -> Sql:
+    intercept = _constant(model.solution.intercept)
     trends, full, tame = [], [intercept], [intercept]
-    for coding in kept:
+    for coding in kept_codings(model):
         coefs, term = model.solution.coefficients[model.coding.slices[coding.name]], coding.terms[0]
         if term in limits.trends:
             only_slope = (coefs[0], *(0.0 for _ in coefs[1:]))
-            trends.append(_part(model, coding, only_slope, dialect))
+            trends.append(column_part(model, coding, only_slope, dialect))
             coefs = (0.0, *coefs[1:])
         if term in limits.usual:
-            full.append(_part(model, coding, coefs, dialect, limits.utmost[term]))
-            tame.append(_part(model, coding, coefs, dialect, limits.usual[term]))
+            full.append(column_part(model, coding, coefs, dialect, limits.utmost[term]))
+            tame.append(column_part(model, coding, coefs, dialect, limits.usual[term]))
         elif any(coefs):
-            full.append(part := _part(model, coding, coefs, dialect))
+            full.append(part := column_part(model, coding, coefs, dialect))
             tame.append(part)
+    return _limited(model, limits, trends, full, tame, dialect)
+
+
+def _flexible_under_limits(model: TableModel, limits: Limits, stages: Stages) -> Sql:
+    """The terms on which no limit acts are most of the query, so a stage sums them just once."""
+    dialect, terms, coefs = stages.dialect, StagedTerms(model, stages), model.coefficients
+    watched = {*limits.usual, *limits.trends}
+    parts = terms.parts({term: coef for term, coef in coefs.items() if term not in watched})
+    others = stages.add_one("others", _sum([_constant(model.solution.intercept), *parts], dialect))
+
+    def held_to(ranges: Mapping[str, Numbers]) -> list[Sql]:
+        return [
+            product(coefs[term], terms.first_terms[term], dialect, bounds)
+            for term, bounds in ranges.items()
+            if coefs[term]
+        ]
+
+    full, tame = [others, *held_to(limits.utmost)], [others, *held_to(limits.usual)]
+    trends = terms.parts({term: coefs[term] for term in limits.trends}, is_whole=False)
+    return _limited(model, limits, trends, full, tame, dialect)
+
+
+def _limited(
+    model: TableModel,
+    limits: Limits,
+    trends: Sequence[Sql],
+    full: Sequence[Sql],
+    tame: Sequence[Sql],
+    dialect: Dialect,
+) -> Sql:
+    """Return a log model's linear value by the rule of `Limits`, whose r is `full` and t `tame`."""
     rest, by_term, leeway = _sum(full, dialect), model.coefficients, limits.linear_leeway
     low, high = detrended_range(limits, [by_term[term] for term in limits.trends])
     if limits.usual != limits.utmost:
@@ -103,22 +111,3 @@ def _limited(
 def _sum(parts: Sequence[Sql], dialect: Dialect) -> Sql:
     # A line for each column reads far better than sqlglot's layout, with one for each bracket.
     return syntax.chained(exp.Add, [exp.Var(this=dialect.written(p) + "\n ") for p in parts])
-
-
-def _part(
-    model: TableModel,
-    coding: UsedCoding,
-    coefs: Numbers,
-    dialect: Dialect,
-    bounds: Numbers | None = None,
-) -> Sql:
-    """Return what a column adds, given its terms' coefficients. A number is held to `bounds`."""
-    coefs, absent = (coefs[:-1], coefs[-1]) if coding.missing_rows else (coefs, 0.0)
-    missing = model.coding.missing + coding.missing
-    match coding:
-        case NumericCoding():
-            return numeric_part(coding, coefs, absent, missing, dialect, bounds)
-        case DateCoding():
-            return date_part(coding, coefs, absent, missing, dialect)
-        case CategoricalCoding():
-            return category_part(coding, coefs, absent, missing, dialect)

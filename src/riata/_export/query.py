@@ -43,12 +43,12 @@ def _columns(model: TableModel, times: Numbers, stages: Stages) -> dict[str, Sql
     dialect, target = stages.dialect, model.target
     if model.solution.by_class:
         return class_columns(model, linear_values(model, stages), stages)
-    read = {"linear": linear_value(model, dialect)}
+    read = {"linear": linear_value(model, stages)}
     for role, coding in offset_columns(model).items():
         read[role] = numeric_value(coding, model.coding.missing + coding.missing, dialect)
     if times and (stratum := stratum_number(model, dialect)) is not None:
         read["stratum"] = stratum
-    # Where each value is used once, the query needs no subquery.
+    # Where each value is used once, the query needs no stage for them.
     if target.classes or times or "exposure" in read:
         read = stages.add(read)
 

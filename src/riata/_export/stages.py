@@ -11,9 +11,10 @@ PREFIX = "riata:"
 
 
 class Stages:
-    """The subqueries between the table and the SELECT. Only the first may read the table's cells.
+    """The subqueries between the table and the SELECT.
 
-    The table's own columns stay in reach as `t`, so that a user can add a key to the SELECT.
+    The table's own columns stay in reach as `t`, so that any stage can read a cell, and a user can
+    add a key to the SELECT.
     """
 
     def __init__(self, table: str, dialect: Dialect) -> None:
@@ -72,7 +73,7 @@ class Stages:
         if most is not None and needed > most:
             raise DataError(
                 f"The query needs {needed:,} columns, and {self.dialect.name} allows {most:,}. "
-                "Use --sql duckdb, or a model with fewer classes or columns."
+                "Use --sql duckdb, or a model with fewer classes, columns or pairs."
             )
 
 

@@ -36,4 +36,5 @@ def fill_products(coding: TableCoding, X: Floats) -> None:
         for places in factors_of(coding, pair):
             factors = X[:, places]
             factors[:, places == ALONE] = 1.0
-            own *= factors
+            with np.errstate(over="ignore", invalid="ignore"):  # Two trends may both run far on.
+                own *= factors

@@ -13,12 +13,14 @@ import numpy as np
 
 from riata._runtime.arrays import Floats, Indices
 from riata._workflow.flexible.knots import Distribution
-from riata._workflow.flexible.residuals import CURVATURE, EXPECTED_SQUARE, RESIDUAL, SQUARE
+from riata._workflow.flexible.residuals import COUNT, CURVATURE, EXPECTED_SQUARE, RESIDUAL, SQUARE
 
 # A smooth bend shows best in few bins, and a spike in many.
 SEGMENTS_TRIED = (4, 10, 48)
 FEWEST_ROWS_IN_A_BIN = 8
 SWEEPS = 12
+# A bin's mean is taken as if it had this many more rows at 0, since a lone row has no spread.
+DOUBTING_ROWS = 3
 
 
 class Evidence(NamedTuple):
@@ -114,7 +116,8 @@ class Witness:
 
 def _steps(sums: Floats) -> tuple[Floats, Floats]:
     """Return each bin's step, and the inverse of its variance."""
-    squares = np.maximum(sums[EXPECTED_SQUARE], sums[SQUARE])
+    about_the_mean = sums[SQUARE] - sums[RESIDUAL] ** 2 / (sums[COUNT] + DOUBTING_ROWS)
+    squares = np.maximum(sums[EXPECTED_SQUARE], about_the_mean)
     return _ratio(sums[RESIDUAL], sums[CURVATURE]), _ratio(sums[CURVATURE] ** 2, squares)
 
 

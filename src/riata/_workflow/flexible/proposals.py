@@ -4,12 +4,12 @@ The design has all that any of them chose, and each fit is barred from those tha
 not. So a held-out row has no say in the terms that predict it.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import combinations
+from statistics import NormalDist
 from typing import TypeVar
 
 import numpy as np
@@ -33,8 +33,11 @@ MOST_NEW_COEFFICIENTS = 4_000
 # The work of comparing pairs grows with the square of this.
 MOST_SIDES = 100
 MOST_BINS, MOST_BINNED_LEVELS = 10, 30
-# Chance gives the best of m subjects a z of about the root of 2 log m, but seldom much more.
-LEAST_Z = 2.0
+
+
+def least_z(n_subjects: int) -> float:
+    """Return the z that any of so many subjects passes by chance once in twenty times."""
+    return -NormalDist().inv_cdf(0.05 / max(n_subjects, 1))
 
 
 @dataclass(frozen=True)
@@ -139,7 +142,7 @@ class Proposer:
         """
         subjects = list(evidence)
         excess, z = np.reshape(list(evidence.values()), (-1, 2, self.n_sets)).transpose(1, 2, 0)
-        is_clear = z > max(LEAST_Z, math.sqrt(2 * math.log(max(len(subjects), 1))))
+        is_clear = z > least_z(len(subjects))
         ranks = np.argsort(np.argsort(np.where(is_clear, -excess, np.inf), kind="stable"))
         for count in range(most, 0, -1):
             chosen = defaultdict[Addition, Mask](lambda: np.zeros(self.n_sets, dtype=bool))

@@ -7,13 +7,13 @@ from riata._runtime.arrays import Floats
 from riata._workflow.answers import Answers
 
 # The rows of a table of residuals. Each is outputs x rows, and its sums over bins add up.
-RESIDUAL, CURVATURE, EXPECTED_SQUARE, SQUARE = range(4)
+RESIDUAL, CURVATURE, EXPECTED_SQUARE, SQUARE, COUNT = range(5)
 
 
 def residual_table(target: Target, linear: Floats, answers: Answers) -> Floats:
-    """Return minus the loss's slope in each linear value, its curvature, and two of its variances.
+    """Return minus the loss's slope in each linear value, its curvature, two squares, and a count.
 
-    One variance is in proportion to the curvature, as the loss assumes. The other is as observed.
+    One square is in proportion to the curvature, as the loss expects. The other is as observed.
     """
     weights = np.ones(len(answers.y)) if answers.weights is None else answers.weights
     weights = weights / weights.max()
@@ -25,7 +25,7 @@ def residual_table(target: Target, linear: Floats, answers: Answers) -> Floats:
     residuals = residuals / (np.abs(residuals).max() or 1.0)
     squares, expected = residuals**2, curvatures * weights
     expected *= (squares.sum(axis=1) / np.maximum(expected.sum(axis=1), 1e-300))[:, None]
-    return np.array([residuals, curvatures, expected, squares])
+    return np.array([residuals, curvatures, expected, squares, np.ones_like(squares)])
 
 
 def _from_the_loss(

@@ -16,13 +16,14 @@ from riata._report.charts import charts_of, diagnostic_charts
 from riata._report.charts.classes import largest_first
 from riata._report.charts.frame import HEIGHT, MOST_NAMED, WIDTH
 from riata._report.charts.scatter import band_level
-from riata._report.effects import ColumnEffect, Level, column_effects, count_of
+from riata._report.effects import ColumnEffect, Level, column_effects, commonest_first, count_of
 from riata._report.evaluation import drift_effect
+from riata._report.pictures import galleries
 from riata._response.links import LINKS
 from riata._response.metrics import AUC
 from riata._runtime.numerals import number
 from riata._tables.codings import IgnoredCoding
-from riata._tables.messages import counted, quoted
+from riata._tables.messages import counted, listed, quoted
 
 # The kept columns are what a reader came for. All are in view if their effects take so few lines,
 # and otherwise the leading ones are.
@@ -68,6 +69,7 @@ def report_html(model: TableModel) -> str:
     all_fit = sum(entry.open_lines for entry in entries) <= MOST_OPEN_LINES
     frequency = model.stability.frequency if model.stability else {}
     removed = [effect.name for effect in effects if not effect.kept]
+    column_gallery, pair_gallery = galleries(model, kept)
     return _template().render(
         model=model,
         link=model.target.link,
@@ -84,6 +86,8 @@ def report_html(model: TableModel) -> str:
         ignored=_ignored(model),
         terms=_terms(model),
         heat_map=class_tables.heat_map(model, kept),
+        column_gallery=column_gallery,
+        pair_gallery=pair_gallery,
     )
 
 
@@ -175,6 +179,8 @@ def _template() -> jinja2.Template:
         latest_metrics=latest_metrics,
         drift_effect=drift_effect,
         count_of=count_of,
+        commonest_first=commonest_first,
+        listed=listed,
         band_level=band_level,
         interval_words=interval_words,
         LINKS=LINKS,

@@ -1,7 +1,8 @@
 """The report's charts. Matplotlib lays them out, and the page's style sheet colours them.
 
 The `gid` of an artist is its class in that sheet, and only text shows without one. No name of the
-user's reaches Matplotlib: keys and tooltips are the page's text, set by the browser in any script.
+user's reaches Matplotlib: keys and tooltips are the page's text, set by the browser in any script,
+and a name on an axis is put there afterwards (see `Names`).
 """
 
 from riata._model.assessment import Diagnostics

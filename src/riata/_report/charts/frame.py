@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from rich.cells import cell_len
 
 from riata._report.charts.svg import inline_svg
 from riata._report.charts.ticks import set_round_ticks
+from riata._report.wording import shortened
 
 # Sizes are in points, each of which is a pixel when a chart is 520 pixels wide.
 WIDTH, HEIGHT = 520, 340
@@ -33,6 +35,16 @@ MOST_NAMED = 8
 _STYLE_LOCK = threading.Lock()
 
 
+class Names(dict[str, str]):
+    """The user's text in a chart. Matplotlib lays out a stand-in, which is replaced in the SVG."""
+
+    def stand_in(self, text: str, width: int) -> str:
+        text = shortened(text, width)
+        stand_in = f"@{len(self)}@".ljust(cell_len(text), "n")
+        self[stand_in] = text
+        return stand_in
+
+
 @contextmanager
 def report_style() -> Iterator[None]:
     with _STYLE_LOCK, style.context(["default", STYLE]):
@@ -47,14 +59,24 @@ def coloured(lines: Sequence[Line2D], names: Sequence[str]) -> dict[str, str]:
     return {str(line.get_gid()): name for line, name in zip(lines, names, strict=True)}
 
 
-def finished(ax: Axes, prefix: str, tooltips: dict[str, str], keeps_x_ticks: bool = False) -> str:
+def finished(
+    ax: Axes,
+    prefix: str,
+    tooltips: dict[str, str],
+    *,
+    keeps_x_ticks: bool = False,
+    keeps_y_ticks: bool = False,
+    names: Names | None = None,
+    bottom: float = BOTTOM,
+) -> str:
     """Return the content of the chart's <svg>. No two charts of a page may share a `prefix`."""
     if not keeps_x_ticks:
         set_round_ticks(ax.xaxis)
-    set_round_ticks(ax.yaxis)
+    if not keeps_y_ticks:
+        set_round_ticks(ax.yaxis)
     longest = max((len(label.get_text()) for label in ax.get_yticklabels()), default=0)
     left = max(LEFT, TITLE_WIDTH + CHARACTER_WIDTH * longest)
-    ax.figure.subplots_adjust(left / WIDTH, BOTTOM / HEIGHT, RIGHT / WIDTH, TOP / HEIGHT)
+    ax.figure.subplots_adjust(left / WIDTH, bottom / HEIGHT, RIGHT / WIDTH, TOP / HEIGHT)
     ax.grid(gid="grid")
     ax.spines[["left", "bottom"]].set_gid("frame")
-    return inline_svg(ax.figure.figure, prefix, tooltips)
+    return inline_svg(ax.figure.figure, prefix, tooltips, names or {})

@@ -30,13 +30,18 @@ def fix_limits(ax: Axes) -> None:
 
 
 def set_round_ticks(axis: Axis) -> None:
-    """Tick a log axis at round ratios if it spans enough of them, and any other at round steps."""
     low, high = axis.get_view_interval()
+    axis.set_ticks(*round_ticks(low, high, axis.get_scale() == "log"))
+    axis.set_ticks([], minor=True)
+
+
+def round_ticks(low: float, high: float, is_log: bool = False) -> tuple[list[float], list[str]]:
+    """Tick a log axis at round ratios if it spans enough of them, and any other at round steps."""
 
     def found_by(locator: Locator) -> list[float]:
         return [tick for tick in locator.tick_values(low, high) if low <= tick <= high]
 
-    decades = math.log10(high) - math.log10(low) if axis.get_scale() == "log" else 0.0
+    decades = math.log10(high) - math.log10(low) if is_log else 0.0
     if decades >= FEWEST_DECADES:
         factors = next(factors for span, factors in LOG_TICKS if decades <= span)
         ticks = found_by(LogLocator(subs=factors, numticks=MOST_INTERVALS + 1))
@@ -44,8 +49,7 @@ def set_round_ticks(axis: Axis) -> None:
     else:
         ticks = found_by(MaxNLocator(MOST_INTERVALS, steps=[1, 2, 5, 10]))
         labels = [_label(tick, ticks[1] - ticks[0], max(-low, high)) for tick in ticks]
-    axis.set_ticks(ticks, labels)
-    axis.set_ticks([], minor=True)
+    return ticks, labels
 
 
 def _label(value: float, step: float, largest: float) -> str:

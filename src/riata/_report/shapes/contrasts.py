@@ -3,9 +3,10 @@
 import numpy as np
 
 from riata._model.fitted import TableModel
+from riata._report.outcome_words import class_rows
 from riata._runtime.arrays import Floats
 
-# The odds are those of the first class over the second.
+# The odds are those of the first class over the second, which is the commoner.
 Classes = tuple[str, str]
 
 
@@ -22,7 +23,7 @@ def widest_contrast(
     covariance = np.cov(flat, aweights=shares.ravel(), bias=True)
     variances = np.diag(covariance)[:, None] + np.diag(covariance) - 2 * covariance
     first, second = np.unravel_index(variances.argmax(), variances.shape)
-    if (flat[first] - flat[second]) @ np.linspace(-1, 1, flat.shape[1]) < 0:
-        first, second = second, first  # So that a steady curve rises.
+    if (rows := class_rows(model)) and rows[first] > rows[second]:
+        first, second = second, first
     classes = model.target.classes
     return values[first] - values[second], (classes[first], classes[second])

@@ -21,9 +21,15 @@ CORNER = 0.07
 # A piece that moves less than this is flat or, if it is too short or too steep for that, a wiggle.
 SMALLEST_MOVE = 0.18
 FEWEST_FLAT_ROWS, STEEPEST_FLAT = 0.08, 0.4
+# A flat top or bottom that is narrower than this share of the curve is a turn.
+WIDEST_TURN = 0.15
+# A piece that holds fewer rows than this must move twice as far to count.
+FEW_ROWS = 0.05
 # A curve of more stretches than this is jagged. It still has a direction if it follows the rows'
 # ranks this closely.
-MOST_STRETCHES, CLEAR_CORRELATION = 4, 0.75
+MOST_STRETCHES, CLEAR_CORRELATION = 4, 0.65
+# A curve is uneven if more pieces than this were passed over, and then is jagged sooner.
+MOST_PASSED_OVER, MOST_UNEVEN_STRETCHES = 3, 3
 # A curve of one stretch is lopsided if this much of it is done in under half of its width.
 MOSTLY = 0.75
 # The levels of a cycle within this of its top are high, and likewise low.
@@ -42,20 +48,21 @@ def curve_words(spread: ColumnSpread, points: Floats, values: Floats) -> str:
     if not np.ptp(values):
         return FLAT
     heights, ranks = (values - values.min()) / np.ptp(values), spread.ranks(points)
-    stretches = _stretches(points, heights, ranks)
-    if len(stretches) > MOST_STRETCHES:
+    pieces = _pieces(points, heights, ranks)
+    stretches = _without_wiggles(pieces, heights, ranks)
+    is_uneven = len(pieces) - len(stretches) > MOST_PASSED_OVER
+    if len(stretches) > (MOST_UNEVEN_STRETCHES if is_uneven else MOST_STRETCHES):
         return _jagged(spread, points, heights, ranks)
-    *firsts, last = stretches
+    *firsts, last = _with_plain_turns(stretches, points, heights)
+    if not firsts and is_uneven:
+        return f"{last.verb} overall, unevenly"
     if not firsts:
         return last.verb + _lopsidedness(spread, points, np.abs(heights - heights[0]))
     clauses = (f"{each.verb} to {spread.label(points[each.end])}" for each in firsts)
     return f"{', '.join(clauses)}, then {last.verb}"
 
 
-def _stretches(points: Floats, heights: Floats, ranks: Floats) -> list[_Stretch]:
-    def move(stretch: _Stretch) -> float:
-        return float(abs(heights[stretch.end] - heights[stretch.start]))
-
+def _pieces(points: Floats, heights: Floats, ranks: Floats) -> list[_Stretch]:
     def verb(start: int, end: int) -> str:
         change, rows = heights[end] - heights[start], ranks[end] - ranks[start]
         if rows >= FEWEST_FLAT_ROWS and abs(change) < min(SMALLEST_MOVE, STEEPEST_FLAT * rows):
@@ -63,12 +70,33 @@ def _stretches(points: Floats, heights: Floats, ranks: Floats) -> list[_Stretch]
         return RISES if change > 0 else FALLS
 
     corners = [*_corners(points, heights, 0, len(points) - 1), len(points) - 1]
-    stretches = _joined([_Stretch(verb(*ends), *ends) for ends in pairwise(corners)])
+    return _joined([_Stretch(verb(*ends), *ends) for ends in pairwise(corners)])
+
+
+def _without_wiggles(stretches: list[_Stretch], heights: Floats, ranks: Floats) -> list[_Stretch]:
+    def move(stretch: _Stretch) -> float:
+        change = float(abs(heights[stretch.end] - heights[stretch.start]))
+        return change if ranks[stretch.end] - ranks[stretch.start] >= FEW_ROWS else change / 2
+
     while True:
         moving = [each for each in stretches if each.verb != FLAT]
         if len(moving) < 2 or move(least := min(moving, key=move)) >= SMALLEST_MOVE:
             return stretches
         stretches = _joined([each for each in stretches if each != least])
+
+
+def _with_plain_turns(stretches: list[_Stretch], points: Floats, heights: Floats) -> list[_Stretch]:
+    """A short level stretch between a rise and a fall is just the top, or the bottom."""
+    plain = stretches[:1]
+    for middle, after in pairwise(stretches[1:]):
+        before, level = plain[-1], heights[middle.start : middle.end + 1]
+        is_turn = middle.verb == FLAT and before.verb != after.verb
+        if is_turn and points[middle.end] - points[middle.start] < WIDEST_TURN * np.ptp(points):
+            turn = level.argmax() if before.verb == RISES else level.argmin()
+            plain[-1] = before._replace(end=middle.start + int(turn))
+        else:
+            plain.append(middle)
+    return plain + stretches[1:][-1:]
 
 
 def _corners(points: Floats, heights: Floats, start: int, end: int) -> list[int]:

@@ -40,9 +40,11 @@ class Description:
 
 def describe_curve(model: TableModel, column: NumericCoding | DateCoding) -> Description:
     spread = ColumnSpread.of(model, column)
-    points, counts = np.unique(spread.bulk, return_counts=True)
-    by_output = polyline_of(model, column).at(points)
-    values, classes = widest_contrast(model, by_output, counts / counts.sum())
+    polyline, read_at = polyline_of(model, column), spread.bulk
+    if spread.is_coarse:
+        read_at = np.append(read_at, polyline.knots.clip(read_at[0], read_at[-1]))
+    points, counts = np.unique(read_at, return_counts=True)
+    values, classes = widest_contrast(model, polyline.at(points), counts / counts.sum())
     return Description(float(np.ptp(values)), curve_words(spread, points, values), classes)
 
 

@@ -17,6 +17,8 @@ from riata._tables.flexible_terms import Pair, Side
 
 # A pair's size leaves out this share of the rows at each end, as a curve's does.
 TAIL = 0.01
+# But not if the other rows span less than this share of its range.
+IDLE_SHARE = 0.01
 # Words for a simple pattern are used if it has this share of the pair's variance.
 CLEAR_SHARE = 0.5
 LABEL_WIDTH = 18
@@ -71,10 +73,13 @@ class PairTable:
 
     @property
     def bulk_range(self) -> tuple[float, float]:
-        """The least and the greatest value over most of the rows."""
+        """The least and the greatest value over most of the rows, or over all of its levels."""
         values, shares = self.values[self.shares > 0], self.shares[self.shares > 0]
         low, high = np.quantile(values, [TAIL, 1 - TAIL], weights=shares, method="inverted_cdf")
-        return (low, high) if low < high else (values.min(), values.max())
+        is_trimmed = (self.first.spread or self.second.spread) and high - low > IDLE_SHARE * np.ptp(
+            values
+        )
+        return (low, high) if is_trimmed else (values.min(), values.max())
 
 
 def _margin(model: TableModel, side: Side, grid: Grid) -> Margin:

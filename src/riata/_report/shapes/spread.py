@@ -11,10 +11,11 @@ from riata._runtime.arrays import Floats
 from riata._tables.codings import DateCoding, NumericCoding
 from riata._tables.encode.grids import first_term
 
-# With fewer quantiles than this, the outermost stand for too many rows to be left out.
-FEWEST_TRIMMED = 20
-# A column with no more values than this has nothing between them.
-MOST_DISCRETE = 12
+# With fewer quantiles than this, the outermost stand for too many rows to be left out,
+# unless they lie so many times the width of the others beyond them.
+FEWEST_TRIMMED, WILD_REACH = 20, 5
+# A column has nothing between its values if they are few and each recurs, or are few whole numbers.
+MOST_DISCRETE = 24
 # A value may be rounded by as much as passes this share of the rows.
 ROUNDING_SHARE = 0.02
 # But never by more than this share of the bulk's width, nor, for a number, of its own size.
@@ -41,15 +42,33 @@ class ColumnSpread:
     def bulk(self) -> Floats:
         """The quantiles but for the two ends, which may be wild: as a rule, from 1% to 99%."""
         inner = self.quantiles[1:-1]
-        return inner if len(inner) >= FEWEST_TRIMMED and inner[0] < inner[-1] else self.quantiles
+        if len(inner) < 2 or inner[0] == inner[-1]:
+            return self.quantiles
+        if len(inner) >= FEWEST_TRIMMED:
+            return inner
+        reach = WILD_REACH * np.ptp(inner)
+        is_near = (inner[0] - reach <= self.quantiles) & (self.quantiles <= inner[-1] + reach)
+        return np.compress(is_near, self.quantiles)
 
     @cached_property
     def values(self) -> Floats:
         return np.unique(self.quantiles)
 
-    @property
+    @cached_property
+    def is_count(self) -> bool:
+        is_whole = isinstance(self.column, NumericCoding) and not (self.values % 1).any()
+        return bool(is_whole and np.ptp(self.bulk) < MOST_DISCRETE)
+
+    @cached_property
     def is_discrete(self) -> bool:
-        return len(self.values) <= min(MOST_DISCRETE, len(self.quantiles) / 2)
+        counts = np.unique(self.quantiles, return_counts=True)[1]
+        is_few = len(counts) <= min(MOST_DISCRETE, len(self.quantiles) / 2)
+        return self.is_count or bool(is_few and np.sum(counts > 1) >= max(len(counts) - 2, 2))
+
+    @property
+    def is_coarse(self) -> bool:
+        """Whether ties take so many of the quantiles that the rest say little of the other rows."""
+        return not self.is_discrete and len(self.values) < len(self.quantiles) / 4
 
     def share_at(self, values: Floats) -> Floats:
         """Return about what share of the rows have each very value."""

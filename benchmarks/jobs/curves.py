@@ -59,7 +59,11 @@ def write_split(task: Task, folder: Path, most_rows: int | None = None) -> tuple
 def _adult(file: str) -> pl.DataFrame:
     """The files have no header, and the test file ends each label with a full stop."""
     table = pl.read_csv(data_file(f"tables/{file}"), has_header=False, infer_schema=False)
-    return table.rename({table.columns[-1]: "income"}).drop_nulls().select(pl.all().str.strip_chars(" ."))
+    return (
+        table.rename({table.columns[-1]: "income"})
+        .drop_nulls()
+        .select(pl.all().str.strip_chars(" ."))
+    )
 
 
 def flexible(task: Task, session: Session) -> Iterator[Row]:

@@ -25,7 +25,7 @@ def test_the_examples_on_the_api_page_run(tmp_path, monkeypatch, capsys):
     assert_allclose(names["path"].coefs, whole.coefs, 1e-8)
 
 
-@pytest.mark.parametrize("name", ["losses.md", "groups.md"])
+@pytest.mark.parametrize("name", ["losses.md", "groups.md", "curves.md"])
 def test_the_example_on_a_page_prints_what_it_says(name, capsys):
     page = (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")
     (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import polars as pl
@@ -59,6 +60,14 @@ def test_a_pair_may_be_given_in_several_ways(given):
     assert riata.fit(people(300), "pay", exclude="truth", interact=given).to_dict()["pairs"] == [
         "hours:sector"
     ]
+
+
+def test_a_flag_in_a_pair_is_no_curve_and_keeps_its_slope():
+    flag = (D == "yes") * 1
+    table = TABLE.select("b", flag=flag, y=flag * (5 + TABLE["b"] - TABLE["b"].mean()))
+    model = riata.fit(table, "y", interact="b:flag")
+    assert model.to_dict()["curves"] == ["b"]
+    assert re.search(r"flag .* \+(5|4\.9\d|5\.0\d) +per 1", model.summary())
 
 
 def test_names_may_hold_colons_and_commas():

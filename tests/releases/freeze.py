@@ -74,6 +74,7 @@ OUTCOME_MODELS = {
     "logistic": {"target": "churn", "positive_class": "left", "force": "area"},
     "multinomial": {"target": "plan"},
     "whole-columns": {"target": "plan", "whole_columns": True},
+    "curves": {"target": "churn", "curve": "size", "interact": "garden:area", "alpha": 0.005},
     "poisson": {"target": "claims", "exposure": "years"},
     "gamma": {"target": "cost", "loss": "gamma"},
     "tweedie": {"target": "paid", "power": 1.4, "exposure": "years"},

@@ -46,6 +46,27 @@ def test_a_model_file_opens_whole(folder, name, expected, tmp_path):
     assert holds(stored(tmp_path, "again"), plain)
 
 
+def with_flexible_terms(plain, straight):
+    """Return the terms with their values held, and with any ramps and products."""
+    terms = {name: term.to_numpy() for name, term in straight.items()}
+    for column in plain["coding"]["columns"]:
+        if column.get("is_held"):
+            name = column["name"]
+            terms[name] = terms[name].clip(column["low"], column["high"])
+            for start, end in ((ramp["start"], ramp["end"]) for ramp in column["ramps"]):
+                ends = (repr(each).removesuffix(".0") for each in (start, end))
+                terms[f"{name}:{'..'.join(ends)}"] = ((terms[name] - start) / (end - start)).clip(
+                    0, 1
+                )
+    for pair in plain["coding"].get("pairs", []):
+        sides = [
+            [*pair[side]["terms"], f"any {pair[side]['column']}"] for side in ("first", "second")
+        ]
+        for first, second in ((sides[0][i], sides[1][j]) for i, j in pair["products"]):
+            terms[f"{first} * {second}"] = terms.get(first, 1.0) * terms.get(second, 1.0)
+    return terms
+
+
 @each_model
 def test_the_predictions_follow_from_the_file_by_hand(folder, name, expected):
     plain, rows = stored(folder, f"{name}.model"), pl.read_csv(folder / "outcome-rows.csv")
@@ -54,10 +75,10 @@ def test_the_predictions_follow_from_the_file_by_hand(folder, name, expected):
     terms = {"size": rows["size"], "garden": rows["garden"].fill_null(fill)}
     terms |= {f"area={area}": rows["area"] == area for area in ("east", "North", "南区")}
     terms["garden:missing"] = rows["garden"].is_null()
+    terms = with_flexible_terms(plain, terms)
     z = np.array(
         [
-            each["intercept"]
-            + sum(w * terms[t].to_numpy() for t, w in each["coefficients"].items())
+            each["intercept"] + sum(w * terms[t] for t, w in each["coefficients"].items())
             for each in solution["by_class"] or [solution]
         ]
     )

@@ -308,7 +308,7 @@ class TableModel:
             **solution,
             "columns": self.coding.kinds,
             "kept_columns": list(self.kept_columns),
-            "curves": [column.name for column in self.coding.used if column.ramps],
+            "curves": [column.name for column in self.coding.used if column.is_curved],
             "pairs": [pair.name for pair in self.coding.pairs],
             "importance": self.importance,
             "cv": dict(validation.scores) if validation else None,

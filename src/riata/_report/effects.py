@@ -113,10 +113,10 @@ def _effect(model: TableModel, coding: UsedCoding, coefs: Floats) -> ColumnEffec
     step, levels, shapes = None, [], []
     match coding:
         case NumericCoding():
-            step = None if coding.ramps else numeric_step(model, coding)
+            step = None if coding.is_curved else numeric_step(model, coding)
             shapes = describe_column(model, coding)
         case DateCoding():
-            step = None if coding.ramps else date_step(coding)
+            step = None if coding.is_curved else date_step(coding)
             shapes = describe_column(model, coding)
             months = present[1 + len(coding.ramps) :][: len(coding.coded_months)]
             levels = _levels([MONTHS[m - 1] for m in coding.months], months, coding.counts)
@@ -130,7 +130,10 @@ def _effect(model: TableModel, coding: UsedCoding, coefs: Floats) -> ColumnEffec
     for label, rows, amounts in levels:
         amount, contrast = _summed_up(model, amounts - base)
         relative.append(Level(label, amount, rows, contrast))
-    slope, contrast = _summed_up(model, step.size * coefs[0]) if step else (0.0, None)
+    slope, contrast = 0.0, None
+    if step:
+        rates = np.array([1, *(1 / (ramp.end - ramp.start) for ramp in coding.ramps)])
+        slope, contrast = _summed_up(model, step.size * rates @ coefs[: len(rates)])
     is_paired = any(coding.name in pair.columns for pair in model.coding.pairs)
     if is_paired and not coefs.any():
         step, shapes = None, [Description(0.0, "acts only in a pair")]

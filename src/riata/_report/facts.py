@@ -74,7 +74,7 @@ def count_kept(model: TableModel) -> str:
     coding = model.coding
     if model.solution.whole_columns or coding.is_flexible:
         kept = f"{len(model.kept_columns):,} of {counted(len(coding.used), 'column')} kept"
-        counts = {"curve": sum(bool(each.ramps) for each in coding.used), "pair": len(coding.pairs)}
+        counts = {"curve": sum(each.is_curved for each in coding.used), "pair": len(coding.pairs)}
         shapes = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
         return f"{kept}, with {shapes}" if shapes else kept
     terms = list(zip(*(output.coefficients for output in model.outputs), strict=True))

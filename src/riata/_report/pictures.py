@@ -111,7 +111,9 @@ def _of_curve(model: TableModel, column: NumericCoding | DateCoding, chart: Effe
     ruler = Ruler.of(spread)
     points = line_points(ruler, polyline.knots)
     values, keys = _by_class(model, polyline.at(points))
-    remarks = [_sentence(describe_curve(model, column).text, keys) if column.ramps else "Straight."]
+    remarks = [
+        _sentence(describe_curve(model, column).text, keys) if column.is_curved else "Straight."
+    ]
     shares = spread.share_at(spread.values)
     if shares.max() >= NOTABLE_SPIKE and not spread.is_discrete:
         commonest = spread.label(spread.values[shares.argmax()])

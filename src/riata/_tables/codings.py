@@ -65,6 +65,13 @@ class NumericCoding:
         return bool(self.ramps) or self.is_held
 
     @property
+    def is_curved(self) -> bool:
+        """A flag in a pair has one ramp, across its whole range, and is still straight."""
+        return any(
+            self.low < at < self.high for ramp in self.ramps for at in (ramp.start, ramp.end)
+        )
+
+    @property
     def straight(self) -> "NumericCoding":
         return replace(self, ramps=(), is_held=False)
 
@@ -88,6 +95,7 @@ class CategoricalCoding:
     kind: ClassVar[str] = "categorical"
     ramps: ClassVar[tuple[Ramp, ...]] = ()
     is_flexible: ClassVar[bool] = False
+    is_curved: ClassVar[bool] = False
     name: str
     levels: tuple[str, ...]
     counts: tuple[int, ...]
@@ -149,6 +157,10 @@ class DateCoding:
     @property
     def is_flexible(self) -> bool:
         return bool(self.ramps or self.weekdays or self.hours)
+
+    @property
+    def is_curved(self) -> bool:
+        return bool(self.ramps)
 
     @property
     def straight(self) -> "DateCoding":

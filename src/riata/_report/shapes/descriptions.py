@@ -56,7 +56,7 @@ def describe_cycle(model: TableModel, column: DateCoding, cycle: str) -> Descrip
 
 def describe_column(model: TableModel, column: NumericCoding | DateCoding) -> list[Description]:
     """Return its curve, and those of a date's weekdays and hours that have an effect."""
-    found = [describe_curve(model, column)] if column.ramps else []
+    found = [describe_curve(model, column)] if column.is_curved else []
     if isinstance(column, DateCoding):
         cycles = (cycle for cycle in ("weekday", "hour") if column.cycles[cycle])
         described = (describe_cycle(model, column, cycle) for cycle in cycles)

@@ -87,7 +87,7 @@ class BendCheck:
         more = f" and {len(bent) - MOST_LISTED} more" if len(bent) > MOST_LISTED else ""
         message = (
             f"The held-out errors bend with {', '.join(bent[:MOST_LISTED])}{more}, which a "
-            "straight line cannot follow. --flexible would help."
+            "straight line cannot follow. --flexible should help."
         )
         return [Note("bends", None, message)]
 

@@ -74,6 +74,18 @@ def test_a_trend_in_time_carries_on_at_its_last_slope(name, increasing, transfor
     )
 
 
+def test_a_curved_trend_leaves_a_log_models_limits_in_force():
+    random = np.random.default_rng(0)
+    year, gross = random.uniform(2000, 2020, 1500), random.normal(size=1500)
+    tare = gross + random.normal(0, 0.03, 1500)
+    log = np.sin(year - 2000) / 2 + 4 * (gross - tare) + random.normal(0, 0.05, 1500)
+    table = pl.DataFrame({"year": year, "gross": gross, "tare": tare, "y": np.exp(log)})
+    model = riata.fit(table, "y", curve="year", transform="log")
+    with pytest.warns(UserWarning, match="limited in 1 row"):
+        (wild,) = model.predict({"year": 2010, "gross": 1.5, "tare": -1.5})
+    assert wild < 4 * np.exp(1.1) * table["y"].max()
+
+
 @pytest.mark.parametrize("loss", ["squared", "huber"])
 @pytest.mark.parametrize(("flag", "sign"), [("increasing", 1), ("decreasing", -1)])
 def test_a_direction_holds_along_the_whole_curve(flag, sign, loss):

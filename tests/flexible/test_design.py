@@ -1,11 +1,16 @@
 """The three forms of a flexible design, and the optimum on it, against the terms' names."""
 
+from dataclasses import replace
+
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.linear_model import Lasso
 
 import riata
 from riata._tables.encode.design_matrix import build_design, factored, read_columns
+from riata._tables.encode.factored_design import blend_count
+from riata._tables.flexible_terms import ALONE
 from riata._workflow import squared_fit
 from tests.flexible.samples import people, term_values
 
@@ -39,6 +44,20 @@ def test_dense_sparse_and_factored_designs_are_what_the_names_say(coding):
     ):
         np.testing.assert_allclose(X, expected, atol=1e-12)
     assert blends.nnz <= 300 * (5 + 2 * 3 + 4 * 3)
+
+
+def test_two_columns_of_many_levels_take_room_only_for_the_combinations_seen():
+    first = np.arange(1200) % 150
+    second = (first + np.arange(1200) // 150 % 2) % 150
+    table = pl.DataFrame(
+        {"a": [f"a{i}" for i in first], "b": [f"b{i}" for i in second], "y": first * second % 7}
+    )
+    model = riata.fit(table, "y", interact="a:b", alpha=0.001, penalty="ridge", folds=2)
+    coding = model._fitted.coding
+    (pair,) = coding.pairs
+    as_fitted = replace(pair, products=tuple(each for each in pair.products if ALONE not in each))
+    assert blend_count(replace(coding, pairs=(as_fitted,))) == 600
+    assert len(model._fitted.spreads.pairs["a:b"].points) == 300
 
 
 def test_the_model_predicts_as_the_lasso_on_all_its_terms(coding):

@@ -130,7 +130,7 @@ def test_every_set_takes_fewer_when_the_terms_are_too_many(monkeypatch):
     )
     model = riata.fit(table, "y", flexible=True)
     assert found_in(model)[0][0] == "x0"
-    assert any("the strongest 1 " in note["message"] for note in model.to_dict()["notes"])
+    assert any("the strongest 1 could" in note["message"] for note in model.to_dict()["notes"])
 
 
 @pytest.mark.parametrize("n_rows", [2, 3, 5, 12, 30])
@@ -138,3 +138,33 @@ def test_a_tiny_table_still_fits(n_rows):
     table = people(n_rows).select("age", "hours", "pay")
     for options in ({"flexible": True}, {"curve": "age"}, {"interact": "age:hours"}):
         assert np.isfinite(riata.fit(table, "pay", alpha=0.1, **options).predict(table)).all()
+
+
+def test_a_curve_that_was_asked_for_is_not_searched_again():
+    table = (
+        people(500).select("age", y="pay").with_columns(y=pl.col("y") + (pl.col("age") > 50) * 9)
+    )
+    fitted = riata.fit(table, "y", curve="age", flexible=True, alpha=0.5)._fitted
+    assert {each.terms for each in fitted.validation.contenders} == {""}
+
+
+@pytest.mark.parametrize("options", [{"curve": "z"}, {"flexible": True}], ids=str)
+def test_a_path_is_followed_through_a_plateau_to_the_gain_beyond(options):
+    """In their own units, the noise enters five decades before the columns that matter."""
+    random = np.random.default_rng(0)
+    x, z, noise = random.normal(size=(3, 1500))
+    y = np.where(2 * x + 2 * np.abs(z) - 1.6 > random.logistic(size=1500), "yes", "no")
+    table = pl.DataFrame({"x": x, "z": z, "noise": 1e5 * noise, "y": y})
+    found = riata.fit(table, "y", standardize=False, penalty="lasso", folds=3, **options).to_dict()
+    assert found["cv"]["auc"] > 0.85
+
+
+@pytest.mark.parametrize("loss", ["logistic", "multinomial", "cox"])
+def test_a_path_that_is_walked_in_stretches_is_the_same_path(monkeypatch, loss):
+    stopped = fit_outcome(outcomes(), loss, flexible=True)
+    monkeypatch.setattr(search, "_known_alpha", lambda _: 0.0)
+    whole = fit_outcome(outcomes(), loss, flexible=True)
+    short, long = stopped._fitted.curve.mean, whole._fitted.curve.mean
+    assert len(short) < len(long)
+    np.testing.assert_allclose(short, long[: len(short)], rtol=1e-6)
+    assert "small alphas" in str(stopped.to_dict()["notes"])

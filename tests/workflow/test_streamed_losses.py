@@ -66,8 +66,8 @@ def test_passes_over_packed_dummies_give_the_model_of_folds_in_turn(monkeypatch,
     options = {"features": "x,area,shop", "categorical": "shop", "weight": "w", "penalty": "ridge"}
     in_turn = fit_outcome(TABLE, loss, **options)
     monkeypatch.setattr("riata._path.newton.problem.FEWEST_VALUES", 0)
-    packs, pack = [], rows.sparse_design
-    monkeypatch.setattr(rows, "sparse_design", lambda *given: packs.append(1) or pack(*given))
+    packs, pack = [], rows._packed
+    monkeypatch.setattr(rows, "_packed", lambda *given: packs.append(1) or pack(*given))
     assert_same_model(fit_outcome(TABLE, loss, **options), in_turn)
     assert packs
 

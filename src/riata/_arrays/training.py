@@ -47,7 +47,7 @@ class Arrays(ABC):
         """Return the sum of `function(rows)` over the pieces, or of `function(rows, labels)`."""
 
     def merge_packed(self, function: Callable[..., Result], labels: Labels | None = None) -> Result:
-        """Return the same, for a function that does not read a sparse X if the rows are packed."""
+        """Return the same, for a function that reads only `packed` if the rows' X is None."""
         return self.merge(function, labels)
 
     @abstractmethod

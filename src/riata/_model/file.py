@@ -186,6 +186,7 @@ def _are_sound(limits: Limits, coefficients: dict[str, float]) -> bool:
         limits.usual.keys() == limits.utmost.keys()
         and all(coefficients.get(term) for term in (*limits.usual, *limits.trends))
         and all(len(ends) == 2 and ends[0] <= ends[1] for ends in (*ranges, limits.target))
+        and len(limits.trend_span) in (0, 2)
         and limits.target[0] > 0
         and limits.leeway >= 1
     )
@@ -227,6 +228,8 @@ def _plain(value: Any) -> Any:
         return (
             {"name": value.name, "kind": value.kind} | plain if isinstance(value, Coding) else plain
         )
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
 
 

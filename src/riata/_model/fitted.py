@@ -59,6 +59,8 @@ class Limits:
 
     So wild values may move a prediction within the target's range, but not further out of it.
     Usual values may together take it out, by the factor `leeway` at most.
+
+    The terms of a curved trend cancel one another, so `trend_span` states that least and greatest.
     """
 
     usual: dict[str, Numbers]
@@ -66,6 +68,7 @@ class Limits:
     trends: dict[str, Numbers]
     target: Numbers
     leeway: float
+    trend_span: Numbers = ()
 
     @property
     def linear_leeway(self) -> float:
@@ -193,15 +196,23 @@ class Stability:
 
 
 @dataclass(frozen=True)
+class GridShares:
+    """The share of the rows around the fullest `points` of a pair's grid, counted row by row."""
+
+    points: tuple[int, ...]
+    shares: Numbers
+
+
+@dataclass(frozen=True)
 class Spreads:
     """Where the training rows lie, for pictures.
 
     `quantiles` are evenly spaced from the least value to the greatest, of the first term of each
-    kept number and date. `pairs` has the share of the rows around each point of a pair's grid.
+    kept number and date.
     """
 
     quantiles: dict[str, Numbers]
-    pairs: dict[str, tuple[Numbers, ...]]
+    pairs: dict[str, GridShares]
 
 
 @dataclass(frozen=True)

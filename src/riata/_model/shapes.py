@@ -11,8 +11,7 @@ import numpy as np
 from riata._model.fitted import TableModel
 from riata._runtime.arrays import Floats
 from riata._tables.codings import CategoricalCoding, DateCoding, NumericCoding
-from riata._tables.encode.curves_and_pairs import ramp_values
-from riata._tables.encode.grids import Grid, factor_bases, first_term
+from riata._tables.encode.grids import Grid, curve_basis, factor_bases
 from riata._tables.flexible_terms import Pair
 
 
@@ -30,12 +29,9 @@ class Polyline:
 
 def polyline_of(model: TableModel, column: NumericCoding | DateCoding) -> Polyline:
     """Return the curve from one end of the training range to the other. It may be straight."""
-    ends = first_term(column, np.array([column.low, column.high]))
-    knots = np.unique([*ends, *(end for ramp in column.ramps for end in (ramp.start, ramp.end))])
-    start = model.coding.slices[column.name].start
-    terms = slice(start, start + 1 + len(column.ramps))
-    basis = np.column_stack([knots, ramp_values(column.ramps, knots)]) - model.means[terms]
-    return Polyline(knots, _coefficients(model, terms) @ basis.T)
+    (knots, basis), start = curve_basis(column), model.coding.slices[column.name].start
+    terms = slice(start, start + basis.shape[1])
+    return Polyline(knots, _coefficients(model, terms) @ (basis - model.means[terms]).T)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """One coding of a table, searched and scored. Its model is made only if it is wanted."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,3 +34,12 @@ class Attempt:
         coding = self.table.learned.coding
         sizes = np.abs(self.coefficients[0]).sum(axis=0) * self.design.scales
         return sorted(coding.by_name, key=lambda name: -sizes[coding.slices[name]].sum())
+
+
+# Holds the table's rows or moments for as long as its attempt is in use.
+Attempting = Callable[[Table], AbstractContextManager[Attempt]]
+
+
+def only_model(attempting: Attempting, table: Table) -> TableModel:
+    with attempting(table) as attempt:
+        return attempt.model()

@@ -60,7 +60,7 @@ def _free_terms(column: UsedCoding, means: Floats) -> Floats:
 
     A curve's bends keep their penalty, as do a date's weekdays and hours.
     """
-    factors = _is_flexible(column).astype(np.float64)
+    factors = _added_terms(column).astype(np.float64)
     if isinstance(column, CategoricalCoding) and column.coded_levels == column.levels:
         factors[np.argmax(means[: len(column.levels)])] = np.inf
     elif isinstance(column, DateCoding) and column.coded_months == column.months:
@@ -69,7 +69,7 @@ def _free_terms(column: UsedCoding, means: Floats) -> Floats:
     return factors
 
 
-def _is_flexible(column: UsedCoding) -> Mask:
+def _added_terms(column: UsedCoding) -> Mask:
     """Mark the terms that the column would not have in a straight model."""
     straight = set(column.straight.terms)
     return np.array([term not in straight for term in column.terms], dtype=bool)
@@ -81,9 +81,9 @@ def column_groups(
     """Return a group for each column and pair, whose weight is the root of its number of terms.
 
     The pull of noise on a group grows as that root, so a column gains nothing by having many
-    levels. A term that is `idle` in the whole table, as a level of only weightless rows is, has no
-    pull and is not counted. Nor is a `:missing` term, or one blank cell would raise a number's
-    penalty by two fifths. Every fold has these same weights, so that alpha means one thing.
+    levels. An `idle` term has no pull and is not counted: one that is barred, or constant in the
+    whole table. Nor is a `:missing` term, or one blank cell would raise a number's penalty by two
+    fifths. What is constant in a fold alone still counts, so that alpha means one thing.
     """
     sizes = [terms.stop - terms.start for terms in coding.slices.values()]
     labels, is_counted = np.repeat(np.arange(len(sizes)), sizes), ~idle
@@ -93,7 +93,7 @@ def column_groups(
         if not isinstance(column, CategoricalCoding) and column.missing_rows:
             is_counted[terms.stop - 1] = False
         if column.name in forced:  # Its flexible terms keep a penalty, in a group of their own.
-            is_free[terms] = ~_is_flexible(column)
+            is_free[terms] = ~_added_terms(column)
             labels[terms] = np.where(is_free[terms], number, len(sizes) + number)
     labels = np.unique(labels, return_inverse=True)[1]
     weights = np.sqrt(np.maximum(np.bincount(labels, is_counted), 1))

@@ -1,14 +1,15 @@
 """Learning a model's `Limits` from the spread of its terms in the training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from riata._model.fitted import Limits
 from riata._model.limits import USUAL_DEVIATIONS, dense_columns
-from riata._runtime.arrays import Floats, Indices, Mask, Matrix
+from riata._runtime.arrays import Floats, Indices, Matrix
 from riata._tables.codings import CategoricalCoding, DateCoding, TableCoding
 from riata._tables.encode.curves_and_pairs import factors_of
+from riata._tables.encode.grids import Grid, curve_basis, factor_bases
 from riata._tables.learn.learned_table import LearnedTable
 
 # Values that are each usual can still be wild together, as a gross weight is beside the wrong tare.
@@ -65,6 +66,7 @@ class Extent:
 class Watched:
     """The terms that have no bound of their own, as dummies have: numbers, and trends in time."""
 
+    coding: TableCoding
     names: tuple[str, ...]
     places: Indices
     is_trend: tuple[bool, ...]
@@ -81,6 +83,7 @@ class Watched:
         trends += [j for j, each in enumerate(columns) if any(r.is_open for r in each.ramps)]
         trends += range(len(columns), len(places))
         return cls(
+            coding,
             tuple(coding.terms[place] for place in places),
             np.array(places, dtype=np.intp),
             tuple(j in trends for j in range(len(places))),
@@ -94,8 +97,8 @@ class Watched:
         values[:, :-1], values[:, -1] = dense_columns(X, self.places), y
         return Extent.of(values, weights, self.clock or 0)
 
-    def limits(self, training: Extent, used: Mask) -> Limits:
-        """Return the limits that some training rows set, on the terms that are `used`."""
+    def limits(self, training: Extent, coefs: Floats) -> Limits:
+        """Return the limits that some training rows set on some fits (fits x terms)."""
         means, variances = training.means, training.squares / training.weight
         lows, highs = training.lows, training.highs
         reach = USUAL_DEVIATIONS * np.sqrt(variances)
@@ -107,14 +110,34 @@ class Watched:
         roots = np.sqrt(training.squares)
         keeps_time = np.abs(training.with_clock) > CLOCK_CORRELATION * roots * roots[training.clock]
         limits = Limits({}, {}, {}, tuple(seen[-1]), self.leeway)
-        for j in np.flatnonzero(used[self.places]):
+        for j in np.flatnonzero(coefs[:, self.places].any(axis=0)):
             name = self.names[j]
             if self.is_trend[j] or (self.clock is not None and keeps_time[j]):
                 limits.trends[name] = tuple(seen[j])
             else:
                 limits.utmost[name] = (min(seen[j][0], usual[j][0]), max(seen[j][1], usual[j][1]))
                 limits.usual[name] = limits.utmost[name] if is_flag[j] else tuple(usual[j])
+        return with_trend_span(limits, self.coding, coefs)
+
+
+def with_trend_span(limits: Limits, coding: TableCoding, coefs: Floats) -> Limits:
+    """Return the limits with the range of what the trends add, if any of them bends.
+
+    Each column and pair reaches its extremes at its knots.
+    """
+    if not any(ramp.is_open for column in coding.used for ramp in column.ramps):
         return limits
+    coefs, added = coefs * [term in limits.trends for term in coding.terms], []
+    for column in coding.used:
+        if not isinstance(column, CategoricalCoding):
+            _, basis = curve_basis(column)
+            added.append(coefs[:, coding.slices[column.name]][:, : basis.shape[1]] @ basis.T)
+    for pair in coding.pairs:
+        rows, columns = factor_bases(pair, *(Grid.of_side(coding, side) for side in pair.sides))
+        if (own := coefs[:, coding.slices[pair.name]]).any():
+            added.append((own[:, None] * rows) @ columns.T)
+    span = sum(each.min() for each in added), sum(each.max() for each in added)
+    return replace(limits, trend_span=tuple(map(float, span)))
 
 
 def _open_terms(coding: TableCoding) -> list[int]:

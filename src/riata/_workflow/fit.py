@@ -4,12 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from riata._model.fitted import TableModel
+from riata._workflow.attempt import Attempting, only_model
 from riata._workflow.candidates import targets_to_try
-from riata._workflow.findings.spreads import with_spreads
-from riata._workflow.flexible.additions import Additions
-from riata._workflow.flexible.asked import with_asked_terms
-from riata._workflow.flexible.sample import sample_rows
-from riata._workflow.flexible.search import Attempting, best_flexible_model
 from riata._workflow.fold_plan import keeping_small_strata_whole, plan_folds
 from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
@@ -28,18 +24,7 @@ def fit_table(table: Table, options: FitOptions) -> TableModel:
 
         attempting = partial(attempt_by_newton, plan, targets[0], options)
     if not (options.flexible or options.curve or options.interact):
-        return _only_model(attempting, table)
+        return only_model(attempting, table)
+    from riata._workflow.flexible.fit import fit_flexibly
 
-    sample = sample_rows(table, plan)
-    maker = Additions(learned, sample, options)
-    table = replace(table, learned=with_asked_terms(learned, maker, options))
-    if options.flexible:
-        model = best_flexible_model(table, plan, sample, maker, attempting, options)
-    else:
-        model = _only_model(attempting, table)
-    return with_spreads(model, sample) if model.coding.is_flexible else model
-
-
-def _only_model(attempting: Attempting, table: Table) -> TableModel:
-    with attempting(table) as attempt:
-        return attempt.model()
+    return fit_flexibly(table, plan, attempting, options)

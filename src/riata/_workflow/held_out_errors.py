@@ -25,8 +25,10 @@ from riata._workflow.answers import Answers
 from riata._workflow.candidates import Finalist
 from riata._workflow.flexible.hint import BendCheck, Probe
 from riata._workflow.fold_data import RowData
-from riata._workflow.fold_plan import FoldPlan, RowDraw
+from riata._workflow.fold_plan import FoldPlan
+from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
+from riata._workflow.row_draw import RowDraw
 
 # Enough to place the ends of a 90% interval within half a percent of coverage.
 SAMPLE_ROWS = 20_000
@@ -81,11 +83,13 @@ class Judge:
     bends: BendCheck
 
     @classmethod
-    def of(cls, learned: LearnedTable, finalists: Sequence[Finalist], seed: int) -> "Judge":
-        draw = RowDraw.of(SAMPLE_ROWS, learned.rows_used, seed)
+    def of(
+        cls, learned: LearnedTable, finalists: Sequence[Finalist], options: FitOptions
+    ) -> "Judge":
+        draw = RowDraw.of(SAMPLE_ROWS, learned.rows_used, options.seed)
         targets = [finalist.entry.target for finalist in finalists]
         links = (*(target.link for target in targets), targets[0].family.link)
-        return cls(targets[0], links, draw, BendCheck.of(learned, seed))
+        return cls(targets[0], links, draw, BendCheck.of(learned, options))
 
     def errors(self, X: Matrix, linear: Floats, answers: Answers) -> HeldOutErrors:
         """Score one part. `linear` is predictors x outputs x rows, and includes any offsets."""

@@ -85,7 +85,7 @@ def _by_folds(
             finalists.append(finalist)
             paths = choice.trial.fold_paths
             fits.append([paths[fold].row(finalist.index) for fold in sorted(paths)])
-    judge = Judge.of(learned, finalists, plan.seed)
+    judge = Judge.of(learned, finalists, options)
     errors = score_parts(table, plan, judge, _fits_by_part(table, plan, data, judge, fits))
     remarks = _race_notes(entries, finalists) if racing else ()
     return Contest(finalists, errors, plan.scheme, len(folds), remarks=remarks)
@@ -104,7 +104,7 @@ def _fits_by_part(
         by_part[part] = own = PartFits.of([finalist[fold] for finalist in fits], np.array([mean]))
         if len(limited):
             coefs, intercepts = own.coefs[limited, 0], own.intercepts[limited, 0]
-            limits = watched.limits(data.extent(train), coefs.any(axis=0))
+            limits = watched.limits(data.extent(train), coefs)
             limiter = Limiter(limits, terms, coefs, intercepts)
             by_part[part] = replace(own, limited=limited, limiter=limiter)
     return by_part
@@ -150,7 +150,7 @@ def _by_single_rows(
     mean = np.average(rows.y - offsets, weights=weights)
     means_of_others = mean - weights * (rows.y - offsets - mean) / (weights.sum() - weights)
     values = np.array([*linear, means_of_others])[:, None] + offsets
-    errors = score_single_rows(rows, Judge.of(table.learned, finalists, options.seed), values)
+    errors = score_single_rows(rows, Judge.of(table.learned, finalists, options), values)
     return Contest(finalists, errors, "leave-one-out", design.n_rows, tuple(notes[:1]))
 
 
@@ -169,9 +169,9 @@ def _limit_worst_rows(
     for row in np.argsort(-errors, kind="stable")[:MOST_LIMITED_ROWS]:
         others = np.arange(len(linear)) != row
         X, extent = rows.X[[row]], rows.extent_of(others)
-        limits = rows.watched.limits(extent, coefs != 0)
+        limits = rows.watched.limits(extent, coefs[None])
         is_far_off = abs(linear[row] - rows.Y[row, target]) > limits.linear_leeway
         if is_far_off or Limiter(limits, terms, coefs[None], np.zeros(1)).apply(X).wild.any():
             fit = solve_path(design_of(rows.whole.where(others)), settings, alpha, target, coefs)
-            limits = rows.watched.limits(extent, fit.coefs[0] != 0)
+            limits = rows.watched.limits(extent, fit.coefs)
             linear[row] = Limiter(limits, terms, fit.coefs, fit.intercepts).apply(X).linear.item()

@@ -21,12 +21,20 @@ from riata._workflow.learning import learn_table
 Read = Callable[..., Iterator[TrainingBatch]]
 
 
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """What a later search of `--flexible` takes over from the earlier ones."""
+
+    barred: Mask  # The terms that each of `FoldPlan.training_sets` did not choose.
+    known_alpha: float  # The earlier terms were still gaining clearly down to here.
+
+
 @dataclass(frozen=True)
 class Table:
     """A source whose columns have been learned, ready for further passes.
 
-    Once its batches are `stored`, a pass goes over those, and parses nothing. If its terms were
-    chosen from the rows, `barred` marks those that each of `FoldPlan.training_sets` did not choose.
+    Once its batches are `stored`, a pass goes over those, and parses nothing. It has a `stage` if
+    its terms were chosen from the rows.
     """
 
     source: Source
@@ -34,21 +42,21 @@ class Table:
     executor: Executor
     progress: Progress
     stored: Sequence[Iterable[TrainingBatch]] | None = None
-    barred: Mask | None = None
+    stage: Stage | None = None
 
     @classmethod
     def learn(cls, source: Source, roles: Roles, executor: Executor, progress: Progress) -> "Table":
         """Make the first pass, which learns what each column means."""
         return cls(source, learn_table(source, roles, executor, progress), executor, progress)
 
-    def recoded(self, coding: TableCoding, barred: Mask) -> "Table":
+    def recoded(self, coding: TableCoding, stage: Stage) -> "Table":
         """Return the same rows with other terms."""
-        return replace(self, learned=replace(self.learned, coding=coding), barred=barred)
+        return replace(self, learned=replace(self.learned, coding=coding), stage=stage)
 
     def barred_in(self, splits: Sequence[tuple[list[int], list[int]]]) -> Mask | None:
         """Return the terms that are barred from the fit to all the rows, and then to each split."""
         sets = [0, *(1 + part for _, (part,) in splits)]
-        return None if self.barred is None else self.barred[sets]
+        return self.stage.barred[sets] if self.stage else None
 
     def merge(self, label: str, function: Callable[[TrainingBatch], Result]) -> Result:
         """Return the sum of `function` over every batch of rows that have a target."""

@@ -1,7 +1,7 @@
 """A caller's penalty, as it falls on every entry of Newton's method."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -21,8 +21,11 @@ class EntryPenalty:
 
     @cached_property
     def _stated(self) -> Penalty:
-        """The penalty, with the groups that the loss asks for."""
-        return self.penalty.joining_outputs() if self.walker.loss._joins_outputs else self.penalty
+        return self._for_the_loss(self.penalty)
+
+    def _for_the_loss(self, penalty: Penalty) -> Penalty:
+        """Return the penalty with the groups that the loss asks for."""
+        return penalty.joining_outputs() if self.walker.loss._joins_outputs else penalty
 
     @cached_property
     def _is_free(self) -> Mask:
@@ -45,7 +48,7 @@ class EntryPenalty:
         """
         own, penalty, n_outputs = self.walker.sets[place], self._stated, self.walker.loss._n_outputs
         if place and penalty.by_fold:  # The sets that follow the first are its folds.
-            penalty = replace(self, penalty=penalty.in_fold(place - 1))._stated
+            penalty = self._for_the_loss(penalty.in_fold(place - 1))
         (l1, l2, lower, upper), norms = penalty.parts(own, 1.0)
         if place:
             ratios = own.scales / self.walker.sets[0].scales

@@ -58,16 +58,11 @@ class Top(NamedTuple):
     is_separated: bool
 
 
-class Reached(NamedTuple):
-    """Where the last walk ended, on each training set."""
-
-    settings: Settings
-    alpha: float
-    betas: list[Floats]
-
-
 class LossProblem:
-    """The first training set has all the rows. There are others only if `parts` are given."""
+    """The first training set has all the rows. There are others only if `parts` are given.
+
+    If a penalty differs `by_fold`, those others are its folds, in order.
+    """
 
     def __init__(
         self, pieces: Pieces, loss: Loss, fit_intercept: bool = True, parts: Parts | None = None
@@ -85,7 +80,6 @@ class LossProblem:
                 present = each.start.present | loss._has_intercept
                 each.start = each.start._replace(intercepts=np.zeros(len(present)), present=present)
         self._tops: dict[int, tuple[Penalty, list[Top]]] = {}
-        self._reached: Reached | None = None
         self._redundant: dict[bytes, Indices] = {}
 
     @property
@@ -100,7 +94,7 @@ class LossProblem:
     def use(self, loss: Loss) -> None:
         """Change to the same loss with another setting."""
         self.walker.use(loss)
-        self._tops, self._reached = {}, None
+        self._tops = {}
         vars(self).pop("_nulls", None)
 
     def alpha_grid(self, penalty: Penalty, alphas: ArrayLike = 100, eps: float = 1e-3) -> Floats:
@@ -121,10 +115,7 @@ class LossProblem:
         return grid_between(alphas, eps, ends)
 
     def solve(self, settings: Settings, alphas: Floats, warm: Warm | None = None) -> list[Fits]:
-        """Return each training set's fits at the falling `alphas`.
-
-        If they carry on from the last call's, with the same settings, so does the walk.
-        """
+        """Return each training set's fits at the falling `alphas`."""
         if settings.descends:
             rows = self.pieces.rows
             if rows is None:
@@ -146,6 +137,20 @@ class LossProblem:
         with serial_blas(), np.errstate(over="ignore", invalid="ignore"):
             return self._solved(settings, alphas, warm)
 
+    def solve_on(self, settings: Settings, alphas: Floats, earlier: Sequence[Fits]) -> list[Fits]:
+        """Return the same for alphas above 0 that carry on from each set's `earlier` path."""
+        with serial_blas(), np.errstate(over="ignore", invalid="ignore"):
+            tops, alpha = self._tops_of(settings.penalty), float(earlier[0].alphas[-1])
+            lasts = (Warm(each.coefs[-1], each.intercepts[-1]) for each in earlier)
+            betas = list(map(self._entries_of, range(len(tops)), tops, lasts))
+            tops = [
+                top._replace(alpha=alpha, point=point) if alpha < top.alpha else top
+                for top, point in zip(
+                    tops, self.walker.points(range(len(tops)), betas), strict=True
+                )
+            ]
+            return self._walked(self._on_entries(settings.penalty), settings, alphas, tops)
+
     def _solved(self, settings: Settings, alphas: Floats, warm: Warm | None) -> list[Fits]:
         """From a `warm` start, only the first training set is fitted."""
         sets, penalty = (
@@ -161,29 +166,18 @@ class LossProblem:
             tops = self._tops_of(settings.penalty)
         if warm is not None:
             is_known = 0 < tops[0].alpha <= alphas[0] or tops[0].is_separated
-            sets, tops = sets[:1], [tops[0] if is_known else self._warmed(tops[0], warm)]
-        elif (
-            self._reached
-            and self._reached.settings is settings
-            and self._reached.alpha > alphas[0] > 0
-        ):
-            _, alpha, betas = self._reached
-            points = self.walker.points(sets, betas)
-            tops = [
-                top._replace(alpha=alpha, point=point) if alpha < top.alpha else top
-                for top, point in zip(tops, points, strict=True)
-            ]
+            tops = [tops[0] if is_known else self._warmed(tops[0], warm)]
+        return self._walked(penalty, settings, alphas, tops)
+
+    def _walked(
+        self, penalty: EntryPenalty, settings: Settings, alphas: Floats, tops: Sequence[Top]
+    ) -> list[Fits]:
         courses = [
             self._course(each, top.terms, alphas, top.point, settings, top.alpha)
-            for each, top in zip(sets, tops, strict=True)
+            for each, top in enumerate(tops)
         ]
-        results, walks = [], self.walker.walk(courses)
-        if warm is None:
-            size = len(tops[0].point.beta)
-            self._reached = Reached(
-                settings, alphas[-1], [_widened(each, size)[0] for each in walks]
-            )
-        for course, top, walked in zip(courses, tops, walks, strict=True):
+        results = []
+        for course, top, walked in zip(courses, tops, self.walker.walk(courses), strict=True):
             if top.is_separated:
                 walked.solutions.gaps[:] = np.inf
                 walked = walked._replace(endings=[Ending.SEPARATED] * len(alphas))
@@ -192,18 +186,22 @@ class LossProblem:
 
     def _warmed(self, top: Top, warm: Warm) -> Top:
         """Return the top with an earlier fit for its point, if that is better than nothing."""
-        walker = self.walker
+        (point,) = self.walker.points([0], [self._entries_of(0, top, warm)])
+        is_better = point.sums.value < top.point.sums.value
+        return top._replace(alpha=0.0, point=point) if is_better else top
+
+    def _entries_of(self, place: int, top: Top, warm: Warm) -> Floats:
+        """Return a fit in the caller's units as one training set's entries."""
+        walker, start = self.walker, self.walker.sets[place].start
         coefs = np.reshape(warm.coefs, (-1, len(walker.centres)))
         table = top.point.beta.reshape(len(coefs), -1).copy()
         table[:, :-1] = coefs / np.where(walker.inverse_scales > 0, walker.inverse_scales, np.inf)
         if warm.intercept is not None:
-            table[:, -1] = warm.intercept + coefs @ walker.centres - walker.sets[0].start.intercepts
+            table[:, -1] = warm.intercept + coefs @ walker.centres - start.intercepts
         if len(table) > 1:  # Each class moves by as much as it takes to keep the pinned one at 0.
-            pinned = int(walker.sets[0].start.intercepts.argmax())
+            pinned = int(start.intercepts.argmax())
             table -= table[pinned] * ~top.terms.movable.reshape(table.shape)[pinned]
-        (point,) = walker.points([0], [np.clip(table.ravel(), top.terms.lower, top.terms.upper)])
-        is_better = point.sums.value < top.point.sums.value
-        return top._replace(alpha=0.0, point=point) if is_better else top
+        return np.asarray(np.clip(table.ravel(), top.terms.lower, top.terms.upper))
 
     def _on_entries(self, penalty: Penalty, is_off: bool = False) -> EntryPenalty:
         return EntryPenalty(self.walker, self.fit_intercept, penalty, self._redundant_among, is_off)
@@ -339,7 +337,6 @@ def _moments_of(columns: Indices, rows: Rows) -> CentredMoments:
 
 
 def _widened(walked: Walked, size: int) -> tuple[Floats, Ending]:
-    """Return the last fit, on every entry."""
     beta = np.zeros(size)
-    beta[walked.entries] = walked.solutions.betas[-1]
-    return beta, walked.endings[-1]
+    beta[walked.entries] = walked.solutions.betas[0]
+    return beta, walked.endings[0]

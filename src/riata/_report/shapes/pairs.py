@@ -59,9 +59,10 @@ class PairTable:
     @classmethod
     def of(cls, model: TableModel, pair: Pair) -> "PairTable":
         surface = surface_of(model, pair)
-        shares = np.array(model.spreads.pairs[pair.name] if model.spreads else 0.0).clip(0)
-        if not shares.any():
-            shares = np.ones(surface.values.shape[1:])
+        shares = np.ones(surface.values.shape[1:])
+        if model.spreads and (seen := model.spreads.pairs[pair.name]).points:
+            shares[:] = 0.0
+            shares.put(seen.points, seen.shares, mode="clip")
         shares /= shares.sum()
         values, classes = widest_contrast(model, surface.values, shares)
         first, second = map(_margin, [model] * 2, pair.sides, (surface.first, surface.second))

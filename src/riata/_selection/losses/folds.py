@@ -41,8 +41,11 @@ from riata._selection.trial import Candidate, Holdout, Trial
 
 # With fewer held-out rows than this for each class, nobody expects every class among them.
 ROWS_PER_CLASS = 2
-# In alphas: how far a path that stops early is walked at a time, and how long its error must rise.
-FIRST_STRETCH, LATER_STRETCH, RISES_TO_STOP = 17, 4, 2
+# A path that may stop is walked this many alphas at a time. Its error has turned if it has risen
+# at each of the last few, and so given back this share of all that it had gained.
+STRETCH, RISES_TO_STOP, GIVEN_BACK = 4, 3, 0.01
+# The path on all the rows, and on each usable fold's training set.
+Paths = tuple[Fits, dict[int, Fits]]
 
 
 class LossFolds(Holdout):
@@ -50,16 +53,16 @@ class LossFolds(Holdout):
 
     whole: LossProblem
     usable: list[int]  # The folds that have weight both to train on and to test on.
-    # Whether to leave a path once its error has clearly turned. Its small alphas are the dearest.
-    stops_early = False
+    # Below this alpha a path is left once its error has clearly turned, since its end is dearest.
+    may_stop_below = 0.0
 
     def __init__(self, sample: Sample, n_folds: int) -> None:
         self.sample, self.n_folds = sample, n_folds
         self.on_path: OnPath | None = None  # Called for each path, if they are solved in turn.
 
     @abstractmethod
-    def _paths(self, candidate: Candidate) -> tuple[Fits, dict[int, Fits]]:
-        """Return the path on all the rows, and on each usable fold's training set."""
+    def _paths(self, candidate: Candidate, earlier: Paths | None) -> Paths:
+        """Return them, carrying on from any `earlier` ones at larger alphas."""
 
     @abstractmethod
     def _sums(self, measure: Measure, paths: dict[int, Fits]) -> Floats:
@@ -84,13 +87,13 @@ class LossFolds(Holdout):
 
     def _followed(self, candidate: Candidate) -> tuple[Fits, dict[int, Fits], Floats]:
         """Return the paths and their errors, as far as they are worth following."""
-        count = len(candidate.alphas)
-        ends = range(FIRST_STRETCH, count, LATER_STRETCH) if self.stops_early else ()
-        walked, errors = [], np.empty((0, self.n_folds))
-        for start, end in pairwise([0, *ends, count]):
-            walked.append(self._paths(candidate._replace(alphas=candidate.alphas[start:end])))
+        alphas, walked, errors = candidate.alphas, list[Paths](), np.empty((0, self.n_folds))
+        surely = max(int((alphas >= self.may_stop_below).sum()), STRETCH) + STRETCH
+        for start, end in pairwise([0, *range(surely, len(alphas), STRETCH), len(alphas)]):
+            stretch = candidate._replace(alphas=alphas[start:end])
+            walked.append(self._paths(stretch, walked[-1] if walked else None))
             errors = np.vstack([errors, self._means(self._sums(deviance, walked[-1][1]))])
-            if (np.diff(errors[-RISES_TO_STOP - 1 :, self.usable].mean(axis=1)) > 0).all():
+            if _has_turned(errors[:, self.usable].mean(axis=1)):
                 break
         if len(walked) == 1:
             return *walked[0], errors
@@ -133,6 +136,11 @@ class LossFolds(Holdout):
         return None
 
 
+def _has_turned(errors: Floats) -> bool:
+    is_rising = (np.diff(errors[-RISES_TO_STOP - 1 :]) > 0).all()
+    return bool(is_rising and errors[-1] - errors.min() > GIVEN_BACK * (errors[0] - errors.min()))
+
+
 class FoldsInTurn(LossFolds):
     """Each training set is a problem of its own, and they run on threads."""
 
@@ -155,7 +163,7 @@ class FoldsInTurn(LossFolds):
         assert rows is not None
         return rows.subset(self.splits[fold][1])
 
-    def _paths(self, candidate: Candidate) -> tuple[Fits, dict[int, Fits]]:
+    def _paths(self, candidate: Candidate, earlier: Paths | None) -> Paths:
         def solve(fold: int | None) -> Fits:
             problem = whole = self.whole
             if fold is not None:
@@ -163,6 +171,9 @@ class FoldsInTurn(LossFolds):
                     HeldArrays(self._training(fold)), whole.loss, whole.fit_intercept
                 )
             own = candidate if fold is None else candidate.in_fold(fold)
+            if earlier:
+                before = earlier[0] if fold is None else earlier[1][fold]
+                return problem.solve_on(own.settings, own.alphas, [before])[0]
             (path,) = problem.solve(own.settings, own.alphas)
             if self.on_path:
                 self.on_path()
@@ -227,9 +238,15 @@ class FoldsInPasses(LossFolds):
     def _totals(self) -> Floats:
         return np.asarray(self._of_usable)
 
-    def _paths(self, candidate: Candidate) -> tuple[Fits, dict[int, Fits]]:
+    def _paths(self, candidate: Candidate, earlier: Paths | None) -> Paths:
         assert not candidate.settings.penalty.by_fold or len(self.usable) == self.n_folds
-        path, *others = self.whole.solve(candidate.settings, candidate.alphas)
+        settings, alphas, _ = candidate
+        if earlier:
+            path, *others = self.whole.solve_on(
+                settings, alphas, [earlier[0], *earlier[1].values()]
+            )
+        else:
+            path, *others = self.whole.solve(settings, alphas)
         return path, dict(zip(self.usable, others, strict=True))
 
     def _sums(self, measure: Measure, paths: dict[int, Fits]) -> Floats:

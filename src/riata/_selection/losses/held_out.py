@@ -37,8 +37,7 @@ def linear_values(rows: Rows, chosen: Indices, fits: Fits) -> Iterator[tuple[Ind
     X, count = rows.X, len(fits.alphas)
     intercepts = fits.intercepts.reshape(-1, 1)
     values = fits.values.reshape(len(intercepts), len(fits.columns))
-    packed = rows.packed if sparse.issparse(X) else None
-    if packed and packed.mixing is not None:
+    if (packed := rows.packed) and packed.mixing is not None:
         intercepts = intercepts + (values @ np.take(packed.shifts, fits.columns))[:, None]
         X, by_blend = packed.blends, np.ascontiguousarray(packed.mixing[:, fits.columns] @ values.T)
     elif sparse.issparse(X):

@@ -101,11 +101,12 @@ class _Piece:
         if packed is None and sparse.issparse(X):
             packed = Factored(X.tocsr())
         is_plain = isinstance(X, np.ndarray) and X.dtype == np.float64 and X.itemsize in X.strides
-        self._X: Matrix | Factored = packed if sparse.issparse(X) else X
-        self._shifts = packed.shifts if packed and sparse.issparse(X) else 0.0
+        is_dense = isinstance(X, np.ndarray)
+        self._X: Matrix | Factored = X if is_dense else packed
+        self._shifts = packed.shifts if packed and not is_dense else 0.0
         remaining = layout.centres - self._shifts
         is_near = not (np.abs(remaining) * layout.inverse_scales > NEAR_ZERO).any()
-        self._is_raw = is_near and (sparse.issparse(X) or (is_plain and X.flags.aligned))
+        self._is_raw = is_near and (not is_dense or (is_plain and X.flags.aligned))
         # X as sparse rows, if it is at hand in that form and needs no centring.
         self.packed = packed if self._is_raw else None
         # The means that the blocks still have.

@@ -21,28 +21,39 @@ from .grids import Grid, factor_bases, first_term, side_values
 
 
 class _Table(NamedTuple):
-    """A curve or a pair on its grid."""
+    """A curve or a pair, at the points of its grid where some term is not 0."""
 
     sides: tuple[Side, ...]
     grids: tuple[Grid, ...]
+    points: Indices  # Rising places in the flattened grid.
     terms: Any  # Sparse points x all the design's terms.
 
+    @classmethod
+    def of(cls, sides: tuple[Side, ...], grids: tuple[Grid, ...], everywhere: Any) -> "_Table":
+        points = np.flatnonzero(np.diff(everywhere.indptr))
+        return cls(sides, grids, points, everywhere[points])
+
     def blends(self, coding: TableCoding, cells: dict[str, NDArray[Any]]) -> Any:
-        """Return sparse rows x points. A point at which every term is 0 is left out."""
+        """Return sparse rows x points."""
         along = (
             grid.blends(_values(coding, side, cells[side.column]))
             for side, grid in zip(self.sides, self.grids, strict=True)
         )
         corners = [tuple(zip(*corner, strict=True)) for corner in product(*along)]
         shape = [grid.size for grid in self.grids]
-        points = np.column_stack([np.ravel_multi_index(at, shape) for at, _ in corners])
+        in_grid = np.column_stack([np.ravel_multi_index(at, shape) for at, _ in corners])
         shares = np.column_stack([np.prod(shares, axis=0) for _, shares in corners])
-        shares *= (np.diff(self.terms.indptr) > 0)[points]
-        starts = np.arange(0, points.size + 1, len(corners), dtype=np.int32)
-        entries = shares.ravel(), points.ravel().astype(np.int32), starts
-        blends = sparse.csr_array(entries, shape=(len(points), self.terms.shape[0]))
-        blends.eliminate_zeros()
-        return blends
+        numbers = np.full(np.prod(shape), -1, dtype=np.int32)
+        numbers[self.points] = np.arange(len(self.points))
+        places = numbers[in_grid]
+        stored = (places >= 0) & (shares != 0)
+        starts = np.concatenate([[0], np.cumsum(stored.sum(axis=1))]).astype(np.int32)
+        entries = shares[stored], places[stored], starts
+        return sparse.csr_array(entries, shape=(len(places), len(self.points)))
+
+
+def blend_count(coding: TableCoding) -> int:
+    return int(_layout(coding)[2].shape[0])
 
 
 def factored_design(
@@ -88,14 +99,14 @@ def _layout(coding: TableCoding) -> tuple[list[_Table], Indices, Any]:
             grid, start = Grid.of_ramps(column.ramps), coding.slices[column.name].start + 1
             terms = slice(start, start + len(column.ramps))
             basis = sparse.csr_array(grid.basis)
-            tables.append(_Table((Side(column.name),), (grid,), basis @ identity[terms]))
+            tables.append(_Table.of((Side(column.name),), (grid,), basis @ identity[terms]))
             is_straight[terms] = False
     for pair in coding.pairs:
         first, second = (Grid.of_side(coding, side) for side in pair.sides)
         terms, (rows, columns) = coding.slices[pair.name], factor_bases(pair, first, second)
         i, j = np.divmod(np.arange(first.size * second.size), second.size)
         basis = sparse.csr_array(rows)[i] * sparse.csr_array(columns)[j]
-        tables.append(_Table(pair.sides, (first, second), basis @ identity[terms]))
+        tables.append(_Table.of(pair.sides, (first, second), basis @ identity[terms]))
         is_straight[terms] = False
     places = np.flatnonzero(is_straight)
     mixing = sparse.vstack([identity[places], *(each.terms for each in tables)], format="csr")

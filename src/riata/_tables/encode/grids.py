@@ -33,6 +33,13 @@ def first_term(coding: NumericCoding | DateCoding, cells: Floats) -> Floats:
     return cells.clip(coding.low, coding.high) if coding.is_held else cells
 
 
+def curve_basis(column: NumericCoding | DateCoding) -> tuple[Floats, Floats]:
+    """Return a column's knots over its training range, and at each its first term and its ramps."""
+    ends = first_term(column, np.array([column.low, column.high]))
+    knots = np.unique([*ends, *(end for ramp in column.ramps for end in (ramp.start, ramp.end))])
+    return knots, np.column_stack([knots, ramp_values(column.ramps, knots)])
+
+
 def side_values(column: UsedCoding, cycle: str | None, cells: NDArray[Any]) -> Floats:
     """Return the first term, the level's place or the cycle's value, and NaN for none."""
     if isinstance(column, CategoricalCoding):

@@ -65,7 +65,7 @@ def model_of(
         notes += shared_term_notes(coding, design, contrast)
     limits = None
     if target.link.needs_limits:
-        limits = Watched.of(learned).limits(data.extent(), coefs[0] != 0)
+        limits = Watched.of(learned).limits(data.extent(), coefs)
     model = TableModel(
         source=file_name(table.source.name),
         target=target,
@@ -153,10 +153,8 @@ def validated(
     """Return the model with all that its held-out rows say of it."""
     winner, sample = contest.winner, contest.held_out.sample
     offsets = sample.offsets if learned.outcome.exposure or learned.outcome.offset else None
-    bends = []
-    if not options.flexible:
-        check, probes = BendCheck.of(learned, options.seed), contest.held_out.probes
-        bends = check.notes(probes, learned.coding, model.target, winner)
+    check, probes = BendCheck.of(learned, options), contest.held_out.probes
+    bends = check.notes(probes, learned.coding, model.target, winner)
     return replace(
         model,
         notes=(

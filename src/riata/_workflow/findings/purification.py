@@ -17,7 +17,7 @@ from riata._runtime.decompositions import eigh
 from riata._tables.codings import CategoricalCoding, DateCoding, TableCoding, UsedCoding
 from riata._tables.flexible_terms import ALONE, Pair
 from riata._tables.learn.learned_table import LearnedTable
-from riata._workflow.extents import Watched
+from riata._workflow.extents import Watched, with_trend_span
 from riata._workflow.findings.collinearity import collinearity_notes
 from riata._workflow.findings.explanation import main_contrast, shares_of, spread_of_terms
 from riata._workflow.fold_data import FoldData
@@ -62,8 +62,9 @@ def purified(
     notes += collinearity_notes(fitted, design, main_contrast(own, scales), importance)
     model = _with_coefficients(replace(model, coding=coding), coefs)
     if model.limits:
-        every = Watched.of(learned).limits(data.extent(), np.ones(len(scales), dtype=bool))
-        model = replace(model, limits=_renamed(every, model, [fitted.terms[at] for at in places]))
+        every = Watched.of(learned).limits(data.extent(), np.ones_like(own))
+        limits = _renamed(every, model, [fitted.terms[at] for at in places])
+        model = replace(model, limits=with_trend_span(limits, coding, coefs))
     if stability := model.stability:
         frequency = {name: stability.frequency[name] for name in coding.slices}
         model = replace(model, stability=replace(stability, frequency=frequency))
@@ -140,4 +141,4 @@ def _renamed(limits: Limits, model: TableModel, origins: list[str]) -> Limits:
         {term: ranges[origin] for term, origin in used if origin in ranges}
         for ranges in (limits.usual, limits.utmost, limits.trends)
     )
-    return replace(limits, usual=usual, utmost=utmost, trends=trends)
+    return replace(limits, usual=usual, utmost=utmost, trends=trends, trend_span=())

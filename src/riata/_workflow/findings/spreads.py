@@ -5,8 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from riata._model.assessment import Numbers
-from riata._model.fitted import Spreads, TableModel
+from riata._model.fitted import GridShares, Spreads, TableModel
 from riata._model.scoring.ranking import plotted
 from riata._tables.codings import CategoricalCoding
 from riata._tables.encode.grids import Grid
@@ -15,6 +14,8 @@ from riata._workflow.flexible.sample import SampledRows
 
 # Percentiles, but never so many that they would give back the column.
 MOST_QUANTILES, ROWS_PER_QUANTILE = 100, 5
+# More than any heat map shows.
+MOST_POINTS = 2_500
 
 
 def with_spreads(model: TableModel, sample: SampledRows) -> TableModel:
@@ -31,11 +32,15 @@ def with_spreads(model: TableModel, sample: SampledRows) -> TableModel:
     return replace(model, spreads=Spreads(quantiles, pairs))
 
 
-def _shares(model: TableModel, pair: Pair, sample: SampledRows) -> tuple[Numbers, ...]:
+def _shares(model: TableModel, pair: Pair, sample: SampledRows) -> GridShares:
     grids = [Grid.of_side(model.coding, side) for side in pair.sides]
     values = np.array([sample.values(side) for side in pair.sides])
     present = values[:, np.isfinite(values).all(axis=0)]
     counts = np.zeros([grid.size for grid in grids])
     for (i, first), (j, second) in product(*map(Grid.blends, grids, present)):
         np.add.at(counts, (i, j), first * second / values.shape[1])
-    return tuple(map(plotted, counts))
+    largest = np.argsort(-counts, axis=None, kind="stable")[
+        : min(np.count_nonzero(counts > 0), MOST_POINTS)
+    ]
+    points = np.sort(largest)
+    return GridShares(tuple(points.tolist()), plotted(counts.ravel()[points]))

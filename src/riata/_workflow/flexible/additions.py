@@ -51,6 +51,9 @@ class Addition:
         parts = (*self.columns, self.pair) if self.pair else self.columns
         return {term for each in parts for term in each.terms}
 
+    def is_new_to(self, coding: TableCoding) -> bool:
+        return bool(self.pair.products) if self.pair else not self.terms <= coding.places.keys()
+
 
 def with_additions(coding: TableCoding, additions: Iterable[Addition]) -> TableCoding:
     """Return the coding with all their terms."""

@@ -7,6 +7,7 @@ chi-square. The larger of the expected and the observed squares is used, so that
 nor a rare event, nor a wider spread passes for an effect.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -68,12 +69,12 @@ class Witness:
     def __init__(self, table: Floats, parts: Indices, sets: Floats) -> None:
         self._table, self._parts, self._sets = table, parts, sets
 
-    def of_curve(self, values: Floats) -> Evidence:
-        """Return the strongest evidence, in bins of any size, that a line is not enough."""
+    def of_curve(self, values: Floats, sizes: Sequence[int] = SEGMENTS_TRIED) -> Evidence:
+        """Return the strongest evidence, in any of so many segments, that a line is not enough."""
         cells, found = Distribution.of(values), []
         most = max(int(cells.counts.sum()) // FEWEST_ROWS_IN_A_BIN, 2)
         spread = np.nan_to_num(values - cells.median) / (np.ptp(cells.values) or 1.0)
-        for segments in sorted({min(each, most, len(cells.values)) for each in SEGMENTS_TRIED}):
+        for segments in sorted({min(each, most, len(cells.values)) for each in sizes}):
             bins = Bins.between(cells.knots(segments), values)
             sums = self._sums(bins, self._table)[..., :-1]
             (moments,) = self._sums(bins, self._table[[CURVATURE]] * spread)[..., :-1]

@@ -17,9 +17,10 @@ from riata._tables.parse.dates import cycle_values
 from riata._workflow.answers import Answers
 from riata._workflow.flexible.evidence import Bins, Evidence, Witness
 from riata._workflow.flexible.residuals import residual_table
-from riata._workflow.fold_plan import RowDraw
+from riata._workflow.options import FitOptions
+from riata._workflow.row_draw import RowDraw
 
-# These keep the check to a few hundredths of a second.
+# These keep the check under a tenth of a second.
 MOST_ROWS, MOST_CELLS, MOST_COLUMNS = 20_000, 400_000, 200
 FEWEST_ROWS = 30
 # Chance passes this once in 30,000 tries.
@@ -46,13 +47,18 @@ class BendCheck:
     draw: RowDraw
 
     @classmethod
-    def of(cls, learned: LearnedTable, seed: int) -> "BendCheck":
+    def of(cls, learned: LearnedTable, options: FitOptions) -> "BendCheck":
+        """`--flexible` has looked already, so its check has no rows."""
         coding = learned.coding
         straight = (c for c in coding.used if not (isinstance(c, CategoricalCoding) or c.ramps))
         names = tuple(column.name for column in straight)[:MOST_COLUMNS]
         places = np.array([coding.slices[name].start for name in names], dtype=np.intp)
-        size = min(MOST_ROWS, MOST_CELLS // max(len(names), 1))
-        return cls(names, places, RowDraw.of(size, learned.rows_used, seed))
+        size = min(MOST_ROWS, MOST_CELLS // (len(names) + learned.n_outputs))
+        return cls(
+            names,
+            places,
+            RowDraw.of(0 if options.flexible else size, learned.rows_used, options.seed),
+        )
 
     def probe(self, X: Matrix, linear: Floats, answers: Answers) -> Probe:
         kept = self.draw.among(answers.rows, answers.weights)
@@ -68,14 +74,14 @@ class BendCheck:
         if len(answers.y) < FEWEST_ROWS or not self.columns:
             return []
         linear = np.hstack([probe.linear[finalist] for probe in probes])
-        found = {}
+        found, segments = {}, round(len(answers.y) ** (1 / 3) / 2) + 1
         with np.errstate(over="ignore", invalid="ignore"):  # A wild prediction gives no evidence.
             residuals = residual_table(target, linear, answers)
             witness = Witness(residuals, np.zeros(len(answers.y), np.intp), np.ones((1, 1)))
             for name, values in zip(
                 self.columns, np.hstack([p.values for p in probes]), strict=True
             ):
-                found[quoted(name)] = witness.of_curve(values)
+                found[quoted(name)] = witness.of_curve(values, [segments])
                 if isinstance(column := coding.by_name[name], DateCoding):
                     found |= _of_cycles(witness, column, values)
         is_number = target.family.kind is Kind.NUMBER

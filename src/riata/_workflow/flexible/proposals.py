@@ -144,17 +144,18 @@ class Proposer:
         excess, z = np.reshape(list(evidence.values()), (-1, 2, self.n_sets)).transpose(1, 2, 0)
         is_clear = z > least_z(len(subjects))
         ranks = np.argsort(np.argsort(np.where(is_clear, -excess, np.inf), kind="stable"))
-        for count in range(most, 0, -1):
+        for count in range(most, -1, -1):
             chosen = defaultdict[Addition, Mask](lambda: np.zeros(self.n_sets, dtype=bool))
             for each, place in np.argwhere(is_clear & (ranks < count)):
                 addition = make(subjects[place], excess[each, place])
-                if not addition.pair or addition.pair.products:
+                if addition.is_new_to(self.base):
                     chosen[addition][each] = True
             terms = {term for each in chosen for term in each.terms}.difference(self.base.terms)
             if len(terms) * self.n_outputs <= MOST_NEW_COEFFICIENTS:
                 break
         notes: tuple[Note, ...] = ()
         if (clear := int(is_clear[0].sum())) > count:
-            message = f"Of {counted(clear, noun)} that stood out, the strongest {count} were tried."
+            tried = f"only the strongest {count} could" if count else "none was small enough to"
+            message = f"Of {counted(clear, noun)} that stood out, {tried} be tried."
             notes = (Note("search", None, message),)
         return Proposals(dict(chosen), notes)

@@ -15,8 +15,9 @@ from riata._tables.encode.grids import side_values
 from riata._tables.encode.training_rows import TrainingBatch
 from riata._tables.flexible_terms import Side
 from riata._workflow.answers import Answers
-from riata._workflow.fold_plan import FoldPlan, RowDraw
+from riata._workflow.fold_plan import FoldPlan
 from riata._workflow.passes import Table
+from riata._workflow.row_draw import RowDraw
 
 # An effect that this many rows do not show would add under a thousandth to R2.
 MOST_ROWS = 200_000

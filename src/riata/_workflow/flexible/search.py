@@ -1,14 +1,13 @@
 """The search of `--flexible`: straight terms, then curves, then pairs, each on the same folds."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
 
 from riata._model.fitted import Contender, TableModel
 from riata._tables.messages import Note
-from riata._workflow.attempt import Attempt
+from riata._workflow.attempt import Attempt, Attempting
 from riata._workflow.contest import Contest
 from riata._workflow.flexible.additions import Additions, with_additions
 from riata._workflow.flexible.evidence import Witness
@@ -17,9 +16,7 @@ from riata._workflow.flexible.residuals import residual_table
 from riata._workflow.flexible.sample import SampledRows
 from riata._workflow.fold_plan import FoldPlan
 from riata._workflow.options import FitOptions
-from riata._workflow.passes import Table
-
-Attempting = Callable[[Table], AbstractContextManager[Attempt]]
+from riata._workflow.passes import Stage, Table
 
 # More terms must remove this share of the error, and more than its standard error over the folds.
 SMALLEST_GAIN = 0.001
@@ -38,7 +35,7 @@ def best_flexible_model(
     learned, sets = table.learned, plan.training_sets()
     directed = frozenset((*options.increasing, *options.decreasing))
     proposer = Proposer(learned.coding, sample, maker, directed, len(sets), learned.n_outputs)
-    proposals = Proposals()
+    proposals, remarks = Proposals(), list[Note]()
     rival = "the terms that were asked for" if learned.coding.is_flexible else "straight terms"
     notes = [Note("flexible", None, NOTHING_FOUND.format(rival))]
 
@@ -54,6 +51,7 @@ def best_flexible_model(
             return _noted(best.model(), [Note("flexible", None, message)])
         contenders: list[Contender] = list(best.contest.contenders())
         witness, ranked = witness_of(best), best.ranked_columns()
+        known_alpha = _known_alpha(best.contest)
         for stage in ("curves", "pairs"):
             with table.progress.stage(f"Looking for {stage}", None):
                 new = (
@@ -61,25 +59,36 @@ def best_flexible_model(
                     if stage == "curves"
                     else proposer.pairs(witness, ranked)
                 )
+            remarks += new.notes
             if not new.of_all_rows:
                 continue
             proposals += new
             coding = with_additions(learned.coding, proposals.chosen)
             with ExitStack() as own:
-                wider = table.recoded(coding, proposals.barred(learned.coding, coding))
-                attempt = own.enter_context(attempting(wider))
+                later = Stage(proposals.barred(learned.coding, coding), known_alpha)
+                attempt = own.enter_context(attempting(table.recoded(coding, later)))
                 assert attempt.contest is not None
                 contenders += attempt.contest.contenders(stage)
                 if stage == "curves":
                     witness, ranked = witness_of(attempt), attempt.ranked_columns()
+                    known_alpha = min(known_alpha, _known_alpha(attempt.contest))
                 if _is_clearly_better(attempt.contest, best.contest):
                     held.close()
                     held.push(own.pop_all())
-                    best, notes = attempt, _notes_of(proposals)
+                    best, notes = (
+                        attempt,
+                        [note for each in proposals.of_all_rows for note in each.notes],
+                    )
         model = best.model()
     if model.validation:
         model = replace(model, validation=replace(model.validation, contenders=tuple(contenders)))
-    return _noted(model, notes)
+    return _noted(model, notes + remarks)
+
+
+def _known_alpha(contest: Contest) -> float:
+    """The first finalist has the penalty of the later searches."""
+    curve = contest.finalists[0].curve
+    return curve.alpha_1se if curve else 0.0
 
 
 def _is_clearly_better(new: Contest, old: Contest | None) -> bool:
@@ -88,10 +97,6 @@ def _is_clearly_better(new: Contest, old: Contest | None) -> bool:
     gains = before - new.errors.deciding[new.winner]
     error = gains.std(ddof=1) * np.sqrt(len(gains)) if len(gains) > 1 else 0.0
     return bool(gains.sum() > max(error, SMALLEST_GAIN * before.sum()))
-
-
-def _notes_of(proposals: Proposals) -> list[Note]:
-    return [*(note for each in proposals.of_all_rows for note in each.notes), *proposals.notes]
 
 
 def _noted(model: TableModel, notes: list[Note]) -> TableModel:

@@ -93,7 +93,6 @@ class LossSearch:
             rows.pack()
             partition = Partition(rows.labels, rows.plan.n_parts, splits)
             self.holdout = FoldsInPasses(sample, partition, True, pilot, alphas)
-            self.holdout.stops_early = rows.table.learned.coding.is_flexible
             self.whole = self.holdout.whole
             return
         self.whole = problem_of(sample, True, pilot, alphas)
@@ -127,6 +126,8 @@ class LossSearch:
         """Score the entries on held-out rows, if there are any."""
         if self.holdout is None or self._null is None:
             return None
+        if isinstance(self.holdout, LossFolds) and self._rows.table.stage:
+            self.holdout.may_stop_below = self._rows.table.stage.known_alpha
         finalists, trials = [], []
         for number, entry in enumerate(entries, 1):
             with self.stage(f"Cross-validating {entry.penalty} ({number} of {len(entries)})"):
@@ -134,7 +135,7 @@ class LossSearch:
             finalists.append(Finalist.of(entry, choice, self._options.rule))
             trials.append(_at(choice.trial, finalists[-1].index))
         rows, warning = self._rows, next(filter(None, (each.warning for each in trials)), None)
-        judge = Judge.of(rows.table.learned, finalists, rows.plan.seed)
+        judge = Judge.of(rows.table.learned, finalists, self._options)
         if isinstance(self.holdout, ByNewtonStep):
             doubts = (Note("leave-one-out", None, warning),) if warning else ()
             errors = self._by_single_rows(judge, [*trials, self._null])

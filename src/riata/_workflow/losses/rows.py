@@ -19,6 +19,7 @@ from riata._path.newton.problem import MOST_ENTRIES, ROWS_PER_COLUMN, suits_pass
 from riata._runtime.arrays import Factored, Indices, Matrix
 from riata._runtime.memory import memory_limit, moment_bytes
 from riata._selection.rows_or_moments import MOST_PARTS
+from riata._tables.encode.factored_design import blend_count
 from riata._tables.encode.training_rows import TrainingBatch
 from riata._workflow.answers import Answers
 from riata._workflow.fold_data import FoldData, RowData, gather_moments, gather_rows
@@ -134,9 +135,9 @@ def _rows(X: Matrix, beside: RowData | Answers | TrainingBatch) -> Rows:
 
 
 def _unread(packed: Factored, beside: Answers | TrainingBatch) -> Rows:
-    """Return rows whose X is only in its packed form."""
+    """Return rows whose X is only in its packed form. Any other reader of X fails on them."""
     shape = len(beside.y), packed.mixing.shape[1]
-    return replace(_rows(sparse.csc_array(shape), beside), packed=packed)
+    return replace(_rows(sparse.csc_array(shape), beside), X=None, packed=packed)
 
 
 def _packed(batch: TrainingBatch) -> list[Factored]:
@@ -180,7 +181,8 @@ def _holds_factors(table: Table, plan: FoldPlan, target: Target, options: FitOpt
     n, p = learned.rows_used, len(coding.terms)
     if not coding.is_flexible or target.loss in ("cox", "multinomial"):
         return False
-    is_tall = p <= MOST_FLEXIBLE_TERMS and n >= max(ROWS_PER_COLUMN * p, FEWEST_FLEXIBLE_ROWS)
+    is_narrow = max(p, blend_count(coding)) <= MOST_FLEXIBLE_TERMS
+    is_tall = is_narrow and n >= max(ROWS_PER_COLUMN * p, FEWEST_FLEXIBLE_ROWS)
     fits = factor_bytes(learned) + moment_bytes(p, plan.n_parts) <= memory_limit()
     can_hold = table.executor.shares_memory and fits and plan.n_parts <= MOST_PARTS
     return is_tall and can_hold and not needs_the_rows(table, options)

@@ -24,6 +24,8 @@ SHAPES = {
     "skewed": (SKEWED, np.log(SKEWED) / 2),
     "a spike": (GAINS, np.where(GAINS > 0, GAINS / 3000 - 2, 0)),
     "few values": (FEW, np.array([0, 2, -1, 0.5, 3])[FEW]),
+    "one wild value": (np.append(AGES, 1e9), np.append(tent(AGES), 3)),
+    "wilder and wilder": (np.append(AGES, [1e3, 1e6, 1e9]), np.append(tent(AGES), [3, 2, 3])),
     "wild values": (np.append(AGES, [1e9, -1e12]), np.append(tent(AGES), [3, 3])),
 }
 
@@ -40,6 +42,32 @@ def test_a_curve_is_flat_beyond_the_training_range_and_says_so():
     ends = model.predict({"x": [AGES.min(), AGES.max()]})
     with pytest.warns(UserWarning, match="Its curve is flat there"):
         np.testing.assert_array_equal(model.predict({"x": [-1e300, 500.0]}), ends)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("seed", range(6))
+def test_rows_of_no_weight_leave_no_steep_ramp_behind(seed):
+    random = np.random.default_rng(seed)
+    x = np.append(random.uniform(0, 10, 500), 60)
+    weights, truth = np.append(random.integers(0, 2, 500), 0), np.abs(x.clip(0, 10) - 5) / 2
+    table = pl.DataFrame({"x": x, "w": weights, "y": truth + random.normal(0, 0.3, 501)})
+    model = riata.fit(table, "y", curve="x", weight="w", transform="none")
+    grid = np.linspace(-5, 70, 751)
+    assert np.abs(model.predict({"x": grid}) - np.abs(grid.clip(0, 10) - 5) / 2).max() < 0.8
+
+
+@pytest.mark.parametrize("stray", [1801, 2190])
+def test_a_stray_year_spoils_no_curve_and_a_note_says_that_it_stops(stray):
+    years = np.append(RANDOM.integers(1980, 2020, 2000), stray)
+    model, table = curve_of(years, np.abs(years.clip(1980, 2019) - 2000) / 5, name="year")
+    assert rmse(model, table) < 0.07
+    assert "does not carry on" in str(model.to_dict()["notes"])
+
+
+def test_zero_padded_hours_are_numbers_if_they_are_to_bend():
+    hours = RANDOM.integers(0, 24, 1000)
+    model, _ = curve_of([f"{hour:02}" for hour in hours], np.sin(hours / 4))
+    assert model.to_dict()["curves"] == ["x"]
 
 
 def test_a_missing_value_counts_as_the_mean():

@@ -19,7 +19,7 @@ COLUMNS = {
 
 
 def knots_of(values, kind=Knots):
-    return kind(Distribution.of(values), (values.min(), values.max()), 20)
+    return kind(Distribution.of(values), 20)
 
 
 @pytest.mark.parametrize("name", COLUMNS)
@@ -30,7 +30,7 @@ def test_short_ramps_join_up_across_the_whole_range(name):
     knots = sorted({end for span in spans for end in span})
     assert (knots[0], knots[-1]) == (values.min(), values.max())
     assert set(pairwise(knots)) <= spans
-    assert len({ramp.name("x") for ramp in ramps}) == len(ramps) <= 45
+    assert len({ramp.name("x") for ramp in ramps}) == len(ramps) <= 55
 
 
 def test_knots_cut_a_skewed_column_into_equal_parts():

@@ -47,6 +47,17 @@ def test_a_pair_recovers_its_truth_and_holds_only_what_its_columns_cannot(pair):
         assert importance[name.removeprefix("effect:")] == pytest.approx(share, abs=1e-8)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_corner_that_hardly_a_row_enters_gets_no_wild_effect(seed):
+    random = np.random.default_rng(seed)
+    a = random.normal(size=800)
+    b = a + random.normal(0, 0.4, 800)
+    table = pl.DataFrame({"a": a, "b": b, "y": np.sin(2 * a) * b + random.normal(0, 0.2, 800)})
+    model, grid = riata.fit(table, "y", interact="a:b"), np.linspace(-2.5, 2.5, 30)
+    everywhere = model.predict({"a": grid.repeat(30), "b": np.tile(grid, 30)})
+    assert np.abs(everywhere).max() < 2 * table["y"].abs().max()
+
+
 def test_a_dates_hour_and_weekday_can_be_a_pair():
     table = rides()
     model = riata.fit(table, "rides", exclude="truth", interact="when:hour:when:weekday")

@@ -1,5 +1,7 @@
 """What --flexible finds, what it leaves, and that its scores are honest."""
 
+from datetime import date
+
 import numpy as np
 import polars as pl
 import pytest
@@ -168,3 +170,18 @@ def test_a_path_that_is_walked_in_stretches_is_the_same_path(monkeypatch, loss):
     assert len(short) < len(long)
     np.testing.assert_allclose(short, long[: len(short)], rtol=1e-6)
     assert "small alphas" in str(stopped.to_dict()["notes"])
+
+
+def test_a_trend_is_not_paired_with_its_own_month_and_a_note_names_the_way_to_forecast():
+    days = pl.date_range(date(2020, 1, 1), date(2022, 12, 31), eager=True)
+    walk = np.random.default_rng(0).normal(size=len(days)).cumsum()
+    model = riata.fit({"day": days, "y": walk}, "y", flexible=True)
+    assert found_in(model) == (["day"], [])
+    assert "fit with --time day" in str(model.to_dict()["notes"])
+
+
+def test_a_column_that_only_tells_groups_apart_gets_no_hint():
+    random = np.random.default_rng(0)
+    shop, (size, own) = np.arange(2000) % 25, random.normal(size=(2, 25))
+    table = {"shop": shop, "size": size[shop], "y": own[shop] + random.normal(size=2000)}
+    assert ("bends", None) not in note_kinds(riata.fit(table, "y", group="shop"))

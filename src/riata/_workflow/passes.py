@@ -23,10 +23,10 @@ Read = Callable[..., Iterator[TrainingBatch]]
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """What a later search of `--flexible` takes over from the earlier ones."""
+    """What a search among flexible terms must know beside the rows."""
 
-    barred: Mask  # The terms that each of `FoldPlan.training_sets` did not choose.
-    known_alpha: float  # The earlier terms were still gaining clearly down to here.
+    barred: Mask  # The terms that each of `FoldPlan.training_sets` may not use.
+    known_alpha: float  # An earlier search was still gaining clearly down to here. Or else 0.
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Table:
     """A source whose columns have been learned, ready for further passes.
 
     Once its batches are `stored`, a pass goes over those, and parses nothing. It has a `stage` if
-    its terms were chosen from the rows.
+    it has curves or pairs.
     """
 
     source: Source

@@ -168,7 +168,7 @@ class Meanings:
             return ignored(name, "constant", "is the same in every row")
         if isinstance(coding, NumericCoding) and not coding.duration:
             is_asked_for = name in (*self.roles.asked_for, self.roles.time)
-            if reason := self._code_evidence(name):
+            if name not in self.roles.curve and (reason := self._code_evidence(name)):
                 decided, said = self._categorical(name)
                 if isinstance(decided, CategoricalCoding):
                     message = f"{quoted(name)} {reason}, so its numbers were taken as categories."

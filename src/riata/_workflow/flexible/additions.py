@@ -23,7 +23,7 @@ from riata._tables.flexible_terms import Pair, Ramp, Side
 from riata._tables.learn.learned_table import LearnedTable, check_distinct_terms
 from riata._tables.learn.name_hints import names_a_year
 from riata._tables.messages import Note, quoted
-from riata._workflow.flexible.knots import Distribution, Knots, TrendKnots
+from riata._workflow.flexible.knots import WILD, WILD_TIME, Distribution, Knots, TrendKnots
 from riata._workflow.flexible.sample import SampledRows
 from riata._workflow.options import FitOptions
 
@@ -33,18 +33,27 @@ SEGMENTS_PER_CUBE_ROOT_ROW, PRODUCTS_PER_ROOT_ROW = 2, 5
 MOST_SEGMENTS, MOST_TREND_SEGMENTS = 64, 24
 PAIR_SIZES, MOST_ASKED_SIZE = (3, 6, 12, 24), 16
 PRODUCTS_OF_LEVELS, MOST_ASKED_PRODUCTS = 300, 2_000
-# A product that is not 0 in fewer rows than this can only learn their noise.
-FEWEST_ROWS_IN_A_PRODUCT = 10
+# A product needs the sum of its squares over the rows to be this large, as if it were 1 in so many.
+# One that is tiny in every row would get a huge coefficient, which a new row might then meet.
+LEAST_SUPPORT, LEAST_ASKED_SUPPORT = 5, 2
 YEARS = (1800, 2200)
+WILD_TIMES = (
+    "{} has times far from all the rest, so its curve does not carry on beyond them. For a "
+    "forecast, mend those or give them to --missing."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Addition:
-    """Each of the `columns` has just the flexible terms that this needs of it."""
+    """Each of the `columns` has just the flexible terms that this needs of it.
+
+    It `replaces` the straight term of a column that has wild values, which would run away there.
+    """
 
     columns: tuple[UsedCoding, ...]
     pair: Pair | None = None
     notes: tuple[Note, ...] = ()
+    replaces: tuple[str, ...] = ()
 
     @cached_property
     def terms(self) -> set[str]:
@@ -87,7 +96,7 @@ class _Half(NamedTuple):
 
     column: UsedCoding
     side: Side
-    marks: Any  # Sparse rows x terms, with 1 where a term is not 0.
+    marks: Any  # Sparse rows x terms, with the square of each.
     has_levels: bool
 
     def using(self, places: Indices) -> tuple[Side, list[int]]:
@@ -106,6 +115,8 @@ class Additions:
     def __init__(self, learned: LearnedTable, sample: SampledRows, options: FitOptions) -> None:
         self._sample, self._columns = sample, sample.coding.by_name
         self._time = learned.outcome.time.name if learned.outcome.time else None
+        self._distributions: dict[Side, Distribution] = {}
+        self._forced = options.force
         self._directed = {*options.increasing, *options.decreasing}
         self._rows = learned.rows_used / learned.n_outputs
         wanted = round(SEGMENTS_PER_CUBE_ROOT_ROW * self._rows ** (1 / 3))
@@ -125,7 +136,8 @@ class Additions:
         ramps = knots.ramps()
         if isinstance(knots, TrendKnots) and side.column in self._directed:
             ramps += knots.steps()
-        return Addition((self._with_ramps(side, ramps),))
+        notes, replaces = self._beside([side])
+        return Addition((self._with_ramps(side, ramps),), None, notes, replaces)
 
     def pair_size(self, gain: float) -> int:
         """Return the segments of a side, so that a pair has about as many terms as it can pay for.
@@ -148,18 +160,30 @@ class Additions:
         levels = [self.count_values(side) for side in sides if self.has_levels(side)]
         segments = int(np.clip(room // max([1, *levels]) - 2, 2, size))
         one, other = (self._half(side, segments) for side in sides)
+        least = (1 if len(levels) == 2 else LEAST_ASKED_SUPPORT) if is_asked else LEAST_SUPPORT
         rows = (one.marks.T @ other.marks).tocsr().sorted_indices().tocoo()
-        enough = np.flatnonzero(rows.data >= (1 if is_asked else FEWEST_ROWS_IN_A_PRODUCT))
+        enough = np.flatnonzero(rows.data >= least)
         kept = np.sort(enough[np.argsort(-rows.data[enough], kind="stable")[:most]])
         (first, firsts), (second, seconds) = one.using(rows.row[kept]), other.using(rows.col[kept])
         pair = Pair(first, second, tuple(zip(firsts, seconds, strict=True)))
-        if len(kept) == len(enough):
-            return Addition((one.column, other.column), pair)
-        message = (
-            f"The pair {quoted(pair.name)} has terms for only the commonest {len(kept):,} of its "
-            f"{len(enough):,} combinations."
+        notes, replaces = self._beside([side for side in sides if not self.has_levels(side)])
+        if len(kept) < len(enough):
+            message = (
+                f"The pair {quoted(pair.name)} has terms for only the commonest {len(kept):,} of "
+                f"its {len(enough):,} combinations."
+            )
+            notes += (Note("pair", pair.name, message),)
+        return Addition((one.column, other.column), pair, notes, replaces)
+
+    def _beside(self, sides: list[Side]) -> tuple[tuple[Note, ...], tuple[str, ...]]:
+        """Return what to say of some curves, and the straight terms that they replace."""
+        wild = [self._ordered(side) for side in sides if self._has_wild_values(side)]
+        notes = tuple(
+            Note("curve", column.name, WILD_TIMES.format(quoted(column.name)))
+            for column in wild
+            if self._is_time(column)
         )
-        return Addition((one.column, other.column), pair, (Note("pair", pair.name, message),))
+        return notes, tuple(column.terms[0] for column in wild if column.name not in self._forced)
 
     def _half(self, side: Side, segments: int) -> _Half:
         column, values = self._columns[side.column], self._sample.values(side)
@@ -171,16 +195,21 @@ class Additions:
             terms, coded = column.cycle_terms(side.cycle), np.array(column.cycles[side.cycle])
         else:
             ramps = self._knots(side).coarse_ramps(segments)
-            column, marks = self._with_ramps(side, ramps), ramp_values(ramps, values) > 0
+            column, marks = (
+                self._with_ramps(side, ramps),
+                np.nan_to_num(ramp_values(ramps, values)) ** 2,
+            )
             side = replace(side, terms=column.terms[1 : 1 + len(ramps)])
-            return _Half(column, side, sparse.csr_array(marks, dtype=np.int32), False)
+            return _Half(column, side, sparse.csr_array(marks), False)
         rows = np.flatnonzero(np.isin(values, coded))
-        entries = np.ones(len(rows), np.int32), (rows, np.searchsorted(coded, values[rows]))
+        entries = np.ones(len(rows)), (rows, np.searchsorted(coded, values[rows]))
         marks = sparse.csr_array(entries, shape=(len(values), len(terms)))
         return _Half(column, replace(side, terms=terms), marks, True)
 
     def _distribution(self, side: Side) -> Distribution:
-        return Distribution.of(self._sample.values(side))
+        if side not in self._distributions:
+            self._distributions[side] = Distribution.of(self._sample.values(side))
+        return self._distributions[side]
 
     def _ordered(self, side: Side) -> NumericCoding | DateCoding:
         column = self._columns[side.column]
@@ -193,18 +222,31 @@ class Additions:
         )
         return isinstance(column, DateCoding) or column.name == self._time or holds_years
 
+    def _wild_widths(self, side: Side) -> float:
+        return WILD_TIME if self._is_time(self._ordered(side)) else WILD
+
+    def _has_wild_values(self, side: Side) -> bool:
+        """They may be outside the sample."""
+        column, (low, high) = (
+            self._ordered(side),
+            self._distribution(side).fences(self._wild_widths(side)),
+        )
+        least, greatest = first_term(column, np.array([column.low, column.high]))
+        return bool(least < low or greatest > high)
+
+    def _carries_on(self, side: Side) -> bool:
+        return self._is_time(self._ordered(side)) and not self._has_wild_values(side)
+
     def _knots(self, side: Side) -> Knots | TrendKnots:
-        column, cells = self._ordered(side), self._distribution(side)
-        low, high = first_term(column, np.array([column.low, column.high])).tolist()
-        if self._is_time(column):
-            return TrendKnots(cells, (low, high), min(self._segments, MOST_TREND_SEGMENTS))
-        return Knots(cells, (low, high), self._segments)
+        if self._carries_on(side):
+            return TrendKnots(self._distribution(side), min(self._segments, MOST_TREND_SEGMENTS))
+        return Knots(self._distribution(side), self._segments, self._wild_widths(side))
 
     def _with_ramps(self, side: Side, ramps: tuple[Ramp, ...]) -> UsedCoding:
         column = self._ordered(side)
         if isinstance(column, DateCoding):
             return replace(column, ramps=ramps)
-        return replace(column, ramps=ramps, is_held=not self._is_time(column))
+        return replace(column, ramps=ramps, is_held=not self._carries_on(side))
 
     def _with_cycle(self, side: Side) -> DateCoding:
         column = self._columns[side.column]

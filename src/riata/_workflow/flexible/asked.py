@@ -1,19 +1,20 @@
 """The curves and pairs that `--curve` and `--interact` name."""
 
-from dataclasses import replace
+import numpy as np
 
 from riata._tables.codings import CategoricalCoding, DateCoding
 from riata._tables.flexible_terms import Side
 from riata._tables.learn.learned_table import LearnedTable
 from riata._tables.messages import DataError, Note, quoted
-from riata._workflow.flexible.additions import Additions, with_additions
+from riata._workflow.flexible.additions import Additions
+from riata._workflow.flexible.choices import Choices
 from riata._workflow.options import FitOptions
 
 FEWEST_VALUES_TO_BEND = 3
 
 
-def with_asked_terms(learned: LearnedTable, maker: Additions, options: FitOptions) -> LearnedTable:
-    """Return the table with those terms, and a note on each that the rows leave no room for."""
+def asked_for(learned: LearnedTable, maker: Additions, options: FitOptions, n_sets: int) -> Choices:
+    """Return them as every set's choice, with a note on each that the rows leave no room for."""
     additions, notes = [], []
     for name in options.curve:
         if isinstance(learned.coding.by_name[name], CategoricalCoding):
@@ -37,10 +38,8 @@ def with_asked_terms(learned: LearnedTable, maker: Additions, options: FitOption
         addition = maker.pair(*sides) if varies else None
         if addition and addition.pair and addition.pair.products:
             additions.append(addition)
-            notes += addition.notes
         else:
             name = ":".join(side.name for side in sides)
-            message = f"The pair {quoted(name)} was left out: no rows show both of its sides vary."
+            message = f"The pair {quoted(name)} was left out: too few rows show both sides vary."
             notes.append(Note("pair", name, message))
-    coding = with_additions(learned.coding, additions)
-    return replace(learned, coding=coding, notes=(*learned.notes, *notes))
+    return Choices(dict.fromkeys(additions, np.ones(n_sets, dtype=bool)), tuple(notes))

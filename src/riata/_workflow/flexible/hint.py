@@ -45,6 +45,8 @@ class BendCheck:
     columns: tuple[str, ...]
     places: Indices
     draw: RowDraw
+    # A column with no more values than there are groups may only tell the groups apart.
+    n_groups: int
 
     @classmethod
     def of(cls, learned: LearnedTable, options: FitOptions) -> "BendCheck":
@@ -58,6 +60,7 @@ class BendCheck:
             names,
             places,
             RowDraw.of(0 if options.flexible else size, learned.rows_used, options.seed),
+            0 if learned.groups is None else len(learned.groups),
         )
 
     def probe(self, X: Matrix, linear: Floats, answers: Answers) -> Probe:
@@ -81,7 +84,8 @@ class BendCheck:
             for name, values in zip(
                 self.columns, np.hstack([p.values for p in probes]), strict=True
             ):
-                found[quoted(name)] = witness.of_curve(values, [segments])
+                if not self.n_groups or len(np.unique(values)) > self.n_groups:
+                    found[quoted(name)] = witness.of_curve(values, [segments])
                 if isinstance(column := coding.by_name[name], DateCoding):
                     found |= _of_cycles(witness, column, values)
         is_number = target.family.kind is Kind.NUMBER

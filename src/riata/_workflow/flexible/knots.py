@@ -17,13 +17,12 @@ from riata._tables.flexible_terms import Ramp
 # A value with this share of the rows, and so many times its neighbour's, is a spike. It often
 # stands for "none", so the effect may jump beside it.
 SPIKE_SHARE, SPIKE_HEIGHT = 0.05, 4
-# A value is wild if it is outside the middle four fifths by this many times their width.
-WILD = 4.0
+# A value is wild if it is outside the middle four fifths by this many times their width. Times are
+# spread more evenly than amounts are.
+WILD, WILD_TIME = 4.0, 1.0
 MOST_LONG_RAMPS = 12
 # A trend has no knot in this last share of its times, from which a forecast takes its slope.
 LAST_STRETCH = 0.2
-# Knots are rounded to this many digits of the distance between them, for the sake of their names.
-GAP_DIGITS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +61,11 @@ class Distribution:
     def median(self) -> float:
         return float(self.values[_quantile_places(self.counts, np.array([0.5]))[0]])
 
-    @cached_property
-    def tame_ends(self) -> tuple[float, float]:
-        """The least and the greatest value that is not wild."""
+    def fences(self, widths: float) -> tuple[float, float]:
+        """Return the values that are so many times their width beyond the middle four fifths."""
         masses = self._masses(min(10, len(self.values)))
-        low, high = self.values[_quantile_places(masses, np.array([0.1, 0.9]))]
-        reach = WILD * (high - low)
-        tame = self.values[(self.values >= low - reach) & (self.values <= high + reach)]
-        return float(tame[0]), float(tame[-1])
+        low, high = self.values[_quantile_places(masses, np.array([0.1, 0.9]))].tolist()
+        return low - widths * (high - low), high + widths * (high - low)
 
 
 def _quantile_places(masses: Floats, shares: Floats) -> list[int]:
@@ -79,12 +75,20 @@ def _quantile_places(masses: Floats, shares: Floats) -> list[int]:
 
 
 class Knots:
-    """The knots of a curve that is flat beyond its `ends`, which a sample may not have reached."""
+    """The knots of a curve that is flat beyond its ends.
 
-    def __init__(self, cells: Distribution, ends: tuple[float, float], segments: int) -> None:
-        self._cells = cells
-        self._all = _rounded(np.unique([*ends, *cells.tame_ends, *cells.knots(segments)]))
-        self._centre, *self._tame_ends = self._nearest([cells.median, *cells.tame_ends])
+    Wild values have knots of their own: the furthest, the second, the fourth and so on. So no ramp
+    takes its slope from rows near its start, only to carry it far out.
+    """
+
+    def __init__(self, cells: Distribution, segments: int, wild: float = WILD) -> None:
+        values, (low, high) = cells.values, cells.fences(wild)
+        tame = values[(values >= low) & (values <= high)]
+        tails = values[values < low], values[values > high][::-1]
+        far = (tail[2 ** np.arange(len(tail).bit_length()) - 1] for tail in tails)
+        self._cells, self._tame_ends = cells, (float(tame[0]), float(tame[-1]))
+        self._all = np.unique([*self._tame_ends, *cells.knots(segments), *np.hstack(list(far))])
+        self._centre = float(self._nearest([cells.median]).clip(*self._tame_ends)[0])
 
     def ramps(self) -> tuple[Ramp, ...]:
         """Return a ramp between each two neighbours, and long ones from some to the tame ends."""
@@ -98,7 +102,7 @@ class Knots:
     def _outward(self, knots: Floats, stride: int) -> tuple[Ramp, ...]:
         ramps: list[Ramp] = []
         sides = knots[knots <= self._centre][::-1].tolist(), knots[knots >= self._centre].tolist()
-        for side, end in zip(sides, map(float, self._tame_ends), strict=True):
+        for side, end in zip(sides, self._tame_ends, strict=True):
             ramps += (Ramp(*neighbours) for neighbours in pairwise(side))
             if end in side:
                 ramps += (Ramp(start, end) for start in side[: side.index(end) : stride])
@@ -114,11 +118,11 @@ class TrendKnots:
     All of them lead forward. A fit to the earlier rows alone then forecasts as the whole fit will.
     """
 
-    def __init__(self, cells: Distribution, ends: tuple[float, float], segments: int) -> None:
+    def __init__(self, cells: Distribution, segments: int) -> None:
         times = Distribution(cells.values, np.ones(len(cells.values)))
         latest = times.values[int((1 - LAST_STRETCH) * (len(times.values) - 1))]
-        knots = times.knots(segments)[1:]
-        *self._starts, self._end = _rounded(np.unique([*ends, *knots[knots <= latest]])).tolist()
+        knots = times.knots(segments)
+        self._starts, self._end = knots[knots <= latest].tolist(), float(knots[-1])
 
     def ramps(self) -> tuple[Ramp, ...]:
         return tuple(Ramp(start, self._end, True) for start in self._starts[1:])
@@ -130,11 +134,3 @@ class TrendKnots:
     def coarse_ramps(self, segments: int) -> tuple[Ramp, ...]:
         stride = -(-2 * len(self._starts) // segments)
         return tuple(Ramp(start, self._end, True) for start in self._starts[::stride])
-
-
-def _rounded(knots: Floats) -> Floats:
-    """Return rising knots with fewer digits. The ends stay as they are."""
-    gaps = np.diff(knots)
-    places = GAP_DIGITS - np.floor(np.log10(np.minimum(gaps[:-1], gaps[1:]))).astype(int)
-    inner = map(round, knots[1:-1].tolist(), places.tolist())
-    return np.unique([knots[0], *inner, knots[-1]])

@@ -1,12 +1,8 @@
-"""The curves and pairs that each training set would choose, from its own rows' residuals.
-
-The design has all that any of them chose, and each fit is barred from those that its own rows did
-not. So a held-out row has no say in the terms that predict it.
-"""
+"""The curves and pairs that each training set would choose, from its own rows' residuals."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 from statistics import NormalDist
@@ -20,6 +16,7 @@ from riata._tables.flexible_terms import Pair, Side
 from riata._tables.messages import Note, counted
 from riata._workflow.flexible.additions import Addition, Additions
 from riata._workflow.flexible.asked import FEWEST_VALUES_TO_BEND
+from riata._workflow.flexible.choices import Choices
 from riata._workflow.flexible.evidence import Bins, Evidence, Witness
 from riata._workflow.flexible.knots import Distribution
 from riata._workflow.flexible.sample import SampledRows
@@ -41,39 +38,17 @@ def least_z(n_subjects: int) -> float:
 
 
 @dataclass(frozen=True)
-class Proposals:
-    """For each addition, the training sets that chose it. The first set is all the rows."""
-
-    chosen: dict[Addition, Mask] = field(default_factory=dict)
-    notes: tuple[Note, ...] = ()
-
-    def __add__(self, other: "Proposals") -> "Proposals":
-        return Proposals(self.chosen | other.chosen, self.notes + other.notes)
-
-    @property
-    def of_all_rows(self) -> list[Addition]:
-        return [addition for addition, sets in self.chosen.items() if sets[0]]
-
-    def barred(self, base: TableCoding, coding: TableCoding) -> Mask:
-        """Return sets x terms of `coding`, which is `base` with the additions."""
-        allowed = np.array([[term in base.places for term in coding.terms]])
-        for addition, sets in self.chosen.items():
-            allowed = allowed | np.outer(sets, [term in addition.terms for term in coding.terms])
-        return np.asarray(~allowed)
-
-
-@dataclass(frozen=True)
 class Proposer:
     """`base` has what was asked for already. The `directed` columns take no part in a pair."""
 
     base: TableCoding
     sample: SampledRows
     maker: Additions
-    directed: frozenset[str]
+    directed: set[str]
     n_sets: int
     n_outputs: int
 
-    def curves(self, witness: Witness) -> Proposals:
+    def curves(self, witness: Witness) -> Choices:
         """Propose curves, and the weekdays and hours of dates."""
         evidence = {}
         for side in self._sides(list(self.base.by_name)):
@@ -88,7 +63,7 @@ class Proposer:
         made = cache(self.maker.single)
         return self._best(evidence, lambda side, _: made(side), MOST_CURVES, "curve")
 
-    def pairs(self, witness: Witness, ranked: Sequence[str]) -> Proposals:
+    def pairs(self, witness: Witness, ranked: Sequence[str]) -> Choices:
         """Propose pairs among the columns, of which the first `ranked` matter most."""
         sides = self._sides([name for name in ranked if name not in self.directed])
         notes: tuple[Note, ...] = ()
@@ -103,6 +78,7 @@ class Proposer:
             (a, b): witness.of_pair(bins[a], bins[b])
             for a, b in combinations(sides, 2)
             if taken.isdisjoint([Pair(a, b).name, Pair(b, a).name])
+            and not _is_a_trend_by_month(a, b)
         }
         made = cache(self.maker.pair)
 
@@ -110,7 +86,7 @@ class Proposer:
             return made(*both, self.maker.pair_size(gain))
 
         best = self._best(evidence, make, MOST_PAIRS, "pair")
-        return Proposals(best.chosen, (*notes, *best.notes))
+        return Choices(best.chosen, (*notes, *best.notes))
 
     def _sides(self, names: Sequence[str]) -> list[Side]:
         """Return each of these columns, and each cycle of a date, that varies."""
@@ -133,7 +109,7 @@ class Proposer:
         make: Callable[[Subject, float], Addition],
         most: int,
         noun: str,
-    ) -> Proposals:
+    ) -> Choices:
         """Let each set choose the subjects that gain most, among those that are beyond chance.
 
         `make` gives a subject's terms for a gain, and the same object for the same terms.
@@ -158,4 +134,9 @@ class Proposer:
             tried = f"only the strongest {count} could" if count else "none was small enough to"
             message = f"Of {counted(clear, noun)} that stood out, {tried} be tried."
             notes = (Note("search", None, message),)
-        return Proposals(dict(chosen), notes)
+        return Choices(dict(chosen), notes)
+
+
+def _is_a_trend_by_month(first: Side, second: Side) -> bool:
+    """Such a pair would learn the slope within a month, and carry it on for a year."""
+    return first.column == second.column and {first.cycle, second.cycle} == {None, "month"}

@@ -6,38 +6,42 @@ from dataclasses import replace
 import numpy as np
 
 from riata._model.fitted import Contender, TableModel
+from riata._runtime.arrays import Floats
 from riata._tables.messages import Note
 from riata._workflow.attempt import Attempt, Attempting
 from riata._workflow.contest import Contest
-from riata._workflow.flexible.additions import Additions, with_additions
+from riata._workflow.flexible.additions import Additions
+from riata._workflow.flexible.choices import Choices
 from riata._workflow.flexible.evidence import Witness
-from riata._workflow.flexible.proposals import Proposals, Proposer
+from riata._workflow.flexible.proposals import Proposer
 from riata._workflow.flexible.residuals import residual_table
 from riata._workflow.flexible.sample import SampledRows
-from riata._workflow.fold_plan import FoldPlan
 from riata._workflow.options import FitOptions
-from riata._workflow.passes import Stage, Table
+from riata._workflow.passes import Table
 
 # More terms must remove this share of the error, and more than its standard error over the folds.
 SMALLEST_GAIN = 0.001
+NO_FOLDS = "--flexible needs held-out rows to choose by, and added no terms."
 NOTHING_FOUND = "--flexible found nothing that predicts held-out rows clearly better than {}."
 
 
 def best_flexible_model(
     table: Table,
-    plan: FoldPlan,
+    asked: Choices,
     sample: SampledRows,
+    sets: Floats,
     maker: Additions,
     attempting: Attempting,
     options: FitOptions,
-) -> TableModel:
-    """Return the simplest of the three that no later one clearly beats."""
-    learned, sets = table.learned, plan.training_sets()
-    directed = frozenset((*options.increasing, *options.decreasing))
-    proposer = Proposer(learned.coding, sample, maker, directed, len(sets), learned.n_outputs)
-    proposals, remarks = Proposals(), list[Note]()
-    rival = "the terms that were asked for" if learned.coding.is_flexible else "straight terms"
-    notes = [Note("flexible", None, NOTHING_FOUND.format(rival))]
+) -> tuple[TableModel, Choices]:
+    """Return the simplest of the three that no later one clearly beats, and its choices."""
+    base, directed = (
+        asked.applied(table, sample, sets, 0.0),
+        {*options.increasing, *options.decreasing},
+    )
+    proposer = Proposer(
+        base.learned.coding, sample, maker, directed, len(sets), table.learned.n_outputs
+    )
 
     def witness_of(attempt: Attempt) -> Witness:
         linear = sample.linear(attempt.table.learned.coding, *attempt.coefficients)
@@ -45,10 +49,9 @@ def best_flexible_model(
         return Witness(residuals, sample.parts, sets)
 
     with ExitStack() as held:
-        best = held.enter_context(attempting(table))
+        best, best_choices, choices = held.enter_context(attempting(base)), asked, asked
         if best.contest is None:
-            message = "--flexible needs held-out rows to choose by, and added no terms."
-            return _noted(best.model(), [Note("flexible", None, message)])
+            return best.model(), asked + _remark(NO_FOLDS)
         contenders: list[Contender] = list(best.contest.contenders())
         witness, ranked = witness_of(best), best.ranked_columns()
         known_alpha = _known_alpha(best.contest)
@@ -59,14 +62,12 @@ def best_flexible_model(
                     if stage == "curves"
                     else proposer.pairs(witness, ranked)
                 )
-            remarks += new.notes
+            choices += new
             if not new.of_all_rows:
                 continue
-            proposals += new
-            coding = with_additions(learned.coding, proposals.chosen)
             with ExitStack() as own:
-                later = Stage(proposals.barred(learned.coding, coding), known_alpha)
-                attempt = own.enter_context(attempting(table.recoded(coding, later)))
+                wider = choices.applied(table, sample, sets, known_alpha)
+                attempt = own.enter_context(attempting(wider))
                 assert attempt.contest is not None
                 contenders += attempt.contest.contenders(stage)
                 if stage == "curves":
@@ -75,14 +76,18 @@ def best_flexible_model(
                 if _is_clearly_better(attempt.contest, best.contest):
                     held.close()
                     held.push(own.pop_all())
-                    best, notes = (
-                        attempt,
-                        [note for each in proposals.of_all_rows for note in each.notes],
-                    )
+                    best, best_choices = attempt, choices
         model = best.model()
+    if best_choices is asked:
+        rival = "the terms that were asked for" if asked.chosen else "straight terms"
+        choices = _remark(NOTHING_FOUND.format(rival)) + choices
     if model.validation:
         model = replace(model, validation=replace(model.validation, contenders=tuple(contenders)))
-    return _noted(model, notes + remarks)
+    return model, replace(best_choices, notes=choices.notes)
+
+
+def _remark(message: str) -> Choices:
+    return Choices(notes=(Note("flexible", None, message),))
 
 
 def _known_alpha(contest: Contest) -> float:
@@ -97,7 +102,3 @@ def _is_clearly_better(new: Contest, old: Contest | None) -> bool:
     gains = before - new.errors.deciding[new.winner]
     error = gains.std(ddof=1) * np.sqrt(len(gains)) if len(gains) > 1 else 0.0
     return bool(gains.sum() > max(error, SMALLEST_GAIN * before.sum()))
-
-
-def _noted(model: TableModel, notes: list[Note]) -> TableModel:
-    return replace(model, notes=(*model.notes, *notes))

@@ -9,7 +9,7 @@ from sklearn.linear_model import Lasso
 
 import riata
 from riata._tables.encode.design_matrix import build_design, factored, read_columns
-from riata._tables.encode.factored_design import blend_count
+from riata._tables.encode.factored_design import mixing_of
 from riata._tables.flexible_terms import ALONE
 from riata._workflow import squared_fit
 from tests.flexible.samples import people, term_values
@@ -56,7 +56,7 @@ def test_two_columns_of_many_levels_take_room_only_for_the_combinations_seen():
     coding = model._fitted.coding
     (pair,) = coding.pairs
     as_fitted = replace(pair, products=tuple(each for each in pair.products if ALONE not in each))
-    assert blend_count(replace(coding, pairs=(as_fitted,))) == 600
+    assert mixing_of(replace(coding, pairs=(as_fitted,))).shape[0] == 600
     assert len(model._fitted.spreads.pairs["a:b"].points) == 300
 
 

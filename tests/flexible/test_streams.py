@@ -6,11 +6,14 @@ import dask.dataframe as dd
 import numpy as np
 import pytest
 
+import riata
 from riata._tables.encode import design_matrix
+from riata._workflow import fold_data
 from riata._workflow.flexible import sample
 from riata._workflow.losses import rows
 from tests.executors.conftest import client  # noqa: F401
 from tests.flexible.samples import fit_outcome, outcomes
+from tests.workflow.synthetic import FEATURES, numbers_in
 
 TABLE = outcomes()
 CASES = [
@@ -53,6 +56,18 @@ def test_held_factors_give_the_model_of_held_rows(monkeypatch, loss):
     monkeypatch.setattr(rows, "FEWEST_FLEXIBLE_ROWS", 0)
     monkeypatch.setattr(rows, "ROWS_PER_COLUMN", 0)
     assert_same_model(fitted(TABLE, loss, {}), by_rows)
+
+
+def test_the_moments_of_blends_give_the_model_of_the_terms_own(monkeypatch):
+    options = {"target": "cost", "features": FEATURES, "weight": "w", "transform": "log"}
+    monkeypatch.setattr(fold_data, "ROWS_PER_TERM_TO_BLEND", np.inf)
+    of_terms = riata.fit(TABLE, flexible=True, **options)
+    monkeypatch.setattr(fold_data, "ROWS_PER_TERM_TO_BLEND", 0)
+    of_blends = riata.fit(TABLE, flexible=True, **options)
+    assert_same_model(of_blends, of_terms)
+    assert numbers_in(of_blends._fitted.limits) == pytest.approx(
+        numbers_in(of_terms._fitted.limits)
+    )
 
 
 @pytest.mark.parametrize(("loss", "options"), CASES[::3], ids=str)

@@ -103,6 +103,17 @@ class CentredMoments:
     def __add__(self, other: "CentredMoments") -> "CentredMoments":
         return CentredMoments.merged([self, other])
 
+    def mixed(self, mixing: Matrix) -> "CentredMoments":
+        """Return the moments of X @ mixing, with the same targets."""
+        p = self.n_columns
+        across = self.products @ mixing
+        square = across[:p].T @ mixing
+        anchor, offset = (
+            np.append(each[:p] @ mixing, each[p:]) for each in (self.anchor, self.offset)
+        )
+        products = np.vstack([(square + square.T) / 2, across[p:]])
+        return replace(self, anchor=anchor, offset=offset, products=products)
+
     def squared_errors(
         self, coefs: Floats, intercepts: Floats, target: int | Indices = 0
     ) -> Floats:

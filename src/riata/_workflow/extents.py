@@ -91,10 +91,16 @@ class Watched:
             1.0 if any(note.kind == "capped" for note in learned.notes) else LEEWAY,
         )
 
-    def extent(self, X: Matrix, y: Floats, weights: Floats | None) -> Extent:
-        """Return the extent of these terms and, last, of the target."""
+    def extent(
+        self, X: Matrix, y: Floats, weights: Floats | None, mixing: Matrix | None = None
+    ) -> Extent:
+        """Return the extent of these terms and, last, of the target. The design is X @ mixing."""
         values = np.empty((len(y), len(self.places) + 1), order="F")
-        values[:, :-1], values[:, -1] = dense_columns(X, self.places), y
+        values[:, -1] = y
+        if mixing is None:
+            values[:, :-1] = dense_columns(X, self.places)
+        else:
+            values[:, :-1] = X @ dense_columns(mixing, self.places)
         return Extent.of(values, weights, self.clock or 0)
 
     def limits(self, training: Extent, coefs: Floats) -> Limits:

@@ -24,7 +24,9 @@ from riata._selection.folds import Folds, MomentFolds, folds_of
 from riata._selection.partition import PartMoments, PartSplit
 from riata._selection.rows_or_moments import worth_holding_rows
 from riata._selection.trial import Candidate
+from riata._tables.encode.factored_design import mixing_of
 from riata._tables.encode.training_rows import TrainingBatch
+from riata._tables.learn.learned_table import LearnedTable
 from riata._workflow.candidates import stacked
 from riata._workflow.extents import Extent, Watched
 from riata._workflow.fold_plan import FoldPlan
@@ -35,6 +37,9 @@ from riata._workflow.memory import (
 )
 from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
+
+# On so tall a flexible table, the moments are taken of its blends, and turned into its terms' once.
+ROWS_PER_TERM_TO_BLEND, MOST_BLENDS_PER_TERM = 20, 1.5
 
 
 class FoldData(ABC):
@@ -183,13 +188,32 @@ def gather_moments(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) ->
     """Return the moments of each part, in memory that does not grow with the rows."""
     needs_limits = any(target.link.needs_limits for target in targets)
     watched = Watched.of(table.learned) if needs_limits else None
-    return table.merge("Taking the moments", partial(_batch_moments, plan, targets, watched))
+    mixing = _mixing_if_quicker(table.learned)
+    step = partial(_batch_moments, plan, targets, watched, mixing is not None)
+    data = table.merge("Taking the moments", step)
+    if mixing is None:
+        return data
+    parts = parallel_map(lambda part: part.mixed(mixing), data.moments.parts)
+    return replace(data, moments=PartMoments(parts))
+
+
+def _mixing_if_quicker(learned: LearnedTable) -> Matrix | None:
+    coding, n_terms = learned.coding, len(learned.coding.terms)
+    if not coding.is_flexible or learned.rows_used < ROWS_PER_TERM_TO_BLEND * n_terms:
+        return None
+    mixing = mixing_of(coding)
+    return mixing if mixing.shape[0] <= MOST_BLENDS_PER_TERM * n_terms else None
 
 
 def _batch_moments(
-    plan: FoldPlan, targets: tuple[Target, ...], watched: Watched | None, batch: TrainingBatch
+    plan: FoldPlan,
+    targets: tuple[Target, ...],
+    watched: Watched | None,
+    of_blends: bool,
+    batch: TrainingBatch,
 ) -> MomentData:
-    X, order, spans = plan.sorted_by_part(batch)
+    order, spans = plan.sorted_by_part(batch)
+    X, mixing = batch.blends(order) if of_blends else (batch.design(order), None)
     y = _less(batch.y, batch.offsets)[order]
     Y = stacked(targets, y)
     weights = None if batch.weights is None else batch.weights[order]
@@ -198,7 +222,9 @@ def _batch_moments(
         return X[span], values[span], None if weights is None else weights[span]
 
     moments = PartMoments.of(lambda part: Rows.checked(*cut(Y, spans[part])), len(spans))
-    extents = parallel_map(lambda span: watched.extent(*cut(y, span)), spans) if watched else []
+    extents = (
+        parallel_map(lambda span: watched.extent(*cut(y, span), mixing), spans) if watched else []
+    )
     weighted = y if weights is None else y * weights
     return MomentData(moments, np.array([weighted[span].sum() for span in spans]), extents)
 

@@ -47,13 +47,13 @@ class FoldPlan:
         assert keys is not None
         return np.searchsorted(self.edges, keys, side="right")
 
-    def sorted_by_part(self, batch: TrainingBatch) -> tuple[Any, Indices, list[slice]]:
-        """Return X with each part's rows together, their order, and where each part lies."""
+    def sorted_by_part(self, batch: TrainingBatch) -> tuple[Indices, list[slice]]:
+        """Return the order that puts each part's rows together, and where each part then lies."""
         parts = self.parts(batch)
         # NumPy sorts small integers by counting, which is several times faster.
         order = np.argsort(parts.astype(np.min_scalar_type(self.n_parts)), kind="stable")
         ends = np.cumsum(np.bincount(parts, minlength=self.n_parts)).tolist()
-        return batch.design(order), order, [slice(*span) for span in pairwise([0, *ends])]
+        return order, [slice(*span) for span in pairwise([0, *ends])]
 
     def splits(self, part_weights: Floats) -> list[PartSplit]:
         """Return the splits, leaving out parts with no rows. Forward ones never see the future."""

@@ -154,8 +154,8 @@ def score_single_rows(rows: RowData, judge: Judge, linear: Floats) -> HeldOutErr
 def _score_batch(
     plan: FoldPlan, fits: dict[int, PartFits], judge: Judge, batch: TrainingBatch
 ) -> HeldOutErrors:
-    X, order, spans = plan.sorted_by_part(batch)
-    every = Answers.of(batch)
+    order, spans = plan.sorted_by_part(batch)
+    X, every = batch.design(order), Answers.of(batch)
 
     def of_part(part: int) -> HeldOutErrors:
         answers, own = every.take(order[spans[part]]), X[spans[part]]

@@ -52,8 +52,9 @@ class _Table(NamedTuple):
         return sparse.csr_array(entries, shape=(len(places), len(self.points)))
 
 
-def blend_count(coding: TableCoding) -> int:
-    return int(_layout(coding)[2].shape[0])
+def mixing_of(coding: TableCoding) -> Any:
+    """Return the second factor, as sparse blends x terms."""
+    return _layout(coding)[2]
 
 
 def factored_design(

@@ -42,6 +42,11 @@ class TrainingBatch:
         coding = self.coding
         return build_design(coding, self.columns, len(self.y), order, coding.sparse_in_training)
 
+    def blends(self, order: Indices) -> tuple[Matrix, Matrix]:
+        """Return the two factors of a flexible design, with its rows in `order`."""
+        blends, mixing, _ = factored(self.coding, [c[order] for c in self.columns], len(order))
+        return blends, mixing
+
     def packed(self) -> Factored:
         """Return the design in the form on which sums over the rows are quickest."""
         if self.coding.is_flexible:

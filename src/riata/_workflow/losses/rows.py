@@ -19,7 +19,7 @@ from riata._path.newton.problem import MOST_ENTRIES, ROWS_PER_COLUMN, suits_pass
 from riata._runtime.arrays import Factored, Indices, Matrix
 from riata._runtime.memory import memory_limit, moment_bytes
 from riata._selection.rows_or_moments import MOST_PARTS
-from riata._tables.encode.factored_design import blend_count
+from riata._tables.encode.factored_design import mixing_of
 from riata._tables.encode.training_rows import TrainingBatch
 from riata._workflow.answers import Answers
 from riata._workflow.fold_data import FoldData, RowData, gather_moments, gather_rows
@@ -181,7 +181,7 @@ def _holds_factors(table: Table, plan: FoldPlan, target: Target, options: FitOpt
     n, p = learned.rows_used, len(coding.terms)
     if not coding.is_flexible or target.loss in ("cox", "multinomial"):
         return False
-    is_narrow = max(p, blend_count(coding)) <= MOST_FLEXIBLE_TERMS
+    is_narrow = max(p, mixing_of(coding).shape[0]) <= MOST_FLEXIBLE_TERMS
     is_tall = is_narrow and n >= max(ROWS_PER_COLUMN * p, FEWEST_FLEXIBLE_ROWS)
     fits = factor_bytes(learned) + moment_bytes(p, plan.n_parts) <= memory_limit()
     can_hold = table.executor.shares_memory and fits and plan.n_parts <= MOST_PARTS

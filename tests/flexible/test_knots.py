@@ -3,6 +3,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from riata._workflow.flexible.bending import WILD
 from riata._workflow.flexible.knots import Distribution, Knots, TrendKnots
 
 RANDOM = np.random.default_rng(0)
@@ -18,8 +19,9 @@ COLUMNS = {
 }
 
 
-def knots_of(values, kind=Knots):
-    return kind(Distribution.of(values), 20)
+def knots_of(values):
+    cells = Distribution.of(values)
+    return Knots(cells, 20, cells.fences(WILD))
 
 
 @pytest.mark.parametrize("name", COLUMNS)
@@ -57,6 +59,6 @@ def test_only_the_last_ramp_each_way_reaches_a_wild_value():
 
 
 def test_a_trend_has_no_knot_in_its_last_fifth():
-    ramps = knots_of(np.arange(101.0), TrendKnots).ramps()
+    ramps = TrendKnots(Distribution.of(np.arange(101.0)), 20).ramps()
     assert all(ramp.is_open and 0 < ramp.start <= 80 for ramp in ramps)
     assert len(ramps) > 10

@@ -18,29 +18,23 @@ from riata._tables.codings import (
     UsedCoding,
 )
 from riata._tables.encode.curves_and_pairs import ramp_values
-from riata._tables.encode.grids import first_term
-from riata._tables.flexible_terms import Pair, Ramp, Side
+from riata._tables.flexible_terms import Pair, Side
 from riata._tables.learn.learned_table import LearnedTable, check_distinct_terms
-from riata._tables.learn.name_hints import names_a_year
 from riata._tables.messages import Note, quoted
-from riata._workflow.flexible.knots import WILD, WILD_TIME, Distribution, Knots, TrendKnots
+from riata._workflow.flexible.bending import Bending
+from riata._workflow.flexible.knots import Distribution, TrendKnots
 from riata._workflow.flexible.sample import SampledRows
 from riata._workflow.options import FitOptions
 
 # On n rows a curve has 2 n^(1/3) segments, and a pair at most 5 n^(1/2) terms. Those are the rates
 # at which the best bins narrow, in one dimension and in two.
 SEGMENTS_PER_CUBE_ROOT_ROW, PRODUCTS_PER_ROOT_ROW = 2, 5
-MOST_SEGMENTS, MOST_TREND_SEGMENTS = 64, 24
+MOST_SEGMENTS = 64
 PAIR_SIZES, MOST_ASKED_SIZE = (3, 6, 12, 24), 16
 PRODUCTS_OF_LEVELS, MOST_ASKED_PRODUCTS = 300, 2_000
 # A product needs the sum of its squares over the rows to be this large, as if it were 1 in so many.
 # One that is tiny in every row would get a huge coefficient, which a new row might then meet.
 LEAST_SUPPORT, LEAST_ASKED_SUPPORT = 5, 2
-YEARS = (1800, 2200)
-WILD_TIMES = (
-    "{} has times far from all the rest, so its curve does not carry on beyond them. For a "
-    "forecast, mend those or give them to --missing."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,9 +98,8 @@ class _Half(NamedTuple):
         if not self.has_levels:
             return self.side, places.tolist()
         used, new_places = np.unique(places, return_inverse=True)
-        return replace(
-            self.side, terms=tuple(self.side.terms[j] for j in used)
-        ), new_places.tolist()
+        terms = tuple(self.side.terms[j] for j in used)
+        return replace(self.side, terms=terms), new_places.tolist()
 
 
 class Additions:
@@ -132,12 +125,11 @@ class Additions:
         """Return a number's or a trend's curve, or the dummies of a date's cycle."""
         if side.cycle:
             return Addition((self._with_cycle(side),))
-        knots = self._knots(side)
-        ramps = knots.ramps()
-        if isinstance(knots, TrendKnots) and side.column in self._directed:
-            ramps += knots.steps()
-        notes, replaces = self._beside([side])
-        return Addition((self._with_ramps(side, ramps),), None, notes, replaces)
+        bending = self._bending(side)
+        ramps = bending.knots.ramps()
+        if isinstance(bending.knots, TrendKnots) and side.column in self._directed:
+            ramps += bending.knots.steps()
+        return Addition((bending.with_ramps(ramps),), None, *self._beside([side]))
 
     def pair_size(self, gain: float) -> int:
         """Return the segments of a side, so that a pair has about as many terms as it can pay for.
@@ -151,7 +143,7 @@ class Additions:
     def pair(self, first: Side, second: Side, size: int | None = None) -> Addition:
         """Return the products of the two sides' terms. Beside many levels, a number has few.
 
-        A pair of no given `size` was asked for, and has every product that some row shows.
+        A pair of no given `size` was asked for, and has every product that the rows can support.
         """
         sides, is_asked = (first, second), size is None
         size = size or min(self.pair_size(math.inf), MOST_ASKED_SIZE)
@@ -177,12 +169,9 @@ class Additions:
 
     def _beside(self, sides: list[Side]) -> tuple[tuple[Note, ...], tuple[str, ...]]:
         """Return what to say of some curves, and the straight terms that they replace."""
-        wild = [self._ordered(side) for side in sides if self._has_wild_values(side)]
-        notes = tuple(
-            Note("curve", column.name, WILD_TIMES.format(quoted(column.name)))
-            for column in wild
-            if self._is_time(column)
-        )
+        bendings = list(map(self._bending, sides))
+        wild = (each.column for each in bendings if each.has_wild_values)
+        notes = tuple(note for each in bendings for note in each.notes)
         return notes, tuple(column.terms[0] for column in wild if column.name not in self._forced)
 
     def _half(self, side: Side, segments: int) -> _Half:
@@ -194,9 +183,10 @@ class Additions:
             column = self._with_cycle(side)
             terms, coded = column.cycle_terms(side.cycle), np.array(column.cycles[side.cycle])
         else:
-            ramps = self._knots(side).coarse_ramps(segments)
+            bending = self._bending(side)
+            ramps = bending.knots.coarse_ramps(segments)
             column, marks = (
-                self._with_ramps(side, ramps),
+                bending.with_ramps(ramps),
                 np.nan_to_num(ramp_values(ramps, values)) ** 2,
             )
             side = replace(side, terms=column.terms[1 : 1 + len(ramps)])
@@ -211,49 +201,15 @@ class Additions:
             self._distributions[side] = Distribution.of(self._sample.values(side))
         return self._distributions[side]
 
-    def _ordered(self, side: Side) -> NumericCoding | DateCoding:
+    def _bending(self, side: Side) -> Bending:
         column = self._columns[side.column]
         assert not isinstance(column, CategoricalCoding)
-        return column
-
-    def _is_time(self, column: NumericCoding | DateCoding) -> bool:
-        holds_years = (
-            names_a_year(column.name) and YEARS[0] <= column.low <= column.high <= YEARS[1]
-        )
-        return isinstance(column, DateCoding) or column.name == self._time or holds_years
-
-    def _wild_widths(self, side: Side) -> float:
-        return WILD_TIME if self._is_time(self._ordered(side)) else WILD
-
-    def _has_wild_values(self, side: Side) -> bool:
-        """They may be outside the sample."""
-        column, (low, high) = (
-            self._ordered(side),
-            self._distribution(side).fences(self._wild_widths(side)),
-        )
-        least, greatest = first_term(column, np.array([column.low, column.high]))
-        return bool(least < low or greatest > high)
-
-    def _carries_on(self, side: Side) -> bool:
-        return self._is_time(self._ordered(side)) and not self._has_wild_values(side)
-
-    def _knots(self, side: Side) -> Knots | TrendKnots:
-        if self._carries_on(side):
-            return TrendKnots(self._distribution(side), min(self._segments, MOST_TREND_SEGMENTS))
-        return Knots(self._distribution(side), self._segments, self._wild_widths(side))
-
-    def _with_ramps(self, side: Side, ramps: tuple[Ramp, ...]) -> UsedCoding:
-        column = self._ordered(side)
-        if isinstance(column, DateCoding):
-            return replace(column, ramps=ramps)
-        return replace(column, ramps=ramps, is_held=not self._carries_on(side))
+        return Bending(column, self._distribution(side), self._segments, self._time)
 
     def _with_cycle(self, side: Side) -> DateCoding:
         column = self._columns[side.column]
         assert isinstance(column, DateCoding)
         seen = tuple(self._distribution(side).values.astype(int).tolist())
-        if side.cycle == "month":
-            return column
-        return (
-            replace(column, hours=seen) if side.cycle == "hour" else replace(column, weekdays=seen)
-        )
+        if side.cycle == "weekday":
+            return replace(column, weekdays=seen)
+        return replace(column, hours=seen) if side.cycle == "hour" else column

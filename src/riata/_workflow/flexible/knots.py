@@ -17,9 +17,6 @@ from riata._tables.flexible_terms import Ramp
 # A value with this share of the rows, and so many times its neighbour's, is a spike. It often
 # stands for "none", so the effect may jump beside it.
 SPIKE_SHARE, SPIKE_HEIGHT = 0.05, 4
-# A value is wild if it is outside the middle four fifths by this many times their width. Times are
-# spread more evenly than amounts are.
-WILD, WILD_TIME = 4.0, 1.0
 MOST_LONG_RAMPS = 12
 # A trend has no knot in this last share of its times, from which a forecast takes its slope.
 LAST_STRETCH = 0.2
@@ -77,12 +74,12 @@ def _quantile_places(masses: Floats, shares: Floats) -> list[int]:
 class Knots:
     """The knots of a curve that is flat beyond its ends.
 
-    Wild values have knots of their own: the furthest, the second, the fourth and so on. So no ramp
-    takes its slope from rows near its start, only to carry it far out.
+    Values beyond the `fences` are wild, and have knots of their own: the furthest, the second, the
+    fourth and so on. So no ramp takes its slope from rows near its start, to carry it far out.
     """
 
-    def __init__(self, cells: Distribution, segments: int, wild: float = WILD) -> None:
-        values, (low, high) = cells.values, cells.fences(wild)
+    def __init__(self, cells: Distribution, segments: int, fences: tuple[float, float]) -> None:
+        values, (low, high) = cells.values, fences
         tame = values[(values >= low) & (values <= high)]
         tails = values[values < low], values[values > high][::-1]
         far = (tail[2 ** np.arange(len(tail).bit_length()) - 1] for tail in tails)

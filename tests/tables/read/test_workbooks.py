@@ -176,3 +176,17 @@ def test_header_row_counts_as_the_sheet_does(book):
     for row in (2, 7):
         with pytest.raises(DataError, match=f"nothing in row {row}"):
             cells_of(path, header_row=row)
+
+
+@pytest.mark.filterwarnings("error::DeprecationWarning")
+def test_an_ods_workbook_is_read_though_it_gives_no_merged_ranges(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>"
+        for row in (["town", "kind"], ["Oslo", "flat"], ["Bergen", "house"])
+    )
+    with zipfile.ZipFile(path := tmp_path / "homes.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Homes">{rows}</table:table>')
+    assert cells_of(path).rows() == [("Oslo", "flat"), ("Bergen", "house")]

@@ -60,7 +60,7 @@ def open_excel(path: Path, name: str, options: ReadOptions) -> Opened:
     top, left = sheet.start or (0, 0)
     merges = [
         (range(first[0] - top, min(last[0] - top + 1, len(rows))), range(j, last[1] - left + 1))
-        for first, last in sheet.merged_cell_ranges or ()
+        for first, last in _merged_ranges(sheet)
         if 0 <= first[0] - top < len(rows) and 0 <= (j := first[1] - left) < sheet.width
     ]
     unsaved = [(i - top, j - left) for i, j in unsaved_formulas(path, sheet.name)]
@@ -116,16 +116,35 @@ def _follows_a_hidden_sheet(book: "CalamineWorkbook", name: str) -> bool:
     return any(tab.visible != SheetVisibleEnum.Visible for tab in earlier)
 
 
+def _loaded(book: "CalamineWorkbook", name: str) -> "CalamineSheet":
+    """Return a sheet with its merged ranges, unless the workbook is ODS, which gives none."""
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _merged_ranges(sheet: "CalamineSheet") -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return []
+
+
 def _choose_sheet(
     book: "CalamineWorkbook", name: str, wanted: str | int | None
 ) -> tuple["CalamineSheet", list[Note]]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     if wanted is not None:
-        return book.get_sheet_by_name(_find_sheet(str(wanted), book.sheet_names, name)), []
+        return _loaded(book, _find_sheet(str(wanted), book.sheet_names, name)), []
     tabs = [tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]
     hidden = {tab.name for tab in tabs if tab.visible != SheetVisibleEnum.Visible}
-    filled = [sheet for tab in tabs if (sheet := book.get_sheet_by_name(tab.name)).height]
+    filled = [sheet for tab in tabs if (sheet := _loaded(book, tab.name)).height]
     if not filled:
         raise DataError(f"{name} is empty.")
     chosen = min(filled, key=lambda s: (min(s.height, s.width) < 2, s.name in hidden))

@@ -14,8 +14,8 @@ from riata._export.numbers import product
 from riata._export.readings import read_cells
 from riata._export.stages import Stages
 from riata._model.fitted import TableModel
-from riata._tables.codings import UsedCoding
-from riata._tables.flexible_terms import ALONE, Pair, Ramp
+from riata._tables.codings import UsedCoding, named_ramps
+from riata._tables.flexible_terms import ALONE, Pair
 
 # By term. One that is left out is 0.
 Coefficients = Mapping[str, float]
@@ -37,7 +37,7 @@ class StagedTerms:
         ramps = {
             term: ramp_value(ramp, self.first_terms[coding.terms[0]], self._dialect)
             for coding in self._kept
-            for term, ramp in _named_ramps(coding).items()
+            for term, ramp in named_ramps(coding).items()
             if term in factors
         }
         staged = stages.add({f"ramp {k}": ramp for k, ramp in enumerate(ramps.values())})
@@ -67,7 +67,7 @@ class StagedTerms:
         if (value := self.first_terms.get(first)) is not None:
             if is_whole or first in nonzero:
                 yield product(nonzero.get(first, 0.0), value, self._dialect)
-            ramps = _named_ramps(coding)
+            ramps = named_ramps(coding)
             if curve := {ramps[term]: coef for term, coef in nonzero.items() if term in ramps}:
                 yield curve_part(curve, value, self._dialect)
         yield from self._of_dummies({t: coef for t, coef in nonzero.items() if t in self._dummies})
@@ -102,10 +102,6 @@ class StagedTerms:
             by_key[key][value] = coef
         for key, amounts in by_key.items():
             yield self._dialect.fill("COALESCE(x, 0)", x=lookup(key.copy(), amounts, self._dialect))
-
-
-def _named_ramps(coding: UsedCoding) -> dict[str, Ramp]:
-    return dict(zip(coding.terms[1:], coding.ramps, strict=False))
 
 
 def _factors(pair: Pair) -> list[list[str]]:

@@ -22,14 +22,12 @@ USUAL_DEVIATIONS = 4
 
 def detrended_range(limits: Limits, slopes: Sequence[float]) -> tuple[float, float]:
     """Return the range that log y, less the trends, can have had in training."""
-    ends = (
-        [limits.trend_span]
-        if limits.trend_span
-        else [
-            (slope * low, slope * high)
-            for slope, (low, high) in zip(slopes, limits.trends.values(), strict=True)
-        ]
-    )
+    ends: list[Numbers] = [
+        (slope * low, slope * high)
+        for slope, (low, high) in zip(slopes, limits.trends.values(), strict=True)
+    ]
+    if limits.trend_span:
+        ends = [limits.trend_span]
     low, high = map(math.log, limits.target)
     return low - sum(map(max, ends)), high - sum(map(min, ends))
 

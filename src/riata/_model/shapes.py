@@ -29,8 +29,7 @@ class Polyline:
 
 def polyline_of(model: TableModel, column: NumericCoding | DateCoding) -> Polyline:
     """Return the curve from one end of the training range to the other. It may be straight."""
-    (knots, basis), start = curve_basis(column), model.coding.slices[column.name].start
-    terms = slice(start, start + basis.shape[1])
+    (knots, basis), terms = curve_basis(column), model.coding.curve_terms(column.name)
     return Polyline(knots, _coefficients(model, terms) @ (basis - model.means[terms]).T)
 
 

@@ -203,6 +203,11 @@ UsedCoding = NumericCoding | CategoricalCoding | DateCoding
 Coding = UsedCoding | IgnoredCoding
 
 
+def named_ramps(coding: UsedCoding) -> dict[str, Ramp]:
+    """Return a column's ramps by the names of their terms, which follow its first."""
+    return dict(zip(coding.terms[1:], coding.ramps, strict=False))
+
+
 def _indicator(coding: UsedCoding) -> tuple[str, ...]:
     return (f"{coding.name}:missing",) if coding.missing_rows else ()
 
@@ -250,6 +255,11 @@ class TableCoding:
             stop = start + len(each.terms)
             slices[each.name], start = slice(start, stop), stop
         return slices
+
+    def curve_terms(self, name: str) -> slice:
+        """Return where a column's first term and its ramps lie."""
+        start = self.slices[name].start
+        return slice(start, start + 1 + len(self.by_name[name].ramps))
 
     @cached_property
     def is_flexible(self) -> bool:

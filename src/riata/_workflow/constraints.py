@@ -39,7 +39,7 @@ def constrained(
         for sign, names in ((1, options.increasing), (-1, options.decreasing)):
             for name in names:
                 slopes = [1, *(ramp.end - ramp.start for ramp in coding.by_name[name].ramps)]
-                signs[_curve_terms(coding, name)] = sign * np.sign(slopes)
+                signs[coding.curve_terms(name)] = sign * np.sign(slopes)
         bounds = np.where(signs > 0, 0.0, -np.inf), np.where(signs < 0, 0.0, np.inf)
         penalty = replace(penalty, bounds=bounds)
     if options.whole_columns:
@@ -47,12 +47,6 @@ def constrained(
         joins_classes = penalty.groups.joins_outputs
         penalty = replace(penalty, groups=column_groups(coding, idle, options.force, joins_classes))
     return penalty
-
-
-def _curve_terms(coding: TableCoding, name: str) -> slice:
-    """Return where a column's first term and its ramps lie."""
-    start = coding.slices[name].start
-    return slice(start, start + 1 + len(coding.by_name[name].ramps))
 
 
 def _free_terms(column: UsedCoding, means: Floats) -> Floats:
@@ -113,7 +107,7 @@ def direction_notes(coding: TableCoding, coefs: Floats, options: FitOptions) -> 
         )
         for flag, names in directions.items()
         for name in names
-        if not coefs[..., _curve_terms(coding, name)].any()
+        if not coefs[..., coding.curve_terms(name)].any()
     ]
 
 

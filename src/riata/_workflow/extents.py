@@ -137,7 +137,7 @@ def with_trend_span(limits: Limits, coding: TableCoding, coefs: Floats) -> Limit
     for column in coding.used:
         if not isinstance(column, CategoricalCoding):
             _, basis = curve_basis(column)
-            added.append(coefs[:, coding.slices[column.name]][:, : basis.shape[1]] @ basis.T)
+            added.append(coefs[:, coding.curve_terms(column.name)] @ basis.T)
     for pair in coding.pairs:
         rows, columns = factor_bases(pair, *(Grid.of_side(coding, side) for side in pair.sides))
         if (own := coefs[:, coding.slices[pair.name]]).any():

@@ -27,6 +27,7 @@ from riata._selection.trial import Candidate
 from riata._tables.encode.factored_design import mixing_of
 from riata._tables.encode.training_rows import TrainingBatch
 from riata._tables.learn.learned_table import LearnedTable
+from riata._workflow.answers import Answers
 from riata._workflow.candidates import stacked
 from riata._workflow.extents import Extent, Watched
 from riata._workflow.fold_plan import FoldPlan
@@ -233,27 +234,22 @@ def gather_rows(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) -> Ro
     """Return every coded row."""
     collected = table.merge("Collecting the rows", _collected)
     designs, batches = map(list, zip(*collected, strict=True))
-    y = np.concatenate([batch.y for batch in batches])
+    _, y, weights, offsets, spells = Answers.joined(list(map(Answers.of, batches)))
     is_sparse = table.learned.coding.sparse_in_training
-    offsets = _joined([batch.offsets for batch in batches])
     return RowData(
         sparse.vstack(designs, format="csr") if is_sparse else np.concatenate(designs),
         y,
         stacked(targets, _less(y, offsets)),
-        _joined([batch.weights for batch in batches]),
+        weights,
         np.concatenate([plan.parts(batch) for batch in batches]),
         Watched.of(table.learned),
         offsets,
-        _joined([batch.spells for batch in batches]),
+        spells,
     )
 
 
 def _collected(batch: TrainingBatch) -> list[tuple[Matrix, TrainingBatch]]:
     return [(batch.design(), replace(batch, columns=[]))]
-
-
-def _joined(runs: list[Any]) -> Floats | None:
-    return None if runs[0] is None else np.concatenate(runs)
 
 
 def _less(y: Floats, offsets: Floats | None) -> Floats:

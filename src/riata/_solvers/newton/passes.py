@@ -100,8 +100,8 @@ class _Piece:
         X, packed = rows.X, rows.packed
         if packed is None and sparse.issparse(X):
             packed = Factored(X.tocsr())
-        is_plain = isinstance(X, np.ndarray) and X.dtype == np.float64 and X.itemsize in X.strides
         is_dense = isinstance(X, np.ndarray)
+        is_plain = is_dense and X.dtype == np.float64 and X.itemsize in X.strides
         self._X: Matrix | Factored = X if is_dense else packed
         self._shifts = packed.shifts if packed and not is_dense else 0.0
         remaining = layout.centres - self._shifts

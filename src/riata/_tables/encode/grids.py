@@ -20,6 +20,7 @@ from ..codings import (
     NumericCoding,
     TableCoding,
     UsedCoding,
+    named_ramps,
 )
 from ..flexible_terms import Pair, Ramp, Side
 from ..parse.dates import cycle_values
@@ -78,7 +79,7 @@ class Grid:
             seen = column.months if side.cycle == "month" else column.cycles[side.cycle]
             every = {f"{side.name}={value}": value for value in seen}
         else:
-            named = dict(zip(column.terms[1:], column.ramps, strict=False))
+            named = named_ramps(column)
             return cls.of_ramps([named[term] for term in side.terms])
         points = np.array([*(every.pop(term) for term in side.terms), np.nan])
         return cls(points, np.eye(len(points), len(side.terms)), True, tuple(every.values()))

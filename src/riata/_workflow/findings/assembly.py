@@ -59,10 +59,11 @@ def model_of(
         *direction_notes(coding, coefs, options),
         *_whole_column_notes(learned, chosen, options),
     ]
-    contrast = main_contrast(coefs, scales)
-    notes += collinearity_notes(coding, design, contrast, importance)
-    if options.whole_columns and not coding.is_flexible:
-        notes += shared_term_notes(coding, design, contrast)
+    if not coding.is_flexible:  # Those effects are compared once they have been purified.
+        contrast = main_contrast(coefs, scales)
+        notes += collinearity_notes(coding, design, contrast, importance)
+        if options.whole_columns:
+            notes += shared_term_notes(coding, design, contrast)
     limits = None
     if target.link.needs_limits:
         limits = Watched.of(learned).limits(data.extent(), coefs)

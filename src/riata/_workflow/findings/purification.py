@@ -14,7 +14,13 @@ from riata._design import Design
 from riata._model.fitted import Limits, Linear, TableModel
 from riata._runtime.arrays import Floats, Indices
 from riata._runtime.decompositions import eigh
-from riata._tables.codings import CategoricalCoding, DateCoding, TableCoding, UsedCoding
+from riata._tables.codings import (
+    CategoricalCoding,
+    DateCoding,
+    TableCoding,
+    UsedCoding,
+    named_ramps,
+)
 from riata._tables.flexible_terms import ALONE, Pair
 from riata._tables.learn.learned_table import LearnedTable
 from riata._workflow.extents import Watched, with_trend_span
@@ -58,8 +64,7 @@ def purified(
             for name, terms in coding.slices.items()
         }
     )
-    notes = [note for note in model.notes if note.kind != "correlated"]
-    notes += collinearity_notes(fitted, design, main_contrast(own, scales), importance)
+    opposed = collinearity_notes(fitted, design, main_contrast(own, scales), importance)
     model = _with_coefficients(replace(model, coding=coding), coefs)
     if model.limits:
         every = Watched.of(learned).limits(data.extent(), np.ones_like(own))
@@ -73,7 +78,7 @@ def purified(
         scales=tuple(scales[places].tolist()),
         means=tuple(design.means[places].tolist()) if coding.is_flexible else (),
         importance=importance,
-        notes=tuple(notes),
+        notes=(*model.notes, *opposed),
     )
 
 
@@ -110,7 +115,7 @@ def _trimmed(column: UsedCoding, needed: set[str], is_asked: bool) -> UsedCoding
     """A number that has no ramp left is straight again, unless it was asked to be a curve."""
     if isinstance(column, CategoricalCoding):
         return column
-    ramps = tuple(ramp for ramp in column.ramps if ramp.name(column.terms[0]) in needed)
+    ramps = tuple(ramp for term, ramp in named_ramps(column).items() if term in needed)
     if not isinstance(column, DateCoding):
         return replace(column, ramps=ramps, is_held=column.is_held and (is_asked or bool(ramps)))
     weekdays, hours = (

@@ -19,6 +19,10 @@ COXNET = Contestant("scikit-survival", "path", 1e-4)
 LASSO = Contestant("scikit-learn", "lasso", 1e-2)
 LASSO_GRAM = Contestant("scikit-learn", "lasso_gram", 1e-2, "Gram")
 RIDGE = Contestant("scikit-learn", "ridge")
+SPARSE_RIDGES = [
+    Contestant("scikit-learn", "ridge_sparse_cg", 1e-2, "sparse_cg"),
+    Contestant("scikit-learn", "ridge_lsqr", 1e-2, "lsqr"),
+]
 RIDGE_CV = Contestant("scikit-learn", "ridge_cv")
 HIMALAYA = Contestant("himalaya", "ridge_cv", method="5 folds")
 SGD = Contestant("scikit-learn", "epochs")

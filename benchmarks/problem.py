@@ -25,7 +25,7 @@ class Problem:
     `multi_task`, a column's coefficients for all the targets share one.
     """
 
-    X: np.ndarray | sparse.csc_matrix
+    X: np.ndarray | sparse.csc_matrix | sparse.csr_matrix
     y: np.ndarray
     alphas: np.ndarray
     l1_ratio: float = 1.0
@@ -73,6 +73,7 @@ class Problem:
             X = arrays.pop("X")
             arrays |= {part: getattr(X, part) for part in SPARSE_PARTS}
             arrays["shape"] = np.int32(X.shape)
+            arrays["by_rows"] = True if X.format == "csr" else None
         for name, array in arrays.items():
             if array is not None:
                 np.save(folder / name, array)
@@ -82,7 +83,8 @@ class Problem:
         arrays = {path.stem: np.load(path) for path in folder.glob("*.npy")}
         if "X" not in arrays:
             *parts, shape = (arrays.pop(part) for part in SPARSE_PARTS)
-            arrays["X"] = sparse.csc_matrix(tuple(parts), shape=tuple(shape))
+            kind = sparse.csr_matrix if arrays.pop("by_rows", False) else sparse.csc_matrix
+            arrays["X"] = kind(tuple(parts), shape=tuple(shape))
         loss = (folder / LOSS_FILE).read_text().strip()
         numbers = {name: array.item() for name, array in arrays.items() if array.ndim == 0}
         return cls(loss=loss, **(arrays | numbers))

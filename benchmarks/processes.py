@@ -74,3 +74,11 @@ def run_best_of(
         runs.append(run_once(command, deadline))
     best = min(runs, key=lambda run: run.seconds)
     return Finished(best.seconds, best.peak_bytes, best.output, len(runs))
+
+
+def self_timed(name: str, command: list, repeats: int, deadline: float = LONGEST_RUN) -> Entry:
+    """Return the best of the times that a program prints, which leave out its imports."""
+    runs = [run_once(command, deadline) for _ in range(repeats)]
+    if any(run.output is None for run in runs):
+        raise Failed(f"{name} took more than {deadline:g} s")
+    return Entry(name, amount=min(float(run.output) for run in runs), runs=repeats)

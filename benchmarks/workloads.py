@@ -24,6 +24,8 @@ FOLDS = 10
 MULTI_TASK_FOLDS = 5
 GROUP_SIZE = 5
 FLOAT_BYTES = 8
+# The median length of a generated text, and how many topics there are.
+TEXT_WORDS, TOPICS = 120, 20
 # Correlating this many rows at a time needs no second copy of a matrix of gigabytes.
 CHUNK_ROWS = 10_000
 NO_ALPHAS = np.empty(0)
@@ -148,16 +150,46 @@ def lasso_problem(workload: Workload) -> Problem:
     return replace(problem, alphas=problem.alphas[:1] * np.sqrt(workload.eps))
 
 
-def one_hot_problem(rows: int, seed: int) -> Problem:
-    """Pose one lasso on three full sets of dummies, whose frequencies go as 1 / rank."""
+def _by_rank(count: int) -> np.ndarray:
+    """Return shares that go as 1 / rank, as those of words and of levels do."""
+    shares = 1 / np.arange(1, count + 1)
+    return shares / shares.sum()
+
+
+def dummies(rows: int, counts: tuple[int, ...], seed: int = 0) -> DataSet:
+    """Return a full set of dummies for each count of levels. Every level has an effect."""
     rng = np.random.default_rng(seed)
     blocks, y = [], rng.standard_normal(rows)
-    for count in (10, 100, 500):
-        shares = 1 / np.arange(1, count + 1)
-        levels = rng.choice(count, rows, p=shares / shares.sum())
+    for count in counts:
+        levels = rng.choice(count, rows, p=_by_rank(count))
         y += rng.standard_normal(count)[levels]
         blocks.append(sparse.csc_matrix((np.ones(rows), (np.arange(rows), levels)), (rows, count)))
-    return Problem(sparse.hstack(blocks, format="csc"), y, np.array([1e-4]))
+    return DataSet(sparse.hstack(blocks, format="csc"), y)
+
+
+def word_counts(documents: int, words: int, seed: int = 0) -> DataSet:
+    """Return texts of varied length. Half of a text's words are common, and half its topic's."""
+    rng = np.random.default_rng(seed)
+    lengths = np.ceil(rng.lognormal(np.log(TEXT_WORDS), 0.8, documents)).astype(int)
+    owners = np.repeat(np.arange(documents), lengths)
+    topics = rng.integers(TOPICS, size=documents)
+    used = rng.choice(words, len(owners), p=_by_rank(words))
+    vocabularies = np.array([rng.permutation(words) for _ in range(TOPICS)])
+    used = np.where(rng.random(len(used)) < 0.5, used, vocabularies[topics[owners], used])
+    X = sparse.csr_matrix((np.ones(len(used)), (owners, used)), (documents, words))
+    return DataSet(X, rng.standard_normal(TOPICS)[topics] + rng.standard_normal(documents))
+
+
+def tf_idf(counts: DataSet) -> DataSet:
+    """Weigh the words as scikit-learn's vectoriser does, which gives its texts by rows."""
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    return replace(counts, X=TfidfTransformer().fit_transform(counts.X).tocsr())
+
+
+def one_hot_problem(rows: int, seed: int) -> Problem:
+    data = dummies(rows, (10, 100, 500), seed)
+    return Problem(data.X, data.y, np.array([1e-4]))
 
 
 def ridge_problem(workload: Workload, count: int = 1) -> Problem:

@@ -74,7 +74,13 @@ def ridge(problem, _):
     return fitted(linear_model.Ridge(problem.alphas[0]), problem)
 
 
+def _iterative_ridge(problem, tol, solver):
+    return fitted(linear_model.Ridge(problem.alphas[0], tol=tol, solver=solver), problem)
+
+
 lasso_gram = partial(lasso, precompute=True)
+ridge_sparse_cg = partial(_iterative_ridge, solver="sparse_cg")
+ridge_lsqr = partial(_iterative_ridge, solver="lsqr")
 
 
 def _logistic_path(problem, tol, **options):

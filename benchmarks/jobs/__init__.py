@@ -8,12 +8,16 @@ from benchmarks.jobs import (
     losses,
     resources,
     scale,
+    sparse_ridge,
     sweep,
+    tables,
     targets,
 )
 
 GROUPS = {
     "targets": targets.JOBS | commands.JOBS,
+    "sparse-ridge": sparse_ridge.JOBS,
+    "tables": tables.JOBS,
     "logistic": losses.LOGISTIC_JOBS,
     "poisson": losses.POISSON_JOBS,
     "multinomial": losses.MULTINOMIAL_JOBS,

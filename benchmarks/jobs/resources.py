@@ -93,6 +93,7 @@ def threads(session: Session) -> Iterator[Row]:
         ("tall path", TALL, "path"),
         ("correlated path", CORRELATED, "path"),
         ("wide path", WIDE, "path"),
+        ("tall LassoCV", TALL, "lasso_cv"),
         ("wide LassoCV", WIDE, "lasso_cv"),
         ("sparse path", SPARSE, "path"),
     )
@@ -100,7 +101,8 @@ def threads(session: Session) -> Iterator[Row]:
         problem = workloads.folded_problem(session.sized(workload))
         every = time_riata(session, problem, function)
         one = replace(time_riata(session, problem, function, "one thread"), name="one thread")
-        yield Row(f"{name} on {os.cpu_count()} threads", every, (one,))
+        target = 1.7 if function == "lasso_cv" else None
+        yield Row(f"{name} on {os.cpu_count()} threads", every, (one,), target=target)
 
 
 def tenfold(

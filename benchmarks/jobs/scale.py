@@ -17,7 +17,7 @@ import polars as pl
 from benchmarks.accuracy import ACCURATE, Judge
 from benchmarks.environments import interpreter
 from benchmarks.problem import Answer, Problem
-from benchmarks.processes import RIATA, Finished, program, run_best_of, run_once
+from benchmarks.processes import RIATA, Finished, program, run_best_of, run_once, self_timed
 from benchmarks.results import MEGABYTE, Entry, Failed, Row, Unmeasured
 from benchmarks.session import Session
 from benchmarks.workloads import FLOAT_BYTES, SIGNAL_TO_NOISE, outcomes
@@ -68,14 +68,6 @@ def fit_command(folder: Path, *flags) -> list:
     return [RIATA, "fit", folder, "--target", "y", "--json", *flags]
 
 
-def self_timed(name: str, command: list) -> Entry:
-    """Return the best of the times that a program prints, which leave out its imports."""
-    runs = [run_once(command, DEADLINE) for _ in range(RUNS)]
-    if any(run.output is None for run in runs):
-        raise Failed(f"{name} took more than {DEADLINE:g} s")
-    return Entry(name, amount=min(float(run.output) for run in runs), runs=RUNS)
-
-
 def tenfold_rows(large: Finished, small: Finished, small_rows: int, label: str) -> Iterator[Row]:
     base = f"{small_rows:,} rows"
     yield Row(f"{label}: time", large.time(), (small.time(base),), "cost", 12)
@@ -88,13 +80,15 @@ def streaming(session: Session) -> Iterator[Row]:
         run_best_of(fit_command(folder, "--folds", 10), RUNS, DEADLINE, long_run=np.inf)
         for folder in (tenth, whole)
     )
-    polars = (self_timed("polars, stream and sum", program("stream_and_sum", whole)),)
+    polars = (
+        self_timed("polars, stream and sum", program("stream_and_sum", whole), RUNS, DEADLINE),
+    )
     label = f"riata fit, {rows:,} x {COLUMNS}, 10 folds"
     yield Row(f"{label}: peak memory", large.memory(), (MEMORY_LIMIT,), "cost", 1, "MB")
-    yield Row(f"{label}: whole command", large.time(), polars, "cost", 8)
+    yield Row(f"{label}: whole command", large.time(), polars, "cost", 4)
     yield from tenfold_rows(large, small, tenth_rows, "ten times the rows")
-    moments = self_timed("riata", program("moments_pass", whole))
-    yield Row(f"{label}: the moments pass", moments, polars, "cost", 4)
+    moments = self_timed("riata", program("moments_pass", whole), RUNS, DEADLINE)
+    yield Row(f"{label}: the moments pass", moments, polars, "cost")
 
 
 def logistic_streaming(session: Session) -> Iterator[Row]:

@@ -129,12 +129,13 @@ def lasso_loo(session: Session) -> Iterator[Row]:
     yield Row("wide LassoCV, leave-one-out", riata, (one_path,), "cost", 3)
 
 
-def mixed_paths(name: str, workload: Workload) -> dict:
+def mixed_paths(name: str, workload: Workload, targets: dict[float, float]) -> dict:
+    """`targets` has one for each l1_ratio."""
     return {
         f"{name}-l1-{ratio}": partial(
-            path, f"{name} path, l1_ratio {ratio}", replace(workload, l1_ratio=ratio), 2
+            path, f"{name} path, l1_ratio {ratio}", replace(workload, l1_ratio=ratio), target
         )
-        for ratio in (0.5, 0.05)
+        for ratio, target in targets.items()
     }
 
 
@@ -147,16 +148,17 @@ JOBS = {
     "tall-ridge-cv": partial(ridge_cv, "tall RidgeCV, leave-one-out", TALL, 40),
     "tall-fits": partial(single_fits, "tall"),
     "tall-epochs": stochastic_epochs,
+    "tall-fortran": partial(path, "tall path, Fortran order", replace(TALL, order="F"), 1),
     "correlated-path": partial(path, "correlated path", CORRELATED, 8),
     "correlated-fits": partial(single_fits, "correlated"),
-    **mixed_paths("correlated", CORRELATED),
-    "wide-path": partial(path, "wide path", WIDE, 7),
-    "wide-cv": partial(lasso_cv, "wide LassoCV, 10 folds", WIDE, 8),
+    **mixed_paths("correlated", CORRELATED, {0.5: 2, 0.05: 2}),
+    "wide-path": partial(path, "wide path", WIDE, 10),
+    "wide-cv": partial(lasso_cv, "wide LassoCV, 10 folds", WIDE, 15),
     "wide-ridge-cv": partial(ridge_cv, "wide RidgeCV, leave-one-out", WIDE, 2.5),
     "wide-fits": partial(single_fits, "wide"),
     "wide-loo": lasso_loo,
-    **mixed_paths("wide", WIDE),
-    "sparse-path": partial(path, "sparse path", SPARSE, 4),
+    **mixed_paths("wide", WIDE, {0.5: 2, 0.05: 3}),
+    "sparse-path": partial(path, "sparse path", SPARSE, 6),
     "many-targets": partial(ridge_cv, "RidgeCV, 500 targets", MANY_TARGETS, 3),
     "real-paths": real_paths,
 }

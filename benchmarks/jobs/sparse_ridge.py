@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,6 +17,8 @@ from benchmarks.results import Row
 from benchmarks.session import Session
 
 TINY_ROWS = 200
+# Riata takes the residual of the normal equations down to this share of their right-hand side.
+EXACT = 1e-13
 # scikit-learn's defaults, for `Ridge` and for `RidgeCV`.
 ALPHA, ALPHAS = np.array([1.0]), np.array([0.1, 1.0, 10.0])
 ONE_HOT_ROWS, LEVELS, TINY_LEVELS = 12_000, (50, 1_000, 8_000), (5, 20, 100)
@@ -27,6 +30,8 @@ def text(name: str, read: Callable[[], DataSet], session: Session) -> Iterator[R
     race = Race(session, Problem(data.X, data.y, ALPHA, l1_ratio=0.0))
     label = f"one Ridge on {name}, {data.X.shape[0]:,} x {data.X.shape[1]:,}"
     yield Row(label, *race.run("ridge", peers.SPARSE_RIDGES), target=1)
+    exact = [replace(peer, first_tolerance=EXACT, fixed=True) for peer in peers.SPARSE_RIDGES]
+    yield Row(f"{label}, both to rounding", *race.run("ridge", exact), target=1)
 
 
 def one_hot(session: Session) -> Iterator[Row]:

@@ -68,3 +68,7 @@ class SparseGramDesign(GramDesign):
         values = (scaling @ products @ scaling).tocsr()
         index = np.arange(design.n_columns)
         self.whole = Columns(index, values, design.offsets, design.offsets, of_gram=True)
+        self.stored = int(values.nnz)
+
+    def gram_times(self, beta: Floats) -> Floats:
+        return self.whole.combine(beta)

@@ -1,8 +1,10 @@
 """Single passes over X, for many residuals at once. These are the cost of a wide path."""
 
+from itertools import pairwise
+
 import numpy as np
 
-from riata._runtime.arrays import Compressed, Floats, Matrix, slices
+from riata._runtime.arrays import Compressed, Floats, Indices, Matrix, slices
 from riata._runtime.compiled import kernel, ordered_kernel
 from riata._runtime.lanes import LANES, add_scaled, load_lanes, prefetch, store_lanes, zero_lanes
 
@@ -15,6 +17,7 @@ TILE_COLUMNS = 2048
 AHEAD = 64
 # Residuals served by one pass over a sparse X.
 SPARSE_GROUP = 2 * LANES
+ROWS_THERE_AND_BACK = 32
 
 
 @kernel
@@ -111,3 +114,38 @@ def sparse_pass(X: Matrix, tables: list[tuple[slice, Floats]], run: slice, out: 
     sums = np.empty((1, SPARSE_GROUP))
     for part, table in tables:
         _fill_sparse((X.data, X.indices, X.indptr), table, run.start, run.stop, sums, out[part])
+
+
+@kernel
+def _add_there_and_back(
+    X: Compressed, shares: Floats, slopes: Floats, mean: float, linear: Floats, out: Floats
+) -> None:
+    values, indices, starts = X
+    for top in range(0, len(shares), len(linear)):
+        bottom = top + len(linear) if top + len(linear) < len(shares) else len(shares)
+        for i in range(top, bottom):
+            total = 0.0
+            for entry in range(np.uintp(starts[i]), np.uintp(starts[i + 1])):
+                total += values[entry] * slopes[np.uint32(indices[entry])]
+            linear[i - top] = (total - mean) * shares[i]
+        for i in range(top, bottom):
+            total = linear[i - top]
+            for entry in range(np.uintp(starts[i]), np.uintp(starts[i + 1])):
+                out[np.uint32(indices[entry])] += total * values[entry]
+
+
+def there_and_back(X: Matrix, shares: Floats, slopes: Floats, mean: float, run: slice) -> Floats:
+    """Return X' diag(shares) (X slopes - mean), over a run of the rows of a CSR matrix.
+
+    A few rows are taken at a time, and each is still in cache for its second product.
+    """
+    out, starts = np.zeros(len(slopes)), X.indptr[run.start : run.stop + 1]
+    linear = np.empty(ROWS_THERE_AND_BACK)
+    _add_there_and_back((X.data, X.indices, starts), shares[run], slopes, mean, linear, out)
+    return out
+
+
+def balanced_runs(starts: Indices, count: int) -> list[slice]:
+    """Cut the lines of a compressed matrix into runs with about as many entries each."""
+    cuts = np.searchsorted(starts, np.arange(1, count) * (int(starts[-1]) // count))
+    return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(starts) - 1])]

@@ -38,11 +38,13 @@ class Rows:
         None  # (rows, outputs) Added to the linear values; not for squared loss.
     )
     packed: Factored | None = None  # X again, if it is mostly zeros. Only passes read it.
+    by_rows: Matrix | None = None  # X again, if the caller gave it as CSR.
 
     @classmethod
     def checked(cls, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "Rows":
         """Check everything but the values of X, which a design's first pass over X checks."""
-        X = checked_matrix(X)
+        is_csr = sparse.issparse(X) and X.format == "csr" and X.dtype == np.float64
+        X, by_rows = checked_matrix(X), sparse.csr_array(X) if is_csr else None
         y = _numbers("y", y).astype(np.float64, copy=False)
         if y.ndim not in (1, 2) or 0 in y.shape[1:]:
             raise ValueError(f"y must have shape (rows,) or (rows, targets), not {y.shape}.")
@@ -50,7 +52,7 @@ class Rows:
             raise ValueError(f"X has {X.shape[0]} rows, but y has {len(y)}.")
         refuse_bad_values("y", y)
         weights = None if sample_weight is None else _checked_weights(sample_weight, len(y))
-        rows = cls(X, y if y.ndim == 2 else y[:, None], weights)
+        rows = cls(X, y if y.ndim == 2 else y[:, None], weights, by_rows=by_rows)
         if rows.n_rows < len(y):  # That pass skips rows of weight 0.
             refuse_bad_values("X", X)
         return rows

@@ -1,6 +1,6 @@
 """A sparse X, which is centred implicitly and so never made dense."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
@@ -8,11 +8,14 @@ from scipy import sparse
 from riata._design.base import RowDesign, spread_of
 from riata._design.centring import centred_sparse
 from riata._design.columns import Columns
-from riata._design.passes import sparse_pass, tabled
+from riata._design.passes import balanced_runs, sparse_pass, tabled, there_and_back
 from riata._design.products import THREADED_WORK, inner_products, less_outer
 from riata._design.rows import Rows, refuse_bad_values
 from riata._runtime.arrays import Floats, Indices, Matrix, divided
 from riata._runtime.threads import parallel_map, thread_count
+
+# A pass over fewer stored values than this is over before another thread has woken.
+THREADED_ENTRIES = 200_000
 
 
 class SparseDesign(RowDesign):
@@ -42,7 +45,31 @@ class SparseDesign(RowDesign):
 
     @cached_property
     def _by_rows(self) -> Matrix:
-        return self.X.tocsr()
+        given = self.rows.by_rows if self.X is self.rows.X else None
+        return self.X.tocsr() if given is None else given
+
+    @property
+    def stored(self) -> int:
+        """The values that `gram_times` reads."""
+        return int(self.X.nnz)
+
+    @cached_property
+    def _row_runs(self) -> list[slice]:
+        count = thread_count() if self.stored > THREADED_ENTRIES else 1
+        return balanced_runs(self._by_rows.indptr, count)
+
+    def gram_times(self, beta: Floats) -> Floats:
+        """Return Z'Z beta, in one pass over X."""
+        slopes = beta * self.inverse_scales
+        of_run = partial(
+            there_and_back, self._by_rows, self.shares, slopes, float(self.remaining @ slopes)
+        )
+        total, *others = parallel_map(of_run, self._row_runs)
+        for other in others:
+            total += other
+        # The rows' values now have a mean of 0, so the columns' means drop out of the products.
+        total *= self.inverse_scales
+        return total
 
     def block(self, part: slice) -> Floats:
         values = self._by_rows[part].toarray() * self.inverse_scales - self.offsets

@@ -1,10 +1,13 @@
 """Exact leave-one-out for ridge, at every alpha and target from one decomposition.
 
+A large sparse X may instead have its dummies eliminated at each alpha.
+
 Ridge is linear in y, so leaving row i out turns its residual r_i into r_i / (1 - h_i), where h_i is
 the row's leverage. Scales, where the penalty is standardised, are those of all the rows.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,11 +18,19 @@ from riata._arrays.training import Arrays
 from riata._design import Design, RowDesign, Rows, as_rows, suits_moments
 from riata._objective import Penalty, Terms
 from riata._path.quadratic import ridge_terms
-from riata._runtime.arrays import EPSILON, Floats, slices
-from riata._runtime.threads import blas_for, parallel_map
+from riata._runtime.arrays import EPSILON, Floats, Indices, slices
+from riata._runtime.threads import blas_for, parallel_map, serial_blas
 from riata._selection.leave_one_out.filtering import filtered
+from riata._solvers.ridge.dummies import Dummies, dummies_of
 from riata._solvers.ridge.row_system import RowSystem, row_system_of
-from riata._solvers.ridge.spectrum import Spectrum, careful_spectrum, is_trusted, spectrum_of
+from riata._solvers.ridge.spectrum import (
+    REFINEMENTS,
+    Spectrum,
+    can_be_careful,
+    careful_spectrum,
+    is_trusted,
+    spectrum_of,
+)
 
 # With 1 - h below this, subtracting has lost too many digits, and the row is worked out apart.
 NEAR_ONE = 1e-6
@@ -36,6 +47,12 @@ FEWEST_ROWS_PER_BLOCK = 128
 MOST_WIDE_ROWS = 20_000
 # The rounding of a careful decomposition, for each unit of its condition number.
 BASIS_ROUNDING = 100 * EPSILON
+# Of matrices with one side, an eigendecomposition costs as much as this many eliminations.
+ELIMINATIONS_PER_EIGEN = 5
+# BLAS's own threads pay for an elimination from this side.
+THREADED_ELIMINATION = 2_500
+# An elimination gives 1 - h to about 1e-14, so below this fewer than six digits are left.
+LEAST_ELIMINATED_REMAINDER = 1e-8
 
 # The held-out residuals of a run of rows (rows x alphas x targets), in standard units.
 Residuals = Callable[[slice], Floats]
@@ -73,12 +90,15 @@ def ridge_leave_one_out(
             partial(_sums_of_piece, StandardUnits.of(design), spectrum, alphas)
         )
     else:
-        with blas_for(min(design.n_rows, design.n_columns)):
-            residuals_of, rank = _decomposed(design, terms, alphas)
         if keep_residuals:
             kept = np.zeros((*shape, len(design.rows.y)))
-            residuals_of = partial(_keeping, kept, as_rows(design), residuals_of)
-        totals, fourths = _power_sums(residuals_of, design.n_rows, rank, shape)
+        totals, fourths = sums = np.empty((2, *shape))
+        for places, residuals_of, rank in _by_alphas(design, terms, alphas):
+            if kept is not None:
+                residuals_of = partial(_keeping, kept, places, as_rows(design), residuals_of)
+            sums[:, places] = _power_sums(
+                residuals_of, design.n_rows, rank, (len(places), shape[1])
+            )
     n, units = design.n_rows, design.y_scales**2
     spread = np.sqrt(np.maximum(n * fourths - totals**2, 0.0) / (n - 1))
     return RidgeErrors(totals * units, spread * units, kept)
@@ -100,17 +120,57 @@ def _blocks(n_rows: int, width: int) -> list[slice]:
     return slices(n_rows, max(RESIDUALS_PER_BLOCK // width, FEWEST_ROWS_PER_BLOCK))
 
 
-def _keeping(kept: Floats, rows: RowDesign, residuals_of: Residuals, part: slice) -> Floats:
+def _keeping(
+    kept: Floats, places: Indices, rows: RowDesign, residuals_of: Residuals, part: slice
+) -> Floats:
     """Return some rows' residuals, and store them in the caller's units."""
     residuals = residuals_of(part)
     plain = residuals * rows.y_scales / rows.roots[part, None, None]
-    kept[..., rows.rows.index(part)] = plain.transpose(1, 2, 0)
+    for place, each in zip(places, plain.transpose(1, 2, 0), strict=True):
+        kept[place][:, rows.rows.index(part)] = each
     return residuals
 
 
 def _sums_of_piece(units: StandardUnits, spectrum: Spectrum, alphas: Floats, rows: Rows) -> Floats:
     residuals_of = _through_columns(StandardPiece(rows, units), spectrum, alphas, from_moments=True)
     return _power_sums(residuals_of, rows.n_rows, rows.X.shape[1], (len(alphas), rows.y.shape[1]))
+
+
+def _by_alphas(
+    design: Design, terms: Terms, alphas: Floats
+) -> Iterator[tuple[Indices, Residuals, int]]:
+    """Yield the places of some alphas with the result of `_decomposed`, until all are served."""
+    left = np.ones(len(alphas), dtype=bool)
+    if dummies := _dummies_if_cheaper(design, terms, len(alphas)):
+        for place in np.flatnonzero(alphas):
+            with serial_blas() if dummies.side < THREADED_ELIMINATION else nullcontext():
+                residuals = _through_dummies(dummies, as_rows(design), alphas[place])
+            if residuals is not None:
+                left[place] = False
+                yield np.array([place]), residuals.__getitem__, 1
+    if left.any():
+        with blas_for(min(design.n_rows, design.n_columns)):
+            decomposed = _decomposed(design, terms, alphas[left])
+        yield np.flatnonzero(left), *decomposed
+
+
+def _dummies_if_cheaper(design: Design, terms: Terms, n_alphas: int) -> Dummies | None:
+    """Weigh an elimination for each alpha against one eigendecomposition of the rows' system."""
+    if can_be_careful(design) or not terms.movable.any():
+        return None
+    dummies, n = dummies_of(as_rows(design), terms), design.n_rows
+    is_cheaper = n_alphas * dummies.side**3 <= ELIMINATIONS_PER_EIGEN * n**3 or n > MOST_WIDE_ROWS
+    return dummies if is_cheaper and dummies.can_be_eliminated else None
+
+
+def _through_dummies(dummies: Dummies, rows: RowDesign, alpha: float) -> Floats | None:
+    """Return the held-out residuals (rows x 1 x targets), unless they would be imprecise."""
+    if not (elimination := dummies.eliminated(alpha)):
+        return None
+    remainders = 1 - elimination.leverages()
+    if remainders.min() < LEAST_ELIMINATED_REMAINDER:
+        return None
+    return np.asarray(elimination.residuals(rows.targets, REFINEMENTS) / remainders).T[:, None]
 
 
 def _decomposed(design: Design, terms: Terms, alphas: Floats) -> tuple[Residuals, int]:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from riata._design import Design, RowDesign, as_moments, as_rows, suits_moments
 from riata._objective import Terms
@@ -13,6 +13,7 @@ from riata._runtime.arrays import Floats, Indices
 from riata._runtime.threads import blas_for
 from riata._solvers.ridge.conjugate_gradient import conjugate_gradient
 from riata._solvers.ridge.row_system import dominant_columns, row_system_of
+from riata._solvers.ridge.scaled_cholesky import ScaledCholesky
 from riata._solvers.ridge.spectrum import (
     Spectrum,
     can_be_careful,
@@ -68,11 +69,7 @@ def _cheapest(design: Design, terms: Terms, alphas: Floats, targets: Indices, fe
     if can_be_careful(design) or design.n_rows * design.n_columns <= SMALL_ENOUGH:
         spectrum = careful_spectrum(design, terms, alphas.max(), any_basis=not alphas.any())
         return _through(design, spectrum, alphas, targets)
-    betas, gaps = np.empty((len(alphas), design.n_columns)), np.empty(len(alphas))
-    for target in np.unique(targets):
-        own = targets == target
-        betas[own], gaps[own] = conjugate_gradient(design, terms, alphas[own], target)
-    return Solved(betas, gaps)
+    return Solved(*conjugate_gradient(design, terms, alphas, targets))
 
 
 def _through(design: Design, spectrum: Spectrum, alphas: Floats, targets: Indices) -> Solved:
@@ -90,26 +87,6 @@ def _suits_row_system(design: Design) -> bool:
     return design.n_rows <= most_rows
 
 
-class _Cholesky:
-    """The factor of a symmetric matrix plus a diagonal, scaled to a diagonal of 1."""
-
-    def __init__(self, matrix: Floats, added: Floats | float) -> None:
-        diagonal = matrix.diagonal() + added
-        self._scaling = 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
-        scaled = matrix * self._scaling
-        scaled *= self._scaling[:, None]
-        np.fill_diagonal(scaled, diagonal > 0)
-        norm = linalg.lapack.dlange("1", scaled.T)
-        self._factor, failed = linalg.lapack.dpotrf(scaled.T, lower=1, overwrite_a=1, clean=0)
-        inverse_condition = 0.0 if failed else linalg.lapack.dpocon(self._factor, norm, "L")[0]
-        self.condition = 1 / inverse_condition if inverse_condition > 0 else np.inf
-
-    def solve(self, right: Floats) -> Floats:
-        """Solve for one right-hand side, or for each row of several."""
-        scaled = linalg.lapack.dpotrs(self._factor, (right * self._scaling).T, lower=1)[0]
-        return np.asarray(scaled.T * self._scaling)
-
-
 def _through_columns(
     design: Design, terms: Terms, alphas: Floats, targets: Indices
 ) -> Solved | None:
@@ -118,10 +95,10 @@ def _through_columns(
     if len(movable) < len(gram):
         gram = gram[np.ix_(movable, movable)]
     betas, gaps = np.zeros((len(alphas), design.n_columns)), np.empty(len(alphas))
-    delicate: dict[float, _Cholesky] = {}
+    delicate: dict[float, ScaledCholesky] = {}
     for alpha in np.unique(alphas):
         l2, own = alpha * terms.l2[movable], np.flatnonzero(alphas == alpha)
-        factor = _Cholesky(gram, l2)
+        factor = ScaledCholesky(gram, l2)
         if factor.condition > TRUSTED_CONDITION:
             return None
         if factor.condition > (POLISH_RIDGE if alpha else POLISH_LEAST_SQUARES):
@@ -133,7 +110,9 @@ def _through_columns(
     return Solved(betas, gaps, partial(_step, delicate, movable) if delicate else None)
 
 
-def _step(factors: dict[float, _Cholesky], movable: Indices, alpha: float, slope: Floats) -> Floats:
+def _step(
+    factors: dict[float, ScaledCholesky], movable: Indices, alpha: float, slope: Floats
+) -> Floats:
     step = np.zeros(len(slope))
     if alpha in factors:
         step[movable] = factors[alpha].solve(slope[movable])
@@ -162,13 +141,13 @@ def _through_rows_singly(
     B = system.projected(columns)
     duals, apart = np.empty((len(alphas), design.n_rows)), np.empty((len(alphas), len(B)))
     for alpha in np.unique(alphas):
-        own, factor = alphas == alpha, _Cholesky(system.products, alpha)
+        own, factor = alphas == alpha, ScaledCholesky(system.products, alpha)
         y = system.targets[targets[own]]
         if factor.condition > TRUSTED_CONDITION:
             return None
         if len(B):
             solved = factor.solve(B)
-            small = _Cholesky(solved @ B.T, terms.l2[dominant])
+            small = ScaledCholesky(solved @ B.T, terms.l2[dominant])
             if small.condition > TRUSTED_CONDITION:
                 return None
             apart[own] = small.solve(y @ solved.T)

@@ -3,6 +3,7 @@
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from riata._executors import executor_for
@@ -11,6 +12,7 @@ from riata._model.fitted import TableModel
 from riata._model.prediction.columns import PREDICTION, Request
 from riata._model.prediction.frames import predicted_array, predicted_frame
 from riata._model.prediction.labels import class_values
+from riata._model.prediction.serving import Server
 from riata._model.survival import Times
 from riata._runtime.errors import OptionError, warn
 from riata._runtime.forks import check_polars_works
@@ -28,6 +30,14 @@ class Model:
 
     def __init__(self, fitted: TableModel) -> None:
         self._fitted = fitted
+
+    @cached_property
+    def _server(self) -> Server:
+        return Server(self._fitted)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the cells that predictions have seen."""
+        return {name: value for name, value in vars(self).items() if name != "_server"}
 
     @property
     def classes(self) -> list[Any] | None:
@@ -63,8 +73,8 @@ class Model:
         reading = ReadOptions(sep, decimal, encoding, sheet, no_header, header_row)
         request = Request.checked(self._fitted, interval, at)
         if interval is None and at is None:
-            return predicted_array(request, PREDICTION, reading, data)
-        return predicted_frame(request, reading, data)
+            return predicted_array(request, PREDICTION, reading, data, self._server)
+        return predicted_frame(request, reading, data, self._server)
 
     def predict_proba(
         self,
@@ -86,7 +96,7 @@ class Model:
             title = self._fitted.target.family.title
             raise OptionError(f"A {title} model has no classes, so no probabilities. Use predict.")
         reading = ReadOptions(sep, decimal, encoding, sheet, no_header, header_row)
-        return predicted_array(request, request.probability_names, reading, data)
+        return predicted_array(request, request.probability_names, reading, data, self._server)
 
     def explain(
         self,
@@ -110,7 +120,7 @@ class Model:
         """
         reading = ReadOptions(sep, decimal, encoding, sheet, no_header, header_row)
         request = Request.checked(self._fitted, interval, at, explain=True)
-        return predicted_frame(request, reading, data)
+        return predicted_frame(request, reading, data, self._server)
 
     def evaluate(
         self,

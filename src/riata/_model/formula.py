@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,12 @@ class Formula:
         self._intercepts = intercepts
         self._rows: Counter[str] = Counter()
         self._wild_rows = np.zeros(len(model.limits.usual) if model.limits else 0, dtype=np.intp)
+
+    def afresh(self) -> "Formula":
+        """Return the same formula, for another table."""
+        fresh = copy(self)
+        fresh._rows, fresh._wild_rows = Counter(), np.zeros(len(self._wild_rows), dtype=np.intp)
+        return fresh
 
     def predict(self, X: Matrix, offsets: Floats | None = None) -> Values:
         """An offset of NaN gives no prediction, and one of -inf, from no exposure, gives 0."""

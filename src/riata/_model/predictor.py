@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,10 +11,13 @@ from riata._model.fitted import TableModel
 from riata._model.formula import Formula
 from riata._runtime.arrays import Floats
 from riata._tables.codings import NumericCoding, UsedCoding
+from riata._tables.encode.few_rows import FewRows
 from riata._tables.encode.mismatches import Mismatches, far_outside
 from riata._tables.encode.new_rows import NewBatch, NewRows, open_for_prediction
 from riata._tables.messages import Note
 from riata._tables.read.pieces import ReadOptions, readable
+
+Rows = TypeVar("Rows", bound=NewRows | FewRows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,21 +36,21 @@ class Predicted(NewBatch):
 
 
 @dataclass(frozen=True)
-class Predictor:
-    """A model, opened on the table that it is to predict."""
+class Predictor(Generic[Rows]):
+    """A model, opened on the rows that it is to predict."""
 
     model: TableModel
-    rows: NewRows
+    rows: Rows
+    formula: Formula
 
-    @classmethod
+    @staticmethod
     def opened(
-        cls,
         model: TableModel,
         data: Any,
         reading: ReadOptions,
         beside: Mapping[str, UsedCoding] | None = None,
         optional: Collection[str] = (),
-    ) -> "Predictor":
+    ) -> "Predictor[NewRows]":
         """Find the kept columns, any exposure and offset, and the columns `beside` those."""
         needed, beside = set(model.kept_columns), {**offset_columns(model), **(beside or {})}
         if isinstance(data, list) and not data:
@@ -55,11 +58,11 @@ class Predictor:
             data = pl.DataFrame(schema=dict.fromkeys(names, pl.String))
         data = readable(data if needed or beside else _with_a_column(data))
         rows = open_for_prediction(data, model.coding, reading, needed, beside, optional)
-        return cls(model, rows)
+        return Predictor(model, rows, Formula(model, rows.coding.terms))
 
     def batches(self, notes: list[Note]) -> Iterator[Predicted]:
         """Yield each batch with its predictions. At the end, add what was odd to `notes`."""
-        formula, codings = Formula(self.model, self.rows.coding.terms), offset_columns(self.model)
+        formula, codings = self.formula.afresh(), offset_columns(self.model)
         said, mismatches = list[Note](), Mismatches()
         for batch in self.rows.batches(said):
             shifts = {role: _shift(role, codings[role], batch, mismatches) for role in codings}

@@ -6,6 +6,7 @@ column's. In numeric and date columns so is a cell that cannot be read, NaN and 
 Each field that model files of format 1 lack has a default that reads cells as format 1 does.
 """
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -291,6 +292,13 @@ class TableCoding:
         """Return about how many ramps and products are not 0 in a row."""
         ramps = sum(len(coding.ramps) for coding in self.used)
         return ramps // 3 + sum(len(pair.products) for pair in self.pairs) // 8
+
+    def only(self, names: Collection[str]) -> "TableCoding":
+        """Return the coding of these columns, and of the pairs among them."""
+        wanted = set(names)
+        columns = tuple(used for used in self.used if used.name in wanted)
+        pairs = tuple(pair for pair in self.pairs if wanted.issuperset(pair.columns))
+        return replace(self, columns=columns, pairs=pairs)
 
     def with_columns(self, *changed: UsedCoding) -> "TableCoding":
         """Return the coding with these in the places of their namesakes."""

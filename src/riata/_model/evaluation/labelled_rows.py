@@ -16,6 +16,7 @@ from riata._response.families import GAMMA_POWER
 from riata._runtime.arrays import Floats, Mask
 from riata._tables.codings import CategoricalCoding, DateCoding, NumericCoding, Outcome
 from riata._tables.encode.mismatches import Mismatches, find_mismatches
+from riata._tables.encode.new_rows import NewRows
 from riata._tables.encode.outcome_values import read_offsets, read_spells
 from riata._tables.learn.cell_counts import MOST_EXAMPLES
 from riata._tables.messages import DataError, Note, quoted
@@ -83,7 +84,7 @@ class OddRows:
 class LabelledRows:
     """A model, opened on a table that has its target."""
 
-    predictor: Predictor
+    predictor: Predictor[NewRows]
     outcome: Outcome
 
     @classmethod

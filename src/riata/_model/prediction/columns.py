@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 import polars as pl
@@ -19,7 +19,7 @@ from riata._model.intervals import (
 )
 from riata._model.prediction.effects import Explainer, effect_name
 from riata._model.prediction.labels import label_lists, typed_labels
-from riata._model.predictor import Predicted, Predictor, offset_columns
+from riata._model.predictor import Predicted, Predictor, Rows, offset_columns
 from riata._model.survival import (
     Times,
     cumulative_hazards,
@@ -29,7 +29,9 @@ from riata._model.survival import (
 )
 from riata._runtime.arrays import Floats
 from riata._runtime.errors import warn
+from riata._tables.codings import UsedCoding
 from riata._tables.encode.mismatches import Mismatches
+from riata._tables.encode.new_rows import NewRows
 from riata._tables.messages import Note
 from riata._tables.parse.levels import MISSING, UNSEEN
 from riata._tables.read.pieces import ReadOptions
@@ -88,20 +90,30 @@ class Request:
         names = [name for name in (PREDICTION, LABELS) if name in frame and name in self.schema]
         return frame.with_columns(typed_labels(classes, frame[name]) for name in names if classes)
 
-    def opened(self, data: Any, reading: ReadOptions) -> "Predictions":
-        beside = {"strata": self.model.strata} if self.times and self.model.strata else {}
-        return Predictions(self, Predictor.opened(self.model, data, reading, beside))
+    @property
+    def beside(self) -> dict[str, UsedCoding]:
+        """The columns that it needs beyond those of any prediction."""
+        return {"strata": self.model.strata} if self.times and self.model.strata else {}
+
+    def opened(self, data: Any, reading: ReadOptions) -> "Predictions[NewRows]":
+        return Predictions(self, Predictor.opened(self.model, data, reading, self.beside))
 
 
 @dataclass(frozen=True)
-class Predictions:
+class Predictions(Generic[Rows]):
     """A request, opened on the table that it is for."""
 
     request: Request
-    predictor: Predictor
+    predictor: Predictor[Rows]
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         """Yield each batch with its predictions. At the end, warn of what was odd in the data."""
+        schema = self.request.schema
+        for frame, columns in self.columns():
+            yield frame, pl.DataFrame(columns, schema, nan_to_null=True)
+
+    def columns(self) -> Iterator[tuple[pl.DataFrame, dict[str, Any]]]:
+        """Yield the same, with the predictions as arrays, and labels as series."""
         request, notes = self.request, list[Note]()
         model, coding = request.model, self.predictor.rows.coding
         survival = _Survival(model, request.times)
@@ -115,7 +127,7 @@ class Predictions:
                 columns |= survival.columns(batch)
             if explainer:
                 columns |= explainer.explain(batch, request.offset_names)
-            yield batch.frame, pl.DataFrame(columns, request.schema, nan_to_null=True)
+            yield batch.frame, columns
         for note in notes + survival.notes() + uncalibrated_notes(model, n_uncalibrated):
             warn(note.message)
 

@@ -11,12 +11,13 @@ import polars as pl
 from riata._model.prediction.columns import LABELS, Predictions, Request
 from riata._runtime.errors import OptionError
 from riata._runtime.progress import Progress
+from riata._tables.encode.new_rows import NewRows
 from riata._tables.messages import quoted
 
 
 @dataclass(frozen=True)
 class Output:
-    predictions: Predictions
+    predictions: Predictions[NewRows]
     kept: Sequence[str]
     progress: Progress
 

@@ -14,6 +14,7 @@ from riata._runtime.threads import parallel_map
 from ..codings import (
     CategoricalCoding,
     DateCoding,
+    NumericCoding,
     TableCoding,
     UsedCoding,
 )
@@ -30,6 +31,8 @@ TermBlock = tuple[NDArray[Any] | None, int | None]
 
 # With fewer rows a column's time goes to Python, which threads cannot share.
 THREADED_ROWS = 20_000
+# With fewer rows still, it goes to the calls themselves.
+SHORT_ROWS = 1_000
 # The most that a column stores in a row of a sparse design: a date's trend, month and indicator.
 _STORED_TERMS = 3
 _LONGEST_CYCLE = 24
@@ -71,19 +74,69 @@ def build_design(
         return sparse_design(
             coding, columns if order is None else [c[order] for c in columns], rows
         )
+    if rows < SHORT_ROWS:
+        return ShortDesigns(coding).of(
+            columns if order is None else [c[order] for c in columns], rows
+        )
     X = np.empty((rows, len(coding.terms)), order="F")
-
-    def fill(place: int) -> None:
-        used = coding.used[place]
-        own = X[:, coding.slices[used.name]]
-        _write(_blocks(used, columns[place]), order, own)
-        if used.ramps:
-            own[:, 1 : 1 + len(used.ramps)] = ramp_values(used.ramps, own[:, 0])
-
     each = parallel_map if rows >= THREADED_ROWS else map
-    list(each(fill, range(len(columns))))
+    list(each(lambda j: _fill(coding, j, columns[j], order, X), range(len(columns))))
     fill_products(coding, X)
     return X
+
+
+class ShortDesigns:
+    """Builds designs of so few rows that each call to NumPy costs more than its work.
+
+    So the straight numbers are written all at once, as are the levels.
+    """
+
+    def __init__(self, coding: TableCoding) -> None:
+        self._coding, used = coding, dict(enumerate(coding.used))
+        numbers = {
+            j: c for j, c in used.items() if isinstance(c, NumericCoding) and not c.is_flexible
+        }
+        levels = {j: c for j, c in used.items() if isinstance(c, CategoricalCoding)}
+        self._numbers, self._levels = list(numbers), list(levels)
+        self._others = [j for j in used if j not in numbers and j not in levels]
+        spans = [coding.slices[used[j].name] for j in (*numbers, *levels)]
+        starts = np.array([span.start for span in spans], dtype=np.intp)
+        self._number_terms, self._first_dummies = np.split(starts, [len(numbers)])
+        self._fills = np.array([column.fill for column in numbers.values()])[:, None]
+        uncoded = [len(column.levels) - len(column.coded_levels) for column in levels.values()]
+        self._uncoded = np.array(uncoded, dtype=np.intp)[:, None]
+        self._with_gaps = np.flatnonzero([used[j].missing_rows for j in (*numbers, *levels)])
+        self._indicators = np.array([spans[k].stop - 1 for k in self._with_gaps], dtype=np.intp)
+
+    def of(self, columns: Sequence[Any], rows: int) -> Floats:
+        """Return the dense design, from columns that are arrays or lists."""
+        numbers = np.array([columns[j] for j in self._numbers], np.float64).reshape(
+            len(self._numbers), rows
+        )
+        levels = np.array([columns[j] for j in self._levels], np.intp).reshape(
+            len(self._levels), rows
+        )
+        terms, gaps = np.zeros((len(self._coding.terms), rows)), ~np.isfinite(numbers)
+        terms[self._number_terms] = np.where(gaps, self._fills, numbers)
+        dummies = levels - self._uncoded
+        column, row = np.nonzero(dummies >= 0)
+        terms[self._first_dummies[column] + dummies[column, row], row] = 1.0
+        terms[self._indicators] = np.concatenate([gaps, levels == MISSING])[self._with_gaps]
+        for j in self._others:
+            _fill(self._coding, j, np.asarray(columns[j]), None, terms.T)
+        fill_products(self._coding, terms.T)
+        return terms.T
+
+
+def _fill(
+    coding: TableCoding, place: int, cells: NDArray[Any], order: Indices | None, X: Floats
+) -> None:
+    """Write one column's terms into the design."""
+    used = coding.used[place]
+    own = X[:, coding.slices[used.name]]
+    _write(_blocks(used, cells), order, own)
+    if used.ramps:
+        own[:, 1 : 1 + len(used.ramps)] = ramp_values(used.ramps, own[:, 0])
 
 
 def _write(blocks: Iterator[TermBlock], order: Indices | None, X: Floats) -> None:

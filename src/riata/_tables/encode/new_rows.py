@@ -39,7 +39,8 @@ class NewBatch:
     """Some rows as they are written, in `frame`, and as the model reads them.
 
     `cells` has each feature by name, and `beside` each other column by its role, both as
-    `read_columns` gives them. `written` has the cells from which `beside` was read.
+    `read_columns` gives them. `written` has the cells from which `beside` was read. The cells of
+    the columns in `two_ways` could have been read in another style.
     """
 
     frame: pl.DataFrame
@@ -47,6 +48,7 @@ class NewBatch:
     cells: Mapping[str, NDArray[Any]]
     beside: Mapping[str, NDArray[Any]]
     written: Mapping[str, pl.Series]
+    two_ways: Collection[str]
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,8 @@ class NewRows:
             (beside[role],) = _read([written[role]], alone, partial(mismatches.add, only=kinds))
             checked.add(own)
         cells = {raw.name: column for raw, column in zip(raws, columns, strict=True)}
-        return NewBatch(frame, build_design(coding, columns, frame.height), cells, beside, written)
+        X = build_design(coding, columns, frame.height)
+        return NewBatch(frame, X, cells, beside, written, style.assumed)
 
 
 def _read(
@@ -142,27 +145,26 @@ def open_for_prediction(
     that is `optional` is left out if they lack its column.
     """
     beside = beside or {}
-    kept = tuple(used for used in coding.used if needed is None or used.name in needed)
-    names = [used.name for used in kept]
+    kept = coding.only(coding.by_name if needed is None else needed)
+    names = list(kept.by_name)
     required = [used.name for role, used in beside.items() if role not in optional]
     source = open_source(data, options, [*names, *required])
     if coding.headerless_width and source.paths and _lacks_names(source, coding):
         source = without_header(source)
     is_shifted = coding.headerless_width not in (None, len(source.columns))
-    if (kept or beside) and source.options.no_header and is_shifted:
+    if (names or beside) and source.options.no_header and is_shifted:
         raise DataError(
             f"{source.name} has {counted(len(source.columns), 'column')} and no header, but the"
             f" model was fitted on {coding.headerless_width}. Keep the target's column in its"
             " place, or add a header with names such as column_2."
         )
     known = {column.name for column in (*coding.columns, *beside.values())}
-    columns = dict(zip(_find_columns(source, names, known), kept, strict=True))
+    columns = dict(zip(_find_columns(source, names, known), kept.used, strict=True))
     others = dict(_find_beside(source, beside, optional, known))
     every = (*coding.used, *beside.values())
     levelled = {c.name for c in every} - {c.name for c in every if c.kind != "categorical"}
     categories = frozenset(filter(None, map(source.names.find, levelled)))
-    pairs = tuple(pair for pair in coding.pairs if set(pair.columns) <= set(names))
-    return NewRows(source, replace(coding, columns=kept, pairs=pairs), columns, others, categories)
+    return NewRows(source, kept, columns, others, categories)
 
 
 def _lacks_names(source: Source, coding: TableCoding) -> bool:

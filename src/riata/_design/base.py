@@ -89,6 +89,10 @@ class Design(ABC):
     def gradients(self, states: Floats) -> Floats:
         """Return every column's gradient (states x columns), in at most one pass over X."""
 
+    def rough_gradients(self, states: Floats) -> tuple[Floats, Floats]:
+        """Return the same more cheaply, and a bound on the error of each state's."""
+        return self.gradients(states), np.zeros(len(states))
+
 
 class RowDesign(Design):
     """A design that keeps the rows. Its states are residuals, over the rows of positive weight."""

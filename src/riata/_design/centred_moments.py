@@ -9,17 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from riata._design.centred_blocks import blocks_of
 from riata._design.centring import centred_dense, centred_sparse, weighted
-from riata._design.products import THREADED_WORK, add_products, inner_products, mirror
+from riata._design.products import THREADED_WORK, inner_products, mirror
 from riata._design.rows import LARGEST_VALUE, Rows, refuse_bad_values
-from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, Matrix, divided, slices
-from riata._runtime.compiled import for_kernels, ordered_kernel, suits_kernels
+from riata._runtime.arrays import Floats, Indices, Matrix, divided, slices
 from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
 
 # The products of this many columns take 7.2 GB.
 MOST_COLUMNS = 30_000
-# With fewer rows in a block, BLAS spends its time on the running total and not on multiplying.
-FEWEST_PRODUCT_ROWS = 256
 # Above this density, dense blocks multiply faster than a sparse product does.
 DENSE_ENOUGH = 0.12
 # Each thread keeps its own products. Beyond two, they may take this share of the size of X.
@@ -135,34 +133,6 @@ def _of_blocks(rows: Rows, X: Matrix) -> CentredMoments:
     return CentredMoments.merged(parallel_map(lambda run: _of_run(rows, X, run), divided(n, count)))
 
 
-@ordered_kernel
-def _centre_block(
-    X: Floats, rows: Indices, weights: Floats, anchor: Floats, mean: Floats, block: Floats
-) -> None:
-    """Fill `block` with some rows of [X, y], less their own mean, times the roots of their weights.
-
-    The block arrives with y in its last columns. `mean` is set to the mean less the anchor.
-    """
-    p, width, total = X.shape[1], len(anchor), 0.0
-    for j in range(width):
-        mean[j] = 0.0
-    for i in range(len(rows)):
-        source, target, weight = X[rows[i]], block[i], weights[i]
-        total += weight
-        for j in range(p):
-            mean[j] += weight * (source[j] - anchor[j])
-        for j in range(p, width):
-            mean[j] += weight * (target[j] - anchor[j])
-    for j in range(width):
-        mean[j] /= total
-    for i in range(len(rows)):
-        source, target, root = X[rows[i]], block[i], math.sqrt(weights[i])
-        for j in range(p):
-            target[j] = ((source[j] - anchor[j]) - mean[j]) * root
-        for j in range(p, width):
-            target[j] = ((target[j] - anchor[j]) - mean[j]) * root
-
-
 def _of_run(rows: Rows, X: Matrix, run: slice) -> CentredMoments:
     """Take the moments of a run of rows, a block at a time: anchor, centre, then multiply.
 
@@ -170,37 +140,20 @@ def _of_run(rows: Rows, X: Matrix, run: slice) -> CentredMoments:
     block's, weighted W1 W2 / (W1 + W2), adds what merging the two would.
     """
     p, t, length = X.shape[1], rows.y.shape[1], run.stop - run.start
-    weights = np.ascontiguousarray(rows.kept_weights[run])
-    numbers = np.arange(run.start, run.stop) if rows.kept is None else rows.kept[run]
-    in_place = isinstance(X, np.ndarray) and suits_kernels(X)
-
-    def read(part: slice) -> tuple[Floats, Indices]:
-        """Return an array for the kernel, and where these rows are in it."""
-        if in_place:
-            return for_kernels(X), numbers[part]
-        values = X[rows.index(slice(run.start + part.start, run.start + part.stop))]
-        values = values.toarray() if sparse.issparse(values) else values
-        return for_kernels(values), np.arange(len(values))
-
-    heaviest = int(weights.argmax())
-    values, chosen = read(slice(heaviest, heaviest + 1))
-    anchor = np.concatenate([values[chosen[0]], rows.y[numbers[heaviest]]])
-    step = min(length, max(FEWEST_PRODUCT_ROWS, CACHE_BLOCK_VALUES // (p + t)))
-    block, mean = np.empty((step + 1, p + t)), np.empty(p + t)
+    blocks = blocks_of(rows, X, run)
     total, offset, products, y_squares = 0.0, np.zeros(p + t), np.zeros((p + t, p)), np.zeros(t)
-    for part in slices(length, step):
+    for part in slices(length, blocks.most_rows):
         stop_if_cancelled()
-        size, weight = part.stop - part.start, float(weights[part].sum())
-        block[:size, p:] = rows.y[numbers[part]]
-        _centre_block(*read(part), weights[part], anchor, mean, block)
-        mean -= offset
-        block[size] = mean * math.sqrt(total * weight / (total + weight))
+        size, weight = part.stop - part.start, float(blocks.weights[part].sum())
+        step = blocks.centre(part) - offset
+        blocks.values[size] = step * math.sqrt(total * weight / (total + weight))
         total += weight
-        offset += mean * (weight / total)
-        add_products(block, size + 1, products)
-        y_squares += np.einsum("ij,ij->j", block[: size + 1, p:], block[: size + 1, p:])
+        offset += step * (weight / total)
+        blocks.add_products(size + 1, products)
+        y = blocks.values[: size + 1, p:]
+        y_squares += np.einsum("ij,ij->j", y, y)
     mirror(products)
-    return CentredMoments(length, total, anchor, offset, products, y_squares)
+    return CentredMoments(length, total, blocks.anchor, offset, products, y_squares)
 
 
 def _of_sparse(rows: Rows) -> CentredMoments:

@@ -4,11 +4,20 @@ import numpy as np
 
 from riata._design.base import RowDesign, spread_of
 from riata._design.centred_moments import CentredMoments
+from riata._design.column_order import flattened, is_by_columns, set_deviations
 from riata._design.columns import Columns
-from riata._design.passes import GROUP, add_deviations, dense_pass, grouped, suits_dense_pass
+from riata._design.passes import (
+    GROUP,
+    add_deviations,
+    dense_pass,
+    grouped,
+    suits_dense_pass,
+)
 from riata._design.products import add_products, mirror
 from riata._design.rows import LARGEST_VALUE, Rows, refuse_bad_values
+from riata._design.thin_products import product
 from riata._runtime.arrays import CACHE_BLOCK_VALUES, EPSILON, Floats, Indices, Matrix, slices
+from riata._runtime.decompositions import eigh
 from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
 
 # BLAS can multiply a raw column, and centring can follow, while its mean is within this many
@@ -20,6 +29,10 @@ PANEL_VALUES = 1 << 18
 SHORTEST_RUN = 2048
 # For more residuals than this, what BLAS spends on copying X is repaid.
 BLAS_FROM = 36
+# A pass over fewer values than this is too short to repay a cleverer way, or a further kernel.
+LARGE = 1 << 20
+# Far more than mixing can add to the rounding of gradients, which are at most 1.
+MIXING_ROUNDING = 1e-11
 # Weights within this share of each other differ only by the rounding of undoing the scaling.
 SAME_WEIGHT = 8 * EPSILON
 
@@ -37,7 +50,8 @@ class DenseDesign(RowDesign):
         else:
             self._anchor = X[rows.heaviest].astype(np.float64)
             with np.errstate(invalid="ignore", over="ignore"):
-                self._offset, squares = np.hstack(parallel_map(self._sums, self._column_runs()))
+                sums = np.hstack(parallel_map(self._sums, self._column_runs()))
+                self._offset, squares, crossed = sums
                 if not (np.sqrt(squares) + np.abs(self._anchor) <= LARGEST_VALUE).all():
                     refuse_bad_values("X", X)
             variances = squares - self._offset**2
@@ -46,6 +60,10 @@ class DenseDesign(RowDesign):
         )
         self._far = np.abs(self.means) * self.inverse_scales > NEAR_ZERO
         self._suits_blas = X.dtype == np.float64 and X.flags.aligned and X.itemsize in X.strides
+        if not moments and self.n_targets == 1:
+            total = float(self.roots @ self.targets[0])
+            crossed += total * (-self._offset if fit_intercept else self._anchor)
+            self.correlations = (crossed * self.inverse_scales)[None]
 
     def _column_runs(self) -> list[slice]:
         """Cut the columns into one run for each thread."""
@@ -57,13 +75,20 @@ class DenseDesign(RowDesign):
         return [slice(run.start + part.start, run.start + part.stop) for part in parts]
 
     def _sums(self, run: slice) -> Floats:
-        """Return the means of d and of d^2, where d = x - anchor."""
+        """Return the means of d and of d^2, where d = x - anchor, and d's products with y."""
         X, anchor, width = self.rows.X[:, run], self._anchor[run], run.stop - run.start
-        sums = np.zeros((2, width))
+        sums, weights = np.zeros((3, width)), np.array([self.shares, self.roots * self.targets[0]])
+        rows = np.arange(len(X))[self.rows.index()]
         if suits_dense_pass(X):
-            shares = np.zeros(len(X))
-            shares[self.rows.index()] = self.shares
-            add_deviations(self.rows.X, shares, self._anchor, run.start, run.stop, sums)
+            spare = -len(rows) % 4
+            rows, weights = (
+                np.append(rows, [rows[0]] * spare).astype(np.intp),
+                np.hstack([weights, np.zeros((2, spare))]),
+            )
+            add_deviations(self.rows.X, rows, weights, self._anchor, run.start, run.stop, sums)
+            return sums
+        if is_by_columns(X) and self.rows.X.size >= LARGE:
+            set_deviations(flattened(X), rows, weights, anchor, np.empty(len(rows)), sums)
             return sums
         if abs(X.strides[1]) <= abs(X.strides[0]):  # Tiles are long the way that X is stored.
             across = min(width, SHORTEST_RUN)
@@ -76,7 +101,7 @@ class DenseDesign(RowDesign):
             index = self.rows.index(part)
             for panel in slices(width, across):
                 tile = X[index, panel] - anchor[panel]
-                sums[0, panel] += self.shares[part] @ tile
+                sums[::2, panel] += weights[:, part] @ tile
                 tile *= tile
                 sums[1, panel] += self.shares[part] @ tile
         return sums
@@ -107,7 +132,14 @@ class DenseDesign(RowDesign):
                 raw = X[index, columns] if isinstance(index, slice) else X[np.ix_(index, columns)]
             values[:, part] = self._standard(raw, columns, part).T
 
-        parallel_map(fill, slices(self.n_rows, CACHE_BLOCK_VALUES // (2 * len(columns) + 1)))
+        def fill_columns(part: slice) -> None:
+            raw = X.T[columns[part]][:, self.rows.index()]
+            values[part] = self._standard(raw.T, columns[part]).T
+
+        if X.flags.f_contiguous:
+            parallel_map(fill_columns, slices(len(columns), CACHE_BLOCK_VALUES // len(X)))
+        else:
+            parallel_map(fill, slices(self.n_rows, CACHE_BLOCK_VALUES // (2 * len(columns) + 1)))
         return Columns.dense(columns, values)
 
     def block(self, part: slice) -> Floats:
@@ -120,6 +152,7 @@ class DenseDesign(RowDesign):
         if self.fit_intercept:  # Then the columns' means drop out of the products.
             weighted[:, self.rows.index()] -= np.outer(weighted.sum(axis=1), self.shares)
         own_pass = suits_dense_pass(X) and (1 < count <= BLAS_FROM or not self._suits_blas)
+        by_columns = X.flags.f_contiguous and count <= BLAS_FROM and X.size >= LARGE
         groups = grouped(weighted)
         result = np.empty((len(groups) * GROUP, self.n_columns))
 
@@ -130,12 +163,26 @@ class DenseDesign(RowDesign):
                 return
             if own_pass:
                 dense_pass(X, groups, run, result)
+            elif by_columns:
+                result[:count, run] = product(weighted, X[:, run])
             else:
                 np.matmul(weighted, X[:, run], out=result[:count, run])
             result[:count, run] *= self.inverse_scales[run]
 
         parallel_map(fill, self._column_runs())
         return result[:count]
+
+    def rough_gradients(self, states: Floats) -> tuple[Floats, Floats]:
+        """Take only the states' leading directions through X. Those of a path have few.
+
+        A column has length 1, so it errs by no more than the length of what those leave of a state.
+        """
+        if len(states) <= GROUP or self.rows.X.size < LARGE:
+            return super().rough_gradients(states)
+        mixing = eigh(states @ states.T)[1][:, -GROUP:]
+        leading = mixing.T @ states
+        errors = np.linalg.norm(states - mixing @ leading, axis=1) + MIXING_ROUNDING
+        return mixing @ self.gradients(leading), errors
 
     def fitted(self, beta: Floats) -> Floats:
         def share(run: slice) -> Floats:

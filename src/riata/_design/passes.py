@@ -17,6 +17,8 @@ TILE_COLUMNS = 2048
 AHEAD = 64
 # Residuals served by one pass over a sparse X.
 SPARSE_GROUP = 2 * LANES
+# Their rows are asked for this many entries ahead.
+SPARSE_AHEAD = 24
 ROWS_THERE_AND_BACK = 32
 
 
@@ -45,17 +47,23 @@ def _add_dense(X: Matrix, groups: Floats, first: int, last: int, out: Floats) ->
 
 @ordered_kernel
 def add_deviations(
-    X: Matrix, shares: Floats, anchor: Floats, first: int, last: int, sums: Floats
+    X: Matrix, rows: Indices, weights: Floats, anchor: Floats, first: int, last: int, sums: Floats
 ) -> None:
-    """Add the weighted sums of d = x - anchor, and of d^2, for a run of the columns of X."""
-    origin, plain, squares = anchor[first:last], sums[0], sums[1]
-    for i in range(len(X)):
-        row, share = X[i, first:last], shares[i]
-        if share > 0:
-            for j in range(len(row)):
-                deviation = row[j] - origin[j]
-                plain[j] += share * deviation
-                squares[j] += share * deviation * deviation
+    """For d = x - anchor on a run of columns, add the sums of s d, s d^2 and t d.
+
+    `weights` has s and t for each of the `rows`, which come in fours, so that a sum is stored less.
+    """
+    origin, plain, squares, crossed = anchor[first:last], sums[0], sums[1], sums[2]
+    for i in range(0, len(rows), 4):
+        A, B = X[rows[i], first:last], X[rows[i + 1], first:last]
+        C, D = X[rows[i + 2], first:last], X[rows[i + 3], first:last]
+        s, t = weights[0, i:], weights[1, i:]
+        s0, s1, s2, s3, t0, t1, t2, t3 = s[0], s[1], s[2], s[3], t[0], t[1], t[2], t[3]
+        for j in range(len(origin)):
+            a, b, c, d = A[j] - origin[j], B[j] - origin[j], C[j] - origin[j], D[j] - origin[j]
+            plain[j] += s0 * a + s1 * b + s2 * c + s3 * d
+            squares[j] += s0 * a * a + s1 * b * b + s2 * c * c + s3 * d * d
+            crossed[j] += t0 * a + t1 * b + t2 * c + t3 * d
 
 
 def suits_dense_pass(X: Matrix) -> bool:
@@ -87,9 +95,13 @@ def _fill_sparse(
 ) -> None:
     """Set out[k, j] to sparse column j times table[:, k]."""
     values, indices, starts = X
+    last_ahead = np.uintp(len(indices) - SPARSE_AHEAD if len(indices) > SPARSE_AHEAD else 0)
     for j in range(first, last):
         low = high = zero_lanes()
         for entry in range(np.uintp(starts[j]), np.uintp(starts[j + 1])):
+            coming = indices[entry + np.uintp(SPARSE_AHEAD) if entry < last_ahead else entry]
+            prefetch(table, coming, 0)
+            prefetch(table, coming, LANES)
             low = add_scaled(low, values[entry], load_lanes(table, indices[entry], 0))
             high = add_scaled(high, values[entry], load_lanes(table, indices[entry], LANES))
         store_lanes(sums, 0, 0, low)

@@ -32,6 +32,18 @@ def add_products(block: Floats, n_rows: int, total: Floats) -> None:
 
 
 @kernel
+def add_column_products(block: Floats, n_rows: int, total: Floats) -> None:
+    """Do the same for a block that is transposed, with each column's values side by side."""
+    (width, p), stride = total.shape, block.shape[1]
+    fortran("dsyrk", "UT", (p, n_rows, 1.0, block, stride, 1.0, total, p))
+    if width == p + 1:
+        fortran("dgemv", "T", (n_rows, p, 1.0, block, stride, block[p], 1, 1.0, total[p], 1))
+    elif width > p:
+        sizes = (p, width - p, n_rows)
+        fortran("dgemm", "TN", (*sizes, 1.0, block, stride, block[p], stride, 1.0, total[p], p))
+
+
+@kernel
 def mirror(total: Floats) -> None:
     """Copy the lower triangle of the leading square onto the upper."""
     p = total.shape[1]

@@ -13,7 +13,7 @@ import numpy as np
 from riata._design import Design
 from riata._objective import AnyTerms, Terms, duality_gap, rounding_error
 from riata._path.methods import Methods
-from riata._path.screening import LEAST_SQUARES_ROOM, Room, exchange, likeliest
+from riata._path.screening import LEAST_SQUARES_ROOM, Room, Screen, exchange, likeliest
 from riata._path.settings import Settings
 from riata._runtime.arrays import Floats, Indices, Mask
 from riata._solvers.solutions import Solutions
@@ -54,7 +54,10 @@ class BlockSolver(ABC):
 
     @abstractmethod
     def solve(self, alphas: Floats) -> tuple[Solutions, Floats]:
-        """Return the solutions on the working set, and every column's gradient at each."""
+        """Return the solutions on the working set, and every column's gradient at each.
+
+        A gradient may be rough if it is surely below its threshold, or is in the working set.
+        """
 
     @abstractmethod
     def rounding(self, beta: Floats) -> float:
@@ -98,7 +101,7 @@ class LeastSquaresBlocks(SquaredBlocks):
     ) -> None:
         self._working, self._max_iter = WorkingSet(design, target, terms, index), settings.max_iter
         self._working.beta = beta[index]
-        self._methods = Methods(self._working, settings)
+        self._methods, self._screen = Methods(self._working, settings), Screen(design, terms)
 
     @property
     def index(self) -> Indices:
@@ -115,7 +118,10 @@ class LeastSquaresBlocks(SquaredBlocks):
 
     def solve(self, alphas: Floats) -> tuple[Solutions, Floats]:
         working, solutions = self._working, self._methods.solve(alphas)
-        return solutions, working.design.gradients(working.state(solutions.betas))
+        states = working.state(solutions.betas)
+        if self._max_iter is not None:  # Then a gap may be taken from the gradients.
+            return solutions, working.design.gradients(states)
+        return solutions, self._screen.gradients(states, alphas, self.index)
 
     def restart(self, solutions: Solutions, row: int) -> None:
         self._methods.restart(solutions.betas[row])

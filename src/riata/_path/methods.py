@@ -7,7 +7,7 @@ from riata._path.settings import Settings
 from riata._runtime.arrays import Floats
 from riata._solvers.least_squares.active_set import ActiveSet
 from riata._solvers.least_squares.coordinate import coordinate_descent
-from riata._solvers.least_squares.dual_newton import DualNewton
+from riata._solvers.least_squares.dual_newton import FINISHED, DualNewton
 from riata._solvers.solutions import Solutions
 from riata._solvers.working_set import WorkingSet
 
@@ -17,6 +17,9 @@ FEW_ACTIVE = 500
 ACTIVE_PER_ROW = 1.5
 # With fewer active columns than this, that form's steps cost more in overhead than they save.
 FEWEST_FOR_ROW_FORM = 150
+# That form replaces coordinate descent if its factor costs no more than this many passes over the
+# working set. It goes on to this share of the wanted gap, as an epoch seldom stops just at it.
+PASSES_PER_FACTOR, ROW_FORM_MARGIN = 8, 1e-2
 # Coordinate descent is not tried unless it can afford this many epochs.
 FEWEST_EPOCHS = 18
 # After it has failed, it is not tried again until it can afford this many times as many.
@@ -60,6 +63,8 @@ class Methods:
     def restart(self, beta: Floats) -> None:
         """Go back to an earlier solution."""
         self._working.beta, self._history = beta.copy(), []
+        if self._dual_newton:
+            self._dual_newton.forget_path()
 
     def _solve_next(self, alphas: Floats) -> Solutions:
         """Solve the first alpha, and as many more as suit the same method."""
@@ -67,6 +72,7 @@ class Methods:
         if solver == "active-set":
             return self._active_set.solve(alphas, working.size)
         if solver == "cd":
+            found: Solutions | None
             found = self._by_coordinates(alpha, self._settings.max_iter or PATIENT_EPOCHS)
             if self._is_close(found) or self._settings.max_iter:
                 return found
@@ -83,16 +89,27 @@ class Methods:
         if budget >= self._epochs_needed or by_rows:
             self._predict(alpha)
         if budget >= self._epochs_needed:
+            margin = self._wanted_gap * ROW_FORM_MARGIN
+            if by_rows and self._factor_is_cheap() and (found := self._by_rows(alpha, margin)):
+                return found
             found = self._by_coordinates(alpha, min(budget, self._settings.max_iter or budget))
             if self._is_close(found):
                 return found
             self._epochs_needed = RETRY_BUDGET * budget
-        if by_rows:
-            self._dual_newton = self._dual_newton or DualNewton(working)
-            gap = self._dual_newton.solve(alpha)
-            if gap <= DEFAULT_TOL**2:
-                return Solutions.direct(working.beta[None].copy(), np.array([gap]), "active-set")
+        if by_rows and (found := self._by_rows(alpha, FINISHED)):
+            return found
         return self._active_set.solve(alphas, min(int(RECONSIDER * active), row_form_from))
+
+    def _by_rows(self, alpha: float, wanted_gap: float) -> Solutions | None:
+        self._dual_newton = self._dual_newton or DualNewton(self._working)
+        gap = self._dual_newton.solve(alpha, max(wanted_gap, FINISHED))
+        if gap > max(wanted_gap, DEFAULT_TOL**2):
+            return None
+        return Solutions.direct(self._working.beta[None].copy(), np.array([gap]), "active-set")
+
+    def _factor_is_cheap(self) -> bool:
+        n = self._working.design.n_rows
+        return n**3 * FACTORISATION <= PASSES_PER_FACTOR * n * self._working.size
 
     def _row_form_from(self, alpha: float) -> int:
         working, columns = self._working, self._working.columns

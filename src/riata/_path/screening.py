@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riata._objective import AnyTerms
+from riata._design import Design
+from riata._objective import AnyTerms, Terms
 from riata._runtime.arrays import Floats, Indices, Mask
+from riata._runtime.compiled import kernel
 
 
 class Room(NamedTuple):
@@ -26,6 +28,8 @@ NEWTON_ROOM = Room(0.12, 20, 10)
 # the columns expected, up to a multiple of the usual room.
 EXPECTED_MARGIN = 1.1
 SURGE = 3
+# Fetching more than this share of the columns one by one costs more than an exact pass.
+MOST_DOUBTFUL = 0.05
 
 
 def likeliest(terms: AnyTerms, excess: Floats, count: int) -> Mask:
@@ -55,3 +59,41 @@ def exchange(
     kept[index[free_places[worst_first[wanted.sum() :]]]] = True
     leaving = free_places[~terms.with_whole_groups(kept)[index[free_places]]]
     return np.flatnonzero(wanted), leaving
+
+
+class Screen:
+    """Gradients that are exact wherever they could decide whether a column should have entered."""
+
+    def __init__(self, design: Design, terms: Terms) -> None:
+        self._design, self._is_rough = design, True
+        self._thresholds = np.where(terms.movable, terms.l1, np.inf)
+
+    def gradients(self, states: Floats, alphas: Floats, index: Indices) -> Floats:
+        """Return those of every column at each state. The columns in `index` need no check."""
+        design = self._design
+        if not (self._is_rough and alphas.all()):
+            return design.gradients(states)
+        gradients, errors = design.rough_gradients(states)
+        if not errors.any():
+            return gradients
+        in_doubt = np.zeros(design.n_columns, dtype=bool)
+        _mark_doubts(gradients, errors, np.ascontiguousarray(alphas), self._thresholds, in_doubt)
+        in_doubt[index] = False
+        doubtful = np.flatnonzero(in_doubt)
+        if len(doubtful) > MOST_DOUBTFUL * design.n_columns:
+            self._is_rough = False
+            return design.gradients(states)
+        if len(doubtful):
+            gradients[:, doubtful] = design.take(doubtful).gradients(states)
+        return gradients
+
+
+@kernel
+def _mark_doubts(
+    gradients: Floats, errors: Floats, alphas: Floats, thresholds: Floats, in_doubt: Mask
+) -> None:
+    """Mark the columns with a gradient that is within its error of the threshold."""
+    for k in range(len(alphas)):
+        gradient, error, alpha = gradients[k], errors[k], alphas[k]
+        for j in range(len(gradient)):
+            in_doubt[j] |= abs(abs(gradient[j]) - alpha * thresholds[j]) <= error

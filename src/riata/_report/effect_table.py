@@ -128,7 +128,7 @@ def _name_lines(model: TableModel, effect: ColumnEffect, width: int) -> list[str
 
 
 def _importance(model: TableModel, effect: ColumnEffect) -> str:
-    largest = max(model.importance.values(), default=0.0) or 1.0
+    largest = next(iter(model.importance.values()), 0.0) or 1.0  # They are in falling order.
     longest = SHORT_BAR_WIDTH if model.coding.is_flexible else BAR_WIDTH
     # The names of the classes need the room of the bars.
     bar = "" if len(model.outputs) > 1 else "#" * round(longest * effect.importance / largest)

@@ -25,7 +25,9 @@ def learn_table(
         step = partial(profile_piece, roles=roles, decimal=source.decimal)
         with progress.stage("Learning the columns", source.estimated_rows) as advance:
             merge = partial(executor.merge, on_rows=advance, packages=TABLE_PACKAGES)
-            return merge(step, source.pieces) if source.pieces else Profile()
+            profile = merge(step, source.pieces) if source.pieces else Profile()
+        again = profile.to_count_again
+        return profile_with(replace(roles, counted=roles.counted | again)) if again else profile
 
     roles = roles.resolved(source)
     if roles.loss is not None or roles.has_classes:

@@ -47,6 +47,7 @@ class Table:
     @classmethod
     def learn(cls, source: Source, roles: Roles, executor: Executor, progress: Progress) -> "Table":
         """Make the first pass, which learns what each column means."""
+        source = source if executor.shares_memory else source.shared_out()
         return cls(source, learn_table(source, roles, executor, progress), executor, progress)
 
     def recoded(self, coding: TableCoding, stage: Stage) -> "Table":

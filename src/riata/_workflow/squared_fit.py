@@ -17,12 +17,15 @@ from riata._workflow.fold_plan import FoldPlan
 from riata._workflow.model_choice import hold_contest
 from riata._workflow.options import FitOptions
 from riata._workflow.passes import Table
+from riata._workflow.stored_batches import in_memory, is_worth_storing
 
 
 @contextmanager
 def attempt_by_moments(
     plan: FoldPlan, targets: tuple[Target, ...], options: FitOptions, table: Table
 ) -> Iterator[Attempt]:
+    if is_worth_storing(table):
+        table = in_memory(table)
     learned, data = table.learned, gather(table, plan, targets, options)
     design, mean = design_of(data.whole), float(data.part_sums.sum() / data.part_weights.sum())
     targets = tuple(replace(target, baseline=(mean,)) for target in targets)

@@ -1,4 +1,4 @@
-"""Coded batches, kept so that the many passes of Newton's method parse nothing.
+"""Coded batches, kept so that later passes, such as the many of Newton's method, parse nothing.
 
 A batch is kept as its columns, in which a category is one number, and not as its design.
 """
@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from riata._executors.base import TABLE_PACKAGES
+from riata._runtime.memory import FLOAT_BYTES, memory_limit
 from riata._tables.codings import TableCoding
 from riata._tables.encode.training_rows import TrainingBatch
 from riata._tables.messages import DataError
@@ -22,6 +23,9 @@ from riata._workflow.passes import Read, Table
 LABEL = "Coding the rows"
 # Enough to keep the workers of one machine busy, and few enough for Dask to cost little.
 MOST_PIECES = 32
+SMALL_BYTES = 64e6
+# A row has its target and its number beside its columns, and perhaps a weight and a group.
+VALUES_BESIDE = 4
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,14 @@ class BatchFiles:
             with path.open("rb") as file:
                 fields = pickle.load(file)
             yield TrainingBatch(self.coding, **fields)
+
+
+def is_worth_storing(table: Table) -> bool:
+    """Say whether a table is small enough to hold merely to spare reading its files once more."""
+    learned = table.learned
+    size = FLOAT_BYTES * learned.rows_used * (len(learned.coding.used) + VALUES_BESIDE)
+    can_hold = table.executor.shares_memory and size <= min(SMALL_BYTES, memory_limit() / 4)
+    return can_hold and bool(table.source.paths)
 
 
 def in_memory(table: Table) -> Table:

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from riata._tables.encode import design_matrix
-from riata._tables.learn import profile
+from riata._tables.learn import batch_counts, profile
 from riata._tables.learn.learned_table import conclude
 from riata._tables.learn.profile import profile_piece
 from riata._tables.learn.roles import Roles
@@ -36,7 +36,7 @@ def messy():
 @pytest.mark.parametrize("seed", range(3))
 def test_conclusions_do_not_depend_on_how_rows_are_cut_or_merged(seed, monkeypatch):
     monkeypatch.setattr(profile, "SAMPLE_ROWS", 50)
-    monkeypatch.setattr(profile, "MOST_LEVELS", 150)
+    monkeypatch.setattr(batch_counts, "MOST_LEVELS", 150)
     frame, random = messy(), np.random.default_rng(seed)
     whole = Read(frame, time="sold", group="town")
     cuts = [0, 0, 1, *sorted(random.integers(1, len(frame), 6)), len(frame)]
@@ -71,7 +71,7 @@ def test_threads_build_the_same_design(monkeypatch):
 
 def test_a_profile_stays_bounded_as_rows_grow(monkeypatch):
     monkeypatch.setattr(profile, "SAMPLE_ROWS", 100)
-    monkeypatch.setattr(profile, "MOST_LEVELS", 500)
+    monkeypatch.setattr(batch_counts, "MOST_LEVELS", 500)
     monkeypatch.setattr(pieces, "BATCH_CELLS", 14_000)
     sizes = []
     for rows in (2_000, 20_000):

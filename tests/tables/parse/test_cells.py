@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from riata._tables.learn.cell_counts import CellCounts, count_plain, count_text
+from riata._tables.learn.bare_numbers import BareNumbers
+from riata._tables.learn.cell_counts import CellCounts, count_text
 from riata._tables.parse.cells import read_cells
 from riata._tables.parse.dates import read_dates
 from riata._tables.parse.numbers import read_numbers
@@ -108,7 +109,8 @@ def test_the_quick_count_of_bare_numbers_equals_the_general_one(decimal, missing
 
     marked = ["1.500", "1,500", "-12.250", "0.125", "1234.500", "1.5", "-200", "-200,0", "7", None]
     cells = pl.Series([*marked, *NUMBERS, *NOT_NUMBERS, *DATES])
-    quick, rest = count_plain(cells, decimal, missing)
+    bare = BareNumbers.of([cells.reverse().shift(9), cells], decimal, missing)
+    quick, rest = bare.counts[1], cells.filter(bare.are_other[1])
     assert quick.forms
     found, expected = quick + general(rest), general(cells)
     assert found.forms.keys() == expected.forms.keys()

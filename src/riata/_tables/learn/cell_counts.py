@@ -4,10 +4,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import chain
+from operator import add
 from typing import NamedTuple, TypeVar
 
-import numpy as np
 import polars as pl
 
 from ..parse.cells import MARKERS, missing_dates, missing_minutes, missing_numbers
@@ -21,7 +22,7 @@ from ..parse.durations import (
     read_durations,
     typed_minutes,
 )
-from ..parse.numbers import AMBIGUOUS, NUMBER_STYLES, POINT, WHOLE, cast_numbers
+from ..parse.numbers import NUMBER_STYLES, POINT, WHOLE
 
 MOST_EXAMPLES = 4
 # Addresses and the like have no end of words after a number. Past this many they count as one.
@@ -29,6 +30,7 @@ _MOST_UNITS = 12
 _FURTHER_UNITS = "..."
 # A unit is the column's when this share of the cells with a unit have it. The rest are exceptions.
 _USUAL_UNIT = 0.9
+_NO_MONTHS = (0,) * 12
 _READING = pl.Enum(["only", "value", "other"])
 
 Key = TypeVar("Key")
@@ -43,7 +45,7 @@ class Summary:
     total: float = 0.0
     low: float = math.inf
     high: float = -math.inf
-    months: tuple[int, ...] = (0,) * 12
+    months: tuple[int, ...] = _NO_MONTHS
 
     def __add__(self, other: "Summary") -> "Summary":
         return Summary(
@@ -51,12 +53,17 @@ class Summary:
             self.total + other.total,
             min(self.low, other.low),
             max(self.high, other.high),
-            tuple(a + b for a, b in zip(self.months, other.months, strict=True)),
+            self.months
+            if other.months is _NO_MONTHS
+            else tuple(map(add, self.months, other.months)),
         )
 
     @property
     def mean(self) -> float:
         return min(max(self.total / self.count, self.low), self.high)
+
+
+_NOTHING = Summary()
 
 
 def summed_by_key(*groups: Iterable[tuple[Key, Addend]]) -> dict[Key, Addend]:
@@ -100,6 +107,8 @@ class CellCounts:
     non_duration_texts: tuple[str, ...] = ()
 
     def __add__(self, other: "CellCounts") -> "CellCounts":
+        if not (other.markers or other.units or other.symbols or other.has_words):
+            return replace(self, forms=summed_by_key(self.forms.items(), other.forms.items()))
         units = _first_few(self.units, other.units, most=_MOST_UNITS)
         kept = ("", *units)
         forms = summed_by_key(
@@ -119,15 +128,19 @@ class CellCounts:
             _first_few(self.non_duration_texts, other.non_duration_texts),
         )
 
+    @property
+    def has_words(self) -> bool:
+        return bool(self.strays or self.stray_texts or self.durations or self.non_durations)
+
     def summary(self, styles: Sequence[str], style: str | None, units: bool = False) -> Summary:
         """Sum up the cells written in `styles`, reading the ambiguous ones as `style` says."""
-        total = Summary()
+        parts = []
         for form in sorted(self.forms):
             reading = "value" if form.style == style else "other"
             is_read = form.style in styles and form.reading in ("only", reading)
             if is_read and (units or not form.unit):
-                total += self.forms[form]
-        return total
+                parts.append(self.forms[form])
+        return reduce(add, parts) if parts else _NOTHING
 
     def numbers(self, units: bool) -> int:
         """Count the cells that are numbers, with or without those that have a unit."""
@@ -278,39 +291,6 @@ def _count_durations(
         )
         for column, written, *figures in summaries.iter_rows():
             yield column, CellCounts(durations={written: Summary(*figures)})
-
-
-def count_plain(
-    column: pl.Series, decimal: str, missing: tuple[str, ...]
-) -> tuple[CellCounts, pl.Series]:
-    """Count the cells that are bare numbers with this decimal mark, and return the other cells.
-
-    This gives what `count_text` would, several times sooner.
-    """
-    numbers = cast_numbers(column, decimal).to_numpy()
-    marked = column.str.contains(decimal, literal=True).fill_null(False).to_numpy()
-    plain = np.isfinite(numbers)
-    with np.errstate(over="ignore"):
-        thousands = np.round(numbers * 1000)
-    if codes := missing_numbers(missing):
-        plain &= ~np.isin(numbers, codes) & ~np.isin(thousands, codes)
-    ambiguous = plain & marked & (thousands / 1000 == numbers)
-    ambiguous[ambiguous] = column.filter(ambiguous).str.contains(AMBIGUOUS).to_numpy()
-    readings = {
-        Form(WHOLE): numbers[plain & ~marked],
-        Form(decimal): numbers[plain & marked & ~ambiguous],
-        Form(decimal, "value"): numbers[ambiguous],
-        Form(decimal, "other"): thousands[ambiguous],
-    }
-    with np.errstate(over="ignore", invalid="ignore"):
-        forms = {
-            form: Summary(
-                len(values), values.sum().item(), values.min().item(), values.max().item()
-            )
-            for form, values in readings.items()
-            if len(values)
-        }
-    return CellCounts(forms), column.filter(~plain).drop_nulls()
 
 
 def count_typed(column: pl.Series, missing: tuple[str, ...]) -> CellCounts:

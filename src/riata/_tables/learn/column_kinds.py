@@ -17,11 +17,12 @@ from ..parse.numbers import COMMA, LARGEST_EXACT_WHOLE, NUMBER_STYLES, POINT
 from ..parse.values import read_values
 from ..read.source import Source
 from . import column_notes
+from .batch_counts import MOST_LEVELS
 from .cell_counts import MOST_EXAMPLES, CellCounts
 from .column_notes import Decision, ignored
 from .leakage import LEAK_ROWS, explains
 from .name_hints import names_a_duration, names_a_label, names_an_index
-from .profile import MOST_LEVELS, Profile
+from .profile import Profile
 from .roles import Roles
 from .row_sample import RowSample
 from .spellings import Spellings

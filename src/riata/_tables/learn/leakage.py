@@ -1,12 +1,13 @@
 """How closely columns follow the target in the sample: enough to explain it, or to give it away."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riata._runtime.arrays import Floats
+from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, slices
 from riata._runtime.decompositions import least_squares
 
 from ..messages import Note, listed, quoted
@@ -65,7 +66,8 @@ def _advice(names: list[str], used: set[str]) -> str:
 def _tracking_columns(y: Floats, numbers: Mapping[str, Floats]) -> dict[str, str]:
     """Return the columns whose values or ranks follow the target's almost exactly."""
     found, y_ranks = {}, _ranks(y)
-    for name, values in numbers.items():
+    for name in _may_track(y_ranks, numbers):
+        values = numbers[name]
         present = np.isfinite(values)
         if present.sum() < _FEWEST_LEAK_ROWS:
             continue
@@ -77,6 +79,18 @@ def _tracking_columns(y: Floats, numbers: Mapping[str, Floats]) -> dict[str, str
             kind = "correlation" if strongest == linear else "rank correlation"
             found[name] = f"all but gives the target away ({kind} {strongest:.5g})"
     return found
+
+
+def _may_track(y_ranks: Floats, numbers: Mapping[str, Floats]) -> Iterator[str]:
+    """Rule out, many at a time, the columns with no gap whose ranks stray from the target's."""
+    names, centred = list(numbers), y_ranks - y_ranks.mean()
+    for part in slices(len(names), CACHE_BLOCK_VALUES // len(centred)):
+        values = np.array([numbers[name] for name in names[part]])
+        ranks = _ranks(values) - y_ranks.mean()
+        least = _LEAST_RANK_CORRELATION * np.linalg.norm(ranks, axis=1) * np.linalg.norm(centred)
+        yield from compress(
+            names[part], (abs(ranks @ centred) > least) | ~np.isfinite(values).all(axis=1)
+        )
 
 
 def explains(x: Floats, y: Floats, others: Sequence[Floats]) -> bool:
@@ -98,8 +112,17 @@ def _has_slope(x: Floats, y: Floats, others: Sequence[Floats]) -> bool:
 
 
 def _ranks(values: Floats) -> Floats:
-    _, positions, ties = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray(np.cumsum(ties) - ties / 2)[positions]
+    """Rank along the last axis. Equal values share the mean of their ranks."""
+    order, places = np.argsort(values), np.arange(values.shape[-1])
+    rising = np.take_along_axis(values, order, axis=-1)
+    is_first = np.ones(values.shape, dtype=bool)
+    is_first[..., 1:] = rising[..., 1:] != rising[..., :-1]
+    firsts = np.maximum.accumulate(places * is_first, axis=-1)
+    lasts = np.where(np.roll(is_first, -1, axis=-1), places, places[-1])
+    lasts = np.flip(np.minimum.accumulate(np.flip(lasts, -1), axis=-1), -1)
+    ranks = np.empty(values.shape)
+    np.put_along_axis(ranks, order, (firsts + lasts) / 2, axis=-1)
+    return ranks
 
 
 def _correlation(x: Floats, y: Floats) -> float:

@@ -101,7 +101,7 @@ def conclude(profile: Profile, source: Source, roles: Roles) -> LearnedTable:
 def _feature_codings(meanings: Meanings) -> tuple[list[Coding], list[Note]]:
     """Code the columns beside the target, passing over any that has neither a name nor a cell."""
     source, roles = meanings.source, meanings.roles
-    codings, notes, read = list[Coding](), list[Note](), roles.columns or ()
+    codings, notes, read = list[Coding](), list[Note](), set(roles.columns or ())
     for name in (*source.columns, *(name for name in source.spare if name in read)):
         if name == roles.target:
             continue
@@ -184,7 +184,7 @@ def _times(profile: Profile, outcome: Outcome) -> tuple[Floats, NDArray[np.int64
 
 def _groups(profile: Profile, outcome: Outcome) -> NDArray[np.uint64] | None:
     position = profile.names.index(outcome.group) if outcome.group else None
-    if position is None or position in profile.uncounted:
+    if position is None or position in profile.levels.uncounted:
         return None
-    cells = profile.levels.filter(pl.col("column") == position)["cell"]
+    cells = profile.levels.rows.filter(pl.col("column") == position)["cell"]
     return np.unique(group_hashes(cells, outcome.group_keeps_case))

@@ -10,47 +10,37 @@ import polars as pl
 
 from ..messages import Note
 from ..parse.cells import missing_numbers, read_cells, trimmed
-from ..parse.columns import as_text, by_rule, is_typed, stacked, typed_values
+from ..parse.columns import as_text, is_typed, typed_values
 from ..parse.durations import read_durations
 from ..parse.levels import with_keys
-from ..parse.numbers import NUMBER_STYLES, POINT
+from ..parse.numbers import POINT
 from ..read.layout import blank_rows
 from ..read.pieces import Piece
 from ..read.source import Source
+from .batch_counts import COST_OF_A_NUMBER, MOST_LEVELS, LevelCounts, count_batch
 from .cell_counts import (
     MOST_EXAMPLES,
     CellCounts,
-    count_plain,
     count_text,
-    count_typed,
     summed_by_key,
 )
 from .roles import Roles
-from .row_sample import RowSample, own_copy, row_hashes
+from .row_sample import RowSample, row_hashes
 
-# Past this many spellings a column is not a set of categories, and counting them stops.
-MOST_LEVELS = 100_000
-# A column of numbers is seldom categories, so counting stops sooner unless it may be a code.
-_COST_OF_A_NUMBER = 20
 # Enough rows for a column of numbers that mostly differ to pass that limit.
-_OPENING_ROWS = 2 * MOST_LEVELS // _COST_OF_A_NUMBER
+_OPENING_ROWS = 2 * MOST_LEVELS // COST_OF_A_NUMBER
 
 SAMPLE_ROWS = 50_000
 SAMPLE_CELLS = 1_000_000
 _FEWEST_SAMPLE_ROWS = 500
-
-_NO_LEVELS = pl.Schema(
-    {"column": pl.UInt32, "cell": pl.String, "cost": pl.Int32, "count": pl.Int64}
-)
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
     """What some rows show. Only rows that have a target count, but for `dropped`.
 
-    `levels` counts each spelling of each column, by its position in `names`, until the column
-    joins `uncounted`. `dropped` counts the target cells of the other rows. For a target of
-    classes, its strays are the markers such as NA.
+    `levels` knows a column by its position in `names`. `dropped` counts the target cells of the
+    other rows. For a target of classes, its strays are the markers such as NA.
     """
 
     names: tuple[str, ...] = ()
@@ -58,8 +48,7 @@ class Profile:
     rows_dropped: int = 0
     dropped: CellCounts = field(default_factory=CellCounts)
     cell_counts: Mapping[str, CellCounts] = field(default_factory=dict)
-    levels: pl.DataFrame = field(default_factory=_NO_LEVELS.to_frame)
-    uncounted: frozenset[int] = frozenset()
+    levels: LevelCounts = field(default_factory=LevelCounts)
     sample: RowSample | None = None
     times: RowSample | None = None
     notes: tuple[Note, ...] = ()
@@ -69,21 +58,19 @@ class Profile:
     def rows_used(self) -> int:
         return sum(self.piece_rows)
 
+    @property
+    def to_count_again(self) -> frozenset[str]:
+        """The columns that have to be in `Roles.counted` before anything is concluded."""
+        return self.levels.to_count_again(self.names, self.cell_counts)
+
     def __add__(self, later: "Profile") -> "Profile":
-        levels = pl.concat([self.levels, later.levels])
-        if self.levels.height and later.levels.height:
-            levels = levels.group_by("column", "cell").agg(
-                pl.col("cost").max(), pl.col("count").sum()
-            )
-        levels, uncounted = _capped(levels, self.uncounted | later.uncounted)
         return Profile(
             self.names or later.names,
             self.piece_rows + later.piece_rows,
             self.rows_dropped + later.rows_dropped,
             self.dropped + later.dropped,
             summed_by_key(self.cell_counts.items(), later.cell_counts.items()),
-            levels,
-            uncounted,
+            self.levels + later.levels,
             _merged(self.sample, later.sample),
             _merged(self.times, later.times),
             self.notes + later.notes,
@@ -95,15 +82,6 @@ def _merged(first: RowSample | None, second: RowSample | None) -> RowSample | No
     if first is None or second is None:
         return second if first is None else first
     return first + second
-
-
-def _capped(levels: pl.DataFrame, uncounted: frozenset[int]) -> tuple[pl.DataFrame, frozenset[int]]:
-    if levels.is_empty():
-        return levels, uncounted
-    costs = levels.group_by("column").agg(pl.col("cost").sum())
-    uncounted |= set(costs.filter(pl.col("cost") > MOST_LEVELS)["column"])
-    levels = levels.filter(~pl.col("column").is_in(list(uncounted)))
-    return levels.with_columns(own_copy(levels["cell"])), uncounted
 
 
 def profile_piece(
@@ -139,8 +117,10 @@ def _short_start(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 def _profile_batch(frame: pl.DataFrame, roles: Roles, decimal: str, earlier: Profile) -> Profile:
     """Profile a batch, sparing the work that the `earlier` profile would throw away."""
-    stored = frozenset(c.name for c in frame if c.dtype in (pl.Categorical, pl.Enum))
-    frame = pl.DataFrame([c if is_typed(c.dtype) else as_text(c) for c in frame])
+    stored, kinds = frozenset[str](), set(frame.dtypes) - {pl.String()}
+    if not all(map(is_typed, kinds)):
+        stored = frozenset(c.name for c in frame if c.dtype in (pl.Categorical, pl.Enum))
+        frame = pl.DataFrame([c if is_typed(c.dtype) else as_text(c) for c in frame])
     target = frame[roles.target]
     if roles.has_classes:
         has_target, dropped = _rows_with_label(target, roles)
@@ -156,7 +136,8 @@ def _profile_batch(frame: pl.DataFrame, roles: Roles, decimal: str, earlier: Pro
     if frame.is_empty():
         return profile
 
-    found, levels, uncounted = _count_cells(frame, roles, decimal, earlier.uncounted)
+    roles = replace(roles, counted=roles.counted | stored)
+    found, levels = count_batch(frame, roles, decimal, earlier.levels.uncounted)
     size = min(SAMPLE_ROWS, max(SAMPLE_CELLS // frame.width, _FEWEST_SAMPLE_ROWS))
     sample = RowSample.of(frame, row_hashes(frame), size, earlier.sample)
     times = None
@@ -169,9 +150,7 @@ def _profile_batch(frame: pl.DataFrame, roles: Roles, decimal: str, earlier: Pro
             lengths = read_durations(column)["minutes"]
             values = lengths.fill_null(read_cells(column, (), decimal)["value"])
         times = RowSample.of(column.to_frame(), values.hash(), SAMPLE_ROWS, earlier.times)
-    return replace(
-        profile, cell_counts=found, levels=levels, uncounted=uncounted, sample=sample, times=times
-    )
+    return replace(profile, cell_counts=found, levels=levels, sample=sample, times=times)
 
 
 def _rows_with_number(
@@ -208,49 +187,3 @@ def opens_with_words(source: Source, roles: Roles) -> bool:
     cells = source.opening_cells(roles.target)
     present, rest = _rows_with_number(cells, roles.missing_in(roles.target), source.decimal)
     return rest.strays > int(present.sum())
-
-
-def _count_cells(
-    frame: pl.DataFrame, roles: Roles, decimal: str, uncounted: frozenset[int]
-) -> tuple[dict[str, CellCounts], pl.DataFrame, frozenset[int]]:
-    """Return the counts of each column's cells and of its spellings, and the columns with none."""
-    names = frame.columns
-    for name in (roles.target, roles.start):
-        if name and frame[name].dtype == pl.Duration:
-            frame = frame.with_columns(typed_values(frame[name]))
-    typed = {j for j, dtype in enumerate(frame.dtypes) if is_typed(dtype)}
-    codes = {j for j, name in enumerate(names) if roles.may_be_code(name)}
-    uncounted |= typed - codes
-    by_column = {
-        names[j]: count_typed(frame.to_series(j), roles.missing_in(names[j])) for j in typed
-    }
-    levels = [_NO_LEVELS.to_frame()]
-    for j in (typed & codes) - uncounted:
-        spellings = frame.to_series(j).alias("cell").value_counts()
-        spellings = spellings.with_columns(as_text(spellings["cell"]), column=j, cost=1)
-        levels.append(spellings.select(_NO_LEVELS.names()).cast(_NO_LEVELS))
-
-    untyped = (j for j in range(len(names)) if j not in typed)
-    for missing, text in by_rule(untyped, lambda j: roles.missing_in(names[j])).items():
-        parts = []
-        if counted := [j for j in text if j not in uncounted]:
-            parts.append(_cells(frame, counted).group_by("column", "cell").len("count"))
-        for j in uncounted.intersection(text):
-            by_column[names[j]], rest = count_plain(frame.to_series(j), decimal, missing)
-            once = rest.to_frame("cell").with_columns(column=j, count=1)
-            parts.append(once.select("column", "cell", "count").cast({pl.Int32: pl.UInt32}))
-        cells = pl.concat(parts).cast({"count": pl.Int64})
-        read = read_cells(cells["cell"], missing, decimal).hstack(cells.drop("cell"))
-        for j, counts in count_text(read, missing).items():
-            by_column[names[j]] = by_column.get(names[j], CellCounts()) + counts
-        is_number = pl.col("style").is_in(NUMBER_STYLES) & ~pl.col("column").is_in(list(codes))
-        cost = pl.when(is_number).then(_COST_OF_A_NUMBER).otherwise(1)
-        spellings = read.head(parts[0].height if counted else 0).with_columns(cost=cost)
-        levels.append(spellings.select(_NO_LEVELS.names()).cast(_NO_LEVELS))
-    return by_column, *_capped(pl.concat(levels), uncounted)
-
-
-def _cells(frame: pl.DataFrame, positions: list[int]) -> pl.DataFrame:
-    names = frame.columns
-    cells = stacked(frame, [names[j] for j in positions])
-    return cells.with_columns(pl.Series("column", positions, pl.UInt32)[cells["column"]])

@@ -52,6 +52,7 @@ class Roles:
     curve: tuple[str, ...] = ()
     interact: tuple[tuple[Side, Side], ...] = ()  # As the source spells them.
     target_is_text: bool = False  # The first pass finds this out, if there is no `loss`.
+    counted: frozenset[str] = frozenset()  # Columns whose spellings that pass must not pass over.
 
     @property
     def has_classes(self) -> bool:

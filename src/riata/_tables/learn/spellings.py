@@ -10,6 +10,7 @@ from ..parse.cells import level_key, trimmed
 from ..parse.columns import by_rule
 from ..parse.level_aliases import THREE_DECIMALS
 from ..parse.levels import with_keys
+from .bare_numbers import ZERO_PADDED
 from .profile import Profile
 from .roles import Roles
 
@@ -47,13 +48,13 @@ class Spellings:
     @cached_property
     def zero_padded(self) -> set[str]:
         """The columns that have a whole number with a leading zero."""
-        padded = self.profile.levels.filter(pl.col("cell").str.contains("^ *0[0-9]+ *$"))
+        padded = self.profile.levels.rows.filter(pl.col("cell").str.contains(ZERO_PADDED))
         return {self.profile.names[j] for j in padded["column"].unique()}
 
     @cached_property
     def _by_column(self) -> dict[str, pl.DataFrame]:
         """Each counted column's spellings by level key, the commonest of a level first."""
-        names, levels, roles = self.profile.names, self.profile.levels, self.roles
+        names, levels, roles = self.profile.names, self.profile.levels.rows, self.roles
         if self.from_workbook:
             levels = levels.with_columns(pl.col("cell").str.replace(_WITH_ADDED_ZERO, "${1}"))
         groups = by_rule(

@@ -5,7 +5,15 @@ from typing import TypeVar
 
 import polars as pl
 
+from riata._runtime.arrays import slices
+from riata._runtime.threads import parallel_map
+
+# A stack of this many cells hides the cost of each call, and its numbers stay in cache.
+_STACK_CELLS = 100_000
+_THREADED_CELLS = 1_000_000
+
 Column = TypeVar("Column")
+Result = TypeVar("Result")
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -55,8 +63,22 @@ def by_rule(columns: Iterable[Column], rule: Callable[[Column], Key]) -> dict[Ke
     return groups
 
 
+def end_to_end(columns: Iterable[pl.Series]) -> pl.Series:
+    """Return columns as one of text, so that one query serves them all."""
+    return pl.concat([as_text(column) for column in columns], rechunk=True).alias("cell")
+
+
 def stacked(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
-    """Return columns end to end as text (`column`, `cell`), so that one query serves them all."""
-    cells = pl.concat([as_text(frame[name]).alias("cell") for name in names])
+    """Return the same, as each `cell` beside the number of its `column`."""
+    cells = end_to_end(map(frame.get_column, names))
     position = pl.int_range(len(cells), dtype=pl.UInt32, eager=True) // max(frame.height, 1)
     return pl.DataFrame({"column": position, "cell": cells})
+
+
+def in_stacks(
+    function: Callable[[Sequence[Column]], Result], columns: Sequence[Column], rows: int
+) -> list[Result]:
+    """Apply a function to runs of columns that are worth stacking, on threads if they are large."""
+    runs = [columns[part] for part in slices(len(columns), _STACK_CELLS // max(rows, 1))]
+    is_large = rows * len(columns) >= _THREADED_CELLS
+    return parallel_map(function, runs) if is_large else list(map(function, runs))

@@ -3,9 +3,10 @@
 `missing` is the table's codes for "no value". Each coding adds its own.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,16 @@ from riata._runtime.arrays import Floats
 
 from ..codings import SECONDS_PER_YEAR, DateCoding, NumericCoding
 from .cells import MARKERS, missing_dates, missing_minutes, missing_numbers, read_cells, reading
-from .columns import as_text, by_rule, is_typed, is_typed_date, stacked, typed_values
+from .columns import (
+    as_text,
+    by_rule,
+    end_to_end,
+    in_stacks,
+    is_typed,
+    is_typed_date,
+    stacked,
+    typed_values,
+)
 from .dates import DATE_STYLES, DAY_FIRST
 from .durations import HOURS_FIRST, read_durations, typed_minutes
 from .level_aliases import AFTER_FALSE_LEAP_DAY, CLOCK_ZEROS
@@ -29,7 +39,8 @@ def read_values(
 ) -> list[Floats]:
     """Return each column's numbers, or dates in seconds: not finite where missing, read-only."""
     values: dict[int, Floats] = {}
-    parsed: dict[int, NumericCoding | DateCoding] = {}
+    plain: dict[int, Floats] = {}
+    numerals: dict[int, pl.Series] = {}
     for position, coding in enumerate(codings):
         column = frame.get_column(coding.name)
         if isinstance(coding, NumericCoding) and coding.duration:
@@ -38,16 +49,18 @@ def read_values(
         if isinstance(coding, DateCoding) and (zero := _clock_zero(coding)):
             column = _as_workbook_dates(column, zero)
             frame = frame.with_columns(column)
-        plain = _without_parsing(column, coding)
-        if plain is None:
-            parsed[position] = coding
-            continue
-        numbers = plain.to_numpy()
-        is_date = isinstance(coding, DateCoding)
-        texts = missing + coding.missing
-        if codes := missing_dates(texts) if is_date else missing_numbers(texts):
-            numbers = np.where(np.isin(numbers, codes), np.nan, numbers)
-        values[position] = numbers
+        if isinstance(coding, NumericCoding) and column.dtype == pl.String:
+            numerals[position] = column
+        elif (typed := _typed(column, isinstance(coding, DateCoding))) is not None:
+            plain[position] = typed.to_numpy()
+    for decimal, alike in by_rule(numerals, lambda j: _style(codings[j])).items():
+        for cast in in_stacks(partial(_by_a_cast, numerals, decimal), alike, frame.height):
+            plain |= cast
+    for position, numbers in plain.items():
+        texts, is_date = missing + codings[position].missing, codings[position].kind == "date"
+        codes = missing_dates(texts) if is_date else missing_numbers(texts)
+        values[position] = np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
+    parsed = {j: coding for j, coding in enumerate(codings) if j not in values}
     groups = by_rule(parsed, lambda j: (_style(parsed[j]), parsed[j].missing))
     for (style, own), alike in groups.items():
         read = _parse(frame, [parsed[j] for j in alike], style, missing + own)
@@ -107,20 +120,26 @@ def _style(coding: NumericCoding | DateCoding) -> str:
     return coding.decimal if isinstance(coding, NumericCoding) else coding.order or DAY_FIRST
 
 
-def _without_parsing(column: pl.Series, coding: NumericCoding | DateCoding) -> pl.Series | None:
-    """Return the values of a column that is typed, or is text that a plain cast reads rightly."""
-    is_date = isinstance(coding, DateCoding)
+def _typed(column: pl.Series, is_date: bool) -> pl.Series | None:
+    """Return the values of a column whose type is of the wanted kind."""
     if is_typed(column.dtype):
         return typed_values(column) if is_typed_date(column.dtype) == is_date else None
-    if column.dtype == pl.Boolean and not is_date:
-        return column.cast(pl.Float64)
-    if column.dtype != pl.String or is_date:
-        return None
-    numbers = cast_numbers(column, _style(coding))
-    if numbers.null_count() == column.null_count():
-        return numbers
-    unread = column.filter(numbers.is_null()).str.to_lowercase()
-    return numbers if unread.is_in(("", *MARKERS)).all() else None
+    return column.cast(pl.Float64) if column.dtype == pl.Boolean and not is_date else None
+
+
+def _by_a_cast(
+    texts: Mapping[int, pl.Series], decimal: str, chosen: Sequence[int]
+) -> dict[int, Floats]:
+    """Return the values of those of the chosen columns that a plain cast reads rightly."""
+    cells = end_to_end(texts[position] for position in chosen)
+    numbers, rows = cast_numbers(cells, decimal), len(cells) // len(chosen)
+    values = dict(zip(chosen, numbers.to_numpy().reshape(len(chosen), rows), strict=True))
+    if numbers.null_count() > cells.null_count():
+        unread = (numbers.is_null() & cells.is_not_null()).arg_true()
+        are_markers = cells.gather(unread).str.to_lowercase().is_in(("", *MARKERS))
+        for place in (unread.filter(~are_markers) // rows).unique():
+            del values[chosen[place]]
+    return values
 
 
 def _parse(

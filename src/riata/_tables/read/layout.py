@@ -234,13 +234,13 @@ def without_tail(
     held: list[pl.DataFrame] = []
     for frame in frames:
         # A row of totals alone in its block is held with the rows above it.
-        if (~blank_rows(frame)).sum() > 1:
+        if held and (_ends_in_values(frame, 2) or (~blank_rows(frame)).sum() > 1):
             yield from held
             held.clear()
         held.append(frame)
     if not held:
         return
-    tail = pl.concat(held)
+    tail = pl.concat(held) if len(held) > 1 else held[0]
     last = _up_to_last_value(tail)
     if empty := tail.height - last.height:
         message = f"Skipped {counted(empty, 'empty row')} at the end of {place}."
@@ -252,7 +252,17 @@ def without_tail(
     yield last
 
 
+def _ends_in_values(frame: pl.DataFrame, rows: int) -> bool:
+    """Say whether the last rows plainly are not blank, which spares a look at all the others."""
+    last = frame.tail(rows).rows()
+    return len(last) == rows and all(
+        any(isinstance(cell, str) and cell.strip() for cell in row) for row in last
+    )
+
+
 def _up_to_last_value(frame: pl.DataFrame) -> pl.DataFrame:
+    if _ends_in_values(frame, 1):
+        return frame
     filled = (~blank_rows(frame)).arg_true()
     return frame.head(filled[-1] + 1 if len(filled) else 0)
 

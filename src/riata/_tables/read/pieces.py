@@ -1,8 +1,9 @@
 """Pieces of a table that can be read alone, the file that they come from, and frames as pieces."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, Protocol
 
 import polars as pl
@@ -16,6 +17,9 @@ _FEWEST_BATCH_ROWS = 64
 # Cells in a piece of a Parquet or Feather file: this bounds how far polars reads ahead, and lets
 # a cluster share one file out.
 PIECE_CELLS = 64_000_000
+# A batch costs tens of milliseconds however small it is. So small files are joined, up to this
+# many cells or files, which still leaves a cluster several pieces to share.
+JOINED_CELLS, MOST_JOINED = 500_000, 250
 
 FAR_DATE = "far date"
 
@@ -78,6 +82,51 @@ def piece_rows(width: int) -> int:
 
 def selected(frame: pl.DataFrame, columns: Wanted) -> pl.DataFrame:
     return frame if columns is None else frame[list(columns)]
+
+
+def evened(frames: Iterable[pl.DataFrame], rows: int) -> Batches:
+    """Join small frames of the same types, and cut large ones. The others pass with no copy."""
+    for _, alike in groupby(frames, lambda frame: frame.dtypes):
+        held, count = [], 0
+        for frame in alike:
+            held.append(frame)
+            count += frame.height
+            if 2 * count >= rows:
+                joined = pl.concat(held, rechunk=len(held) > 1)
+                held, count = [], 0
+                yield from joined.iter_slices(2 * rows)
+        if held:
+            yield pl.concat(held, rechunk=True)
+
+
+@dataclass(frozen=True)
+class JoinedPiece:
+    """The pieces of some small files, whose rows share batches."""
+
+    pieces: tuple[Piece, ...]
+    width: int
+
+    def batches(self, columns: Wanted = None, notes: list[Note] | None = None) -> Batches:
+        frames = (frame for piece in self.pieces for frame in piece.batches(columns, notes))
+        yield from evened(frames, batch_rows(self.width))
+
+
+def pieces_of(files: Iterable[Opened]) -> Iterator[Piece]:
+    """Yield the pieces of files that are end to end, with each run of small ones as one."""
+    small: list[Piece] = []
+    cells = width = 0
+    for file in files:
+        size = (file.estimated_rows or 0) * len(file.columns)
+        if small and (cells + size > JOINED_CELLS or len(small) >= MOST_JOINED or not size):
+            yield small[0] if len(small) == 1 else JoinedPiece(tuple(small), width)
+            small, cells = [], 0
+        if 0 < size <= JOINED_CELLS:
+            small += file.pieces
+            cells, width = cells + size, len(file.columns)
+        else:
+            yield from file.pieces
+    if small:
+        yield small[0] if len(small) == 1 else JoinedPiece(tuple(small), width)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,9 @@ from .compression import errors_named, temporary_copy
 from .file_names import FoundFile, Keys, find_files, folder_keys
 from .formats import open_file
 from .layout import HEAD_ROWS
-from .pieces import Batches, FramePiece, Opened, Piece, ReadOptions, Wanted, to_polars
+from .pieces import Batches, FramePiece, Opened, Piece, ReadOptions, Wanted, pieces_of, to_polars
+from .text_parts import parts_of
+from .text_rows import TextPiece
 
 # What pandas and Dask call an index that has no name, when they store it.
 _STORED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
@@ -60,6 +62,10 @@ class Source(Opened):
     def batches(self, columns: Wanted = None, notes: list[Note] | None = None) -> Batches:
         for piece in self.pieces:
             yield from piece.batches(columns, notes)
+
+    def shared_out(self) -> "Source":
+        """Return the same with large text files in parts, at the price of reading them once."""
+        return replace(self, pieces=tuple(part for piece in self.pieces for part in _parts(piece)))
 
     def opening_cells(self, name: str) -> pl.Series:
         """Return a column's first cells, for a guess. The pieces must be in this process."""
@@ -126,6 +132,12 @@ class _Conformed:
             renamed = frame[own]
             renamed.columns = stored
             yield renamed.with_columns(constants)[names]
+
+
+def _parts(piece: Piece) -> Sequence[Piece]:
+    if isinstance(piece, _Conformed):
+        return [replace(piece, piece=part) for part in _parts(piece.piece)]
+    return parts_of(piece) if isinstance(piece, TextPiece) else [piece]
 
 
 def open_source(
@@ -251,7 +263,7 @@ def _joined(
     return replace(
         files[0],
         name=name,
-        pieces=tuple(piece for file in files for piece in file.pieces),
+        pieces=tuple(pieces_of(files)),
         estimated_rows=None if None in estimates else sum(rows or 0 for rows in estimates),
         notes=tuple(note for file in files for note in file.notes),
         found=tuple(opened),

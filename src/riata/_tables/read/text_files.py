@@ -3,7 +3,7 @@
 import csv
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..messages import DataError, quoted
@@ -14,6 +14,7 @@ from .text_encoding import find_encoding, not_text
 from .text_rows import SPACES, TextPiece, row_reader, text_stream
 
 _HEAD_BYTES = 1_000_000
+_FEWEST_HEAD_ROWS = 16
 # A name may be wrapped over a few lines. With more, it has swallowed rows.
 _MOST_BREAKS_IN_A_NAME = 3
 # Those that a reader of model format 1 is sure to find.
@@ -43,7 +44,7 @@ def open_text(path: Path, name: str, options: ReadOptions) -> Opened:
     above = (options.header_row or 1) - 1
     with text_stream(path, name, encoding) as stream:
         first = stream.readline()
-        lines = list(itertools.islice(itertools.chain([first], stream), above, above + HEAD_ROWS))
+        lines = _head(itertools.islice(itertools.chain([first], stream), above, None))
     if _CONTROL.search("".join(lines[:3])) and not options.sep:
         raise not_text(name)
 
@@ -73,6 +74,17 @@ def open_text(path: Path, name: str, options: ReadOptions) -> Opened:
         newly_read=frozenset((column, "categorical") for column in layout.names if is_new_guess),
         first_cells=dict(zip(layout.names, zip(*whole_rows, strict=True), strict=False)),
     )
+
+
+def _head(lines: Iterable[str]) -> list[str]:
+    """Return the lines that show the layout. Of very long ones a few will do."""
+    head, size = [], 0
+    for line in itertools.islice(lines, HEAD_ROWS):
+        head.append(line)
+        size += len(line)
+        if size > _HEAD_BYTES and len(head) >= _FEWEST_HEAD_ROWS:
+            break
+    return head
 
 
 def _split_rows(lines: list[str], separator: str, name: str) -> tuple[list[list[str]], list[int]]:

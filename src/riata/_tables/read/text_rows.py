@@ -7,9 +7,11 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from ..messages import DataError, Note, counted, first_line, quoted
@@ -25,9 +27,20 @@ _MOST_FOOTNOTE_LINES = 50
 _CODE_FENCE = "```"
 
 
+class Span(NamedTuple):
+    """Some whole lines of a file, as bytes. With no `stop`, they run to its end."""
+
+    start: int = 0
+    stop: int | None = None
+    lines_before: int = 0
+
+
+_WHOLE_FILE = Span()
+
+
 @dataclass(frozen=True)
 class TextPiece:
-    """One text file, whose data begin after `skipped_lines`."""
+    """One text file or a part of it, whose data begin after `skipped_lines`."""
 
     path: Path
     name: str
@@ -35,15 +48,19 @@ class TextPiece:
     separator: str
     layout: Layout
     skipped_lines: int
+    span: Span = _WHOLE_FILE
 
     def batches(self, columns: Wanted = None, notes: list[Note] | None = None) -> Batches:
         notes = [] if notes is None else notes
-        for frame in without_tail(self._blocks(notes), self.name, notes):
+        frames = self._blocks(notes)
+        for frame in frames if self.span.stop else without_tail(frames, self.name, notes):
             yield selected(frame, columns)
 
     def _blocks(self, notes: list[Note]) -> Iterator[pl.DataFrame]:
-        with text_stream(self.path, self.name, self.encoding) as stream:
-            line = sum(1 for _ in itertools.islice(stream, self.skipped_lines))
+        with text_stream(self.path, self.name, self.encoding, self.span) as stream:
+            line = self.span.lines_before + sum(
+                1 for _ in itertools.islice(stream, self.skipped_lines)
+            )
             while block := stream.read(BLOCK_CHARACTERS) + stream.readline():
                 frame = self._regular_rows(block)
                 if frame is None:
@@ -63,16 +80,17 @@ class TextPiece:
             return None
         try:
             # The line of names keeps polars from taking the first bytes for a compressed file.
-            names = separator.join(b"c%d" % j for j in range(len(self.layout.names)))
-            frame = pl.read_csv(names + b"\n" + data, separator=self.separator, infer_schema=False)
+            schema = _text_schema(len(self.layout.names))
+            names = self.separator.join(schema).encode()
+            frame = pl.read_csv(names + b"\n" + data, separator=self.separator, schema=schema)
         except pl.exceptions.PolarsError:
             return None
-        between = data.count(separator) - frame.height * (frame.width - 1)
+        between = count_of(separator, data) - frame.height * (frame.width - 1)
         if between and has_quotes:
             inside = pl.all().str.count_matches(self.separator, literal=True).sum()
             between -= sum(frame.select(inside).row(0))
-        lines = data.count(b"\n") + (0 if data.endswith(b"\n") else 1)
-        if between or frame.height != lines or (has_quotes and data.count(b'"') % 2):
+        lines = count_of(b"\n", data) + (0 if data.endswith(b"\n") else 1)
+        if between or frame.height != lines or (has_quotes and count_of(b'"', data) % 2):
             return None
         frame.columns = list(self.layout.names)
         return frame
@@ -142,6 +160,16 @@ class TextPiece:
         )
 
 
+@lru_cache(maxsize=4)
+def _text_schema(width: int) -> pl.Schema:
+    return pl.Schema({f"c{j}": pl.String() for j in range(width)})
+
+
+def count_of(byte: bytes, data: bytes) -> int:
+    """Count several times sooner than `bytes.count` does."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
+
+
 def _is_prose(cells: Sequence[str]) -> bool:
     return not any(map(looks_like_number, cells)) or len(cells[0].split()) > 2
 
@@ -153,12 +181,34 @@ def row_reader(lines: Iterable[str], separator: str, strict: bool = False) -> An
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
+class _Limited(io.RawIOBase):
+    """The next `size` bytes of a stream."""
+
+    def __init__(self, binary: Any, size: int) -> None:
+        self._binary, self._left = binary, size
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count: int = self._binary.readinto(memoryview(buffer)[: self._left])
+        self._left -= count
+        return count
+
+
 @contextmanager
-def text_stream(path: Path, name: str, encoding: str) -> Iterator[io.TextIOWrapper]:
+def text_stream(
+    path: Path, name: str, encoding: str, span: Span = _WHOLE_FILE
+) -> Iterator[io.TextIOWrapper]:
     codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     try:
         with binary_stream(path, name) as binary:
-            yield io.TextIOWrapper(binary, encoding=codec)
+            if span.start:
+                binary.seek(span.start)
+            part = (
+                io.BufferedReader(_Limited(binary, span.stop - span.start)) if span.stop else binary
+            )
+            yield io.TextIOWrapper(part, encoding=codec)
     except UnicodeError as error:
         raise DataError(
             f"{name} is not all in one known encoding ({first_line(error)}). Pass --encoding,"

@@ -2,7 +2,7 @@
 
 import glob
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,6 +21,7 @@ from .pieces import (
     ReadOptions,
     Wanted,
     batch_rows,
+    evened,
     piece_rows,
     to_polars,
 )
@@ -46,7 +47,7 @@ class ScannedPiece:
         with _faults_named(self.name, self.fault):
             query = self.scan().select(pl.nth(position[name]).alias(name) for name in wanted)
             rows = query.slice(self.start, self.rows)
-            yield from _evened(rows.collect_batches(), batch_rows(len(wanted)))
+            yield from evened(rows.collect_batches(), batch_rows(len(wanted)))
 
 
 def open_parquet(path: Path, name: str, options: ReadOptions) -> Opened:
@@ -101,21 +102,6 @@ def _open_scan(scan: Scan, fault: Fault, name: str, can_seek: bool = True) -> Op
     )
     dates = frozenset(itertools.compress(columns, map(is_typed_date, schema.dtypes())))
     return Opened(name, columns, pieces, rows, typed_dates=dates)
-
-
-def _evened(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
-    """Join small row groups and cut large ones. The others pass whole, which saves a copy."""
-    held: list[pl.DataFrame] = []
-    count = 0
-    for frame in frames:
-        held.append(frame)
-        count += frame.height
-        if 2 * count >= rows:
-            joined = pl.concat(held, rechunk=len(held) > 1)
-            held, count = [], 0
-            yield from joined.iter_slices(2 * rows)
-    if held:
-        yield pl.concat(held, rechunk=True)
 
 
 @contextmanager

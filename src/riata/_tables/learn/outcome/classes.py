@@ -14,8 +14,8 @@ from ...messages import (
 from ...parse.cells import MARKERS
 from ...parse.dates import DATE_STYLES, DAY_FIRST
 from ...parse.levels import truth_of
+from ..batch_counts import MOST_LEVELS
 from ..column_kinds import Meanings, too_varied
-from ..profile import MOST_LEVELS
 from .labels import learn_labels, named_level, numbers_of, with_last
 from .numbers import not_numbers, refuse_times
 

@@ -6,8 +6,8 @@ Each function returns None if no column has that role, and appends to `notes`.
 from ...codings import CategoricalCoding, DateCoding, NumericCoding, UsedCoding
 from ...messages import DataError, Note, counted, quoted
 from ...parse.values import read_values
+from ..batch_counts import MOST_LEVELS
 from ..column_kinds import Meanings
-from ..profile import MOST_LEVELS
 from .labels import learn_labels
 
 

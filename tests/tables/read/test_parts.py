@@ -1,0 +1,108 @@
+"""Large text files in parts, and small files joined, give the rows of the plain file."""
+
+import gzip
+import pickle
+
+import polars as pl
+import pytest
+
+import riata
+from riata._tables.messages import DataError
+from riata._tables.read import pieces, text_parts
+from riata._tables.read.pieces import ReadOptions
+from riata._tables.read.source import open_source
+from tests.tables.making import Read, as_csv, assert_same, houses
+
+ROWS = [f"{i},shop {i % 7},{i / 8}" for i in range(300)]
+HEADER = "id,shop,price"
+
+
+@pytest.fixture(autouse=True)
+def small_parts(monkeypatch):
+    monkeypatch.setattr(text_parts, "PART_BYTES", 150)
+    monkeypatch.setattr(text_parts, "_MOST_LINES_TRIED", 30)
+
+
+def written(tmp_path, lines, encoding="utf-8", ending="\n"):
+    path = tmp_path / "sales.csv"
+    path.write_bytes((ending.join(lines) + ending).encode(encoding))
+    return path
+
+
+def contents(source):
+    notes = []
+    rows = pl.concat(pickle.loads(pickle.dumps(source)).batches(notes=notes)).fill_null("")
+    return rows.rows(), notes
+
+
+def with_cell(cell, every):
+    return [f"{i},{cell},1" if i % every == every - 1 else row for i, row in enumerate(ROWS)]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [HEADER, *ROWS],
+        ["Sales by shop", "", HEADER, *ROWS, ",Total,5", *[",,"] * 100],
+        [HEADER, *ROWS, "", "Source: the tills"],
+        [HEADER, *with_cell('"one\ntwo ""2""\nthree"', 11)],
+        [HEADER, *with_cell('"' + "\n".join(["a,b,c"] * 40) + '"', 140)],
+        [HEADER, *with_cell('5" nails', 140)],
+        [HEADER, *with_cell("Zürich", 5)],
+    ],
+)
+@pytest.mark.parametrize(
+    ("encoding", "ending"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("cp1252", "\r\n")]
+)
+def test_parts_have_the_rows_and_notes_of_the_whole(lines, encoding, ending, tmp_path):
+    path = written(tmp_path, lines, encoding, ending)
+    source = open_source(path, ReadOptions(encoding=encoding))
+
+    shared = source.shared_out()
+
+    assert len(shared.pieces) > 3
+    assert contents(shared)[0] == contents(source)[0]
+    assert contents(shared)[1][:1] == contents(source)[1][:1]
+
+
+def test_a_fault_in_a_later_part_is_given_its_line_in_the_file(tmp_path):
+    source = open_source(written(tmp_path, [HEADER, *ROWS[:250], "1,2,3,4", *ROWS[250:]]))
+    with pytest.raises(DataError, match="line 252: 4 cells"):
+        contents(source.shared_out())
+
+
+@pytest.mark.parametrize("form", ["utf-16", "gzip", "old Mac"])
+def test_a_file_that_cannot_be_entered_part_way_stays_whole(form, tmp_path):
+    ending, encoding = "\r" if form == "old Mac" else "\n", form if form == "utf-16" else "utf-8"
+    path = written(tmp_path, [HEADER, *ROWS], encoding, ending)
+    if form == "gzip":
+        path.write_bytes(gzip.compress(path.read_bytes()))
+
+    (piece,) = open_source(path).shared_out().pieces
+
+    assert sum(frame.height for frame in piece.batches()) == len(ROWS)
+
+
+def test_workers_that_share_one_file_give_the_model_of_one_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(text_parts, "PART_BYTES", 2_000)
+    path = written(tmp_path, as_csv(houses(200)).splitlines())
+
+    alone, shared = (riata.fit(path, "price", workers=count).to_dict() for count in (None, 1))
+
+    assert shared["coefficients"] == pytest.approx(alone["coefficients"], rel=1e-8)
+    assert shared["cv"] == pytest.approx(alone["cv"])
+
+
+def test_small_files_share_batches_and_keep_their_order(tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "JOINED_CELLS", 200)
+    frame = houses(150)
+    for start, stop in zip(ends := [*range(0, 100, 10), 140], [*ends[1:], 150], strict=True):
+        if start == 20:
+            frame[start:stop].write_parquet(tmp_path / f"{start}.parquet")
+        else:
+            (tmp_path / f"{start}.csv").write_text(as_csv(frame[start:stop]), encoding="utf-8")
+
+    source = open_source(tmp_path)
+
+    assert [batch.height for batch in source.batches()] == [20, 10, 30, 30, 50, 10]
+    assert_same(Read(tmp_path), Read(frame))

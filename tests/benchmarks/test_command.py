@@ -43,7 +43,8 @@ def test_tiny_run_writes_results_and_a_second_run_replaces_only_its_job(tmp_path
 
 
 @pytest.mark.parametrize(
-    "group", ["logistic", "poisson", "multinomial", "cox", "loss-resources", "groups"]
+    "group",
+    ["logistic", "poisson", "multinomial", "cox", "loss-resources", "groups", "sparse-ridge"],
 )
 def test_riata_runs_every_job_on_the_other_losses_and_penalties(group, tmp_path):
     assert main([group, "--tiny", "--riata-only", "--out", str(tmp_path)]) == 0
@@ -60,6 +61,15 @@ def test_the_flexible_job_scores_riata_beside_straight_terms_and_boosting(data_d
     scores = [row for row in load_records(tmp_path)["flexible-wine"].rows if row.unit == "score"]
     assert [row.others[0].status for row in scores] == ["measured", "measured", "skipped"]
     assert all(0.1 < entry.amount < 0.6 for row in scores[:2] for entry in (row.riata, *row.others))
+
+
+def test_the_jobs_on_awkward_tables_are_judged(tmp_path):
+    jobs = ["wide-file", "many-files", "sweep-text-logistic", "sweep-dummies-squared"]
+    assert main([*jobs, "--tiny", "--riata-only", "--out", str(tmp_path)]) == 0
+
+    rows = [row for record in load_records(tmp_path).values() for row in record.rows]
+    assert all(row.riata.status == "measured" for row in rows)
+    assert [row.target for row in rows if row.verdict] == [3, 1, 5]
 
 
 def test_the_logistic_streaming_job_judges_memory_and_growth(tmp_path):

@@ -50,7 +50,9 @@ class CentredBlocks(ABC):
 
 
 def blocks_of(rows: Rows, X: Matrix, run: slice) -> CentredBlocks:
-    return (_ByColumns if is_by_columns(X) else _ByRows)(rows, X, run)
+    """A small X is as quick to transpose, which spares a first fit the dearer kernel."""
+    by_columns = is_by_columns(X) and X.size > CACHE_BLOCK_VALUES
+    return (_ByColumns if by_columns else _ByRows)(rows, X, run)
 
 
 def _dense(values: Matrix) -> Matrix:
@@ -83,13 +85,14 @@ class _ByColumns(CentredBlocks):
         super().__init__(rows, X, run)
         self._columns = np.empty((len(self.anchor), self.most_rows + 1))
         self.values, self._flat = self._columns.T, flattened(X)
+        self._y = flattened(np.asfortranarray(rows.y[self._numbers[0] : self._numbers[-1] + 1]))
 
     def centre(self, part: slice) -> Floats:
         numbers, weights, p = self._numbers[part], self.weights[part], self._X.shape[1]
         weighing, mean = (weights / weights.sum(), np.sqrt(weights)), np.empty(len(self.anchor))
         centre_columns(self._flat, numbers, *weighing, self.anchor[:p], mean, self._columns)
-        y, in_order = flattened(np.asfortranarray(self._rows.y[numbers])), np.arange(len(numbers))
-        centre_columns(y, in_order, *weighing, self.anchor[p:], mean[p:], self._columns[p:])
+        in_run = numbers - self._numbers[0]
+        centre_columns(self._y, in_run, *weighing, self.anchor[p:], mean[p:], self._columns[p:])
         return mean
 
     def add_products(self, n_rows: int, total: Floats) -> None:

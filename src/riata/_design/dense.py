@@ -85,7 +85,9 @@ class DenseDesign(RowDesign):
                 np.append(rows, [rows[0]] * spare).astype(np.intp),
                 np.hstack([weights, np.zeros((2, spare))]),
             )
-            add_deviations(self.rows.X, rows, weights, self._anchor, run.start, run.stop, sums)
+            add_deviations(
+                self.rows.X, rows, weights[0], weights[1], self._anchor, run.start, *sums
+            )
             return sums
         if is_by_columns(X) and self.rows.X.size >= LARGE:
             set_deviations(flattened(X), rows, weights, anchor, np.empty(len(rows)), sums)

@@ -47,23 +47,30 @@ def _add_dense(X: Matrix, groups: Floats, first: int, last: int, out: Floats) ->
 
 @ordered_kernel
 def add_deviations(
-    X: Matrix, rows: Indices, weights: Floats, anchor: Floats, first: int, last: int, sums: Floats
+    X: Matrix,
+    rows: Indices,
+    s: Floats,
+    t: Floats,
+    anchor: Floats,
+    first: int,
+    plain: Floats,
+    squares: Floats,
+    crossed: Floats,
 ) -> None:
-    """For d = x - anchor on a run of columns, add the sums of s d, s d^2 and t d.
+    """For d = x - anchor on the columns from `first`, add the sums of s d, s d^2 and t d.
 
-    `weights` has s and t for each of the `rows`, which come in fours, so that a sum is stored less.
+    The `rows` come in fours, so that each sum is stored less often.
     """
-    origin, plain, squares, crossed = anchor[first:last], sums[0], sums[1], sums[2]
     for i in range(0, len(rows), 4):
-        A, B = X[rows[i], first:last], X[rows[i + 1], first:last]
-        C, D = X[rows[i + 2], first:last], X[rows[i + 3], first:last]
-        s, t = weights[0, i:], weights[1, i:]
-        s0, s1, s2, s3, t0, t1, t2, t3 = s[0], s[1], s[2], s[3], t[0], t[1], t[2], t[3]
-        for j in range(len(origin)):
-            a, b, c, d = A[j] - origin[j], B[j] - origin[j], C[j] - origin[j], D[j] - origin[j]
-            plain[j] += s0 * a + s1 * b + s2 * c + s3 * d
-            squares[j] += s0 * a * a + s1 * b * b + s2 * c * c + s3 * d * d
-            crossed[j] += t0 * a + t1 * b + t2 * c + t3 * d
+        A, B, C, D = X[rows[i]], X[rows[i + 1]], X[rows[i + 2]], X[rows[i + 3]]
+        s0, s1, s2, s3 = s[i], s[i + 1], s[i + 2], s[i + 3]
+        t0, t1, t2, t3 = t[i], t[i + 1], t[i + 2], t[i + 3]
+        for k in range(len(plain)):
+            j = np.uintp(first + k)
+            a, b, c, d = A[j] - anchor[j], B[j] - anchor[j], C[j] - anchor[j], D[j] - anchor[j]
+            plain[k] += s0 * a + s1 * b + s2 * c + s3 * d
+            squares[k] += s0 * a * a + s1 * b * b + s2 * c * c + s3 * d * d
+            crossed[k] += t0 * a + t1 * b + t2 * c + t3 * d
 
 
 def suits_dense_pass(X: Matrix) -> bool:

@@ -237,7 +237,7 @@ def gather_rows(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) -> Ro
     _, y, weights, offsets, spells = Answers.joined(list(map(Answers.of, batches)))
     is_sparse = table.learned.coding.sparse_in_training
     return RowData(
-        sparse.vstack(designs, format="csr") if is_sparse else np.concatenate(designs),
+        sparse.vstack(designs, format="csr") if is_sparse else _joined(designs),
         y,
         stacked(targets, _less(y, offsets)),
         weights,
@@ -246,6 +246,12 @@ def gather_rows(table: Table, plan: FoldPlan, targets: tuple[Target, ...]) -> Ro
         offsets,
         spells,
     )
+
+
+def _joined(designs: list[Floats]) -> Floats:
+    """Store the long side together, which is how a pass reads X quickest."""
+    n, p = sum(map(len, designs)), designs[0].shape[1]
+    return np.concatenate(designs, out=np.empty((n, p), order="C" if p > n else "F"))
 
 
 def _collected(batch: TrainingBatch) -> list[tuple[Matrix, TrainingBatch]]:

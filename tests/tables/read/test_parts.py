@@ -8,7 +8,7 @@ import pytest
 
 import riata
 from riata._tables.messages import DataError
-from riata._tables.read import pieces, text_parts
+from riata._tables.read import pieces, text_parts, text_rows
 from riata._tables.read.pieces import ReadOptions
 from riata._tables.read.source import open_source
 from tests.tables.making import Read, as_csv, assert_same, houses
@@ -106,3 +106,29 @@ def test_small_files_share_batches_and_keep_their_order(tmp_path, monkeypatch):
 
     assert [batch.height for batch in source.batches()] == [20, 10, 30, 30, 50, 10]
     assert_same(Read(tmp_path), Read(frame))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["1,,x", ",,", '"a ""b""","",', "4,5,6"],
+        ["1,2,3", '"a,b",5,6', "7,8,9"],
+        ["1,2,3", '"a,b",6', "7,8,9"],
+        ["1,2,3", '4,5,"a\nb",c,d', "7,8,9"],
+        ["1,2,3", '4,5" x,6', '7,8" y,9', "1,2,"],
+        ["1,2,3", "4,5", "6,7,8,9", "1,2,3"],
+    ],
+)
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_a_wide_block_that_is_read_as_one_column_has_the_same_cells(rows, end, save, monkeypatch):
+    path = save("\n".join([HEADER, *ROWS[:5], *rows]) + end)
+
+    def outcome():
+        try:
+            return pl.concat(open_source(path).batches()).rows()
+        except DataError as error:
+            return str(error)
+
+    usual = outcome()
+    monkeypatch.setattr(text_rows, "_MANY_COLUMNS", 2)
+    assert outcome() == usual

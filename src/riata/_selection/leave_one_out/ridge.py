@@ -158,8 +158,8 @@ def _dummies_if_cheaper(design: Design, terms: Terms, n_alphas: int) -> Dummies 
     """Weigh an elimination for each alpha against one eigendecomposition of the rows' system."""
     if can_be_careful(design) or not terms.movable.any():
         return None
-    dummies, n = dummies_of(as_rows(design), terms), design.n_rows
-    is_cheaper = n_alphas * dummies.side**3 <= ELIMINATIONS_PER_EIGEN * n**3 or n > MOST_WIDE_ROWS
+    dummies, n = dummies_of(as_rows(design), terms), min(design.n_rows, MOST_WIDE_ROWS)
+    is_cheaper = n_alphas * dummies.side**3 <= ELIMINATIONS_PER_EIGEN * n**3
     return dummies if is_cheaper and dummies.can_be_eliminated else None
 
 

@@ -80,7 +80,11 @@ def build_design(
         )
     X = np.empty((rows, len(coding.terms)), order="F")
     each = parallel_map if rows >= THREADED_ROWS else map
-    list(each(lambda j: _fill(coding, j, columns[j], order, X), range(len(columns))))
+    places = None
+    if order is not None:  # Writing to a few runs of rows is quicker than reading all over.
+        places = np.empty(rows, dtype=np.intp)
+        places[order] = np.arange(rows)
+    list(each(lambda j: _fill(coding, j, columns[j], places, X), range(len(columns))))
     fill_products(coding, X)
     return X
 
@@ -129,32 +133,23 @@ class ShortDesigns:
 
 
 def _fill(
-    coding: TableCoding, place: int, cells: NDArray[Any], order: Indices | None, X: Floats
+    coding: TableCoding, column: int, cells: NDArray[Any], places: Indices | None, X: Floats
 ) -> None:
-    """Write one column's terms into the design."""
-    used = coding.used[place]
-    own = X[:, coding.slices[used.name]]
-    _write(_blocks(used, cells), order, own)
+    """Write one column's terms into the design, with each row at its place if those are given."""
+    used = coding.used[column]
+    own, term = X[:, coding.slices[used.name]], 0
+    for values, count in _blocks(used, cells):
+        if values is None:
+            pass
+        elif count is None:
+            own[:, term][slice(None) if places is None else places] = values
+        else:
+            own[:, term : term + count] = 0.0
+            present = np.flatnonzero(values >= 0)
+            own[present if places is None else places[present], term + values[present]] = 1.0
+        term += 1 if count is None else count
     if used.ramps:
         own[:, 1 : 1 + len(used.ramps)] = ramp_values(used.ramps, own[:, 0])
-
-
-def _write(blocks: Iterator[TermBlock], order: Indices | None, X: Floats) -> None:
-    """Fill X with the blocks' terms."""
-    term = 0
-    for cells, count in blocks:
-        if cells is None:
-            pass
-        elif count is not None:
-            cells = cells if order is None else cells[order]
-            X[:, term : term + count] = 0.0
-            present = np.flatnonzero(cells >= 0)
-            X[present, term + cells[present]] = 1.0
-        elif order is None:
-            X[:, term] = cells
-        else:  # In its default mode `take` copies through a buffer.
-            np.asarray(cells, np.float64).take(order, out=X[:, term], mode="clip")
-        term += 1 if count is None else count
 
 
 def sparse_design(coding: TableCoding, columns: Sequence[NDArray[Any]], rows: int) -> Matrix:

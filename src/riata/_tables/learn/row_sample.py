@@ -37,7 +37,7 @@ class RowSample:
             return self
         merged = RowSample(
             self.size,
-            pl.DataFrame(list(map(_end_to_end, self.rows, other.rows))),
+            _joined(self.rows, other.rows),
             pl.concat([self.hashes, other.hashes]),
             pl.concat([self.copies, other.copies]),
             min((s.bound for s in (self, other) if s.bound is not None), default=None),
@@ -71,14 +71,16 @@ def _own_copies(rows: pl.DataFrame) -> pl.DataFrame:
 
 def row_hashes(frame: pl.DataFrame) -> pl.Series:
     """Hash each row's cells, alike whether a file holds a column as integers or as floats."""
-    return pl.DataFrame(
-        [
-            column.cast(pl.Float64)
-            if column.dtype.is_numeric() and column.dtype != pl.Float64
-            else column
-            for column in frame
-        ]
-    ).hash_rows()
+    others = {dtype for dtype in set(frame.dtypes) if dtype.is_numeric() and dtype != pl.Float64}
+    if others:
+        frame = pl.DataFrame([c.cast(pl.Float64) if c.dtype in others else c for c in frame])
+    return frame.hash_rows()
+
+
+def _joined(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
+    if first.dtypes == second.dtypes:
+        return first.vstack(second)
+    return pl.DataFrame(list(map(_end_to_end, first, second)))
 
 
 def _end_to_end(first: pl.Series, second: pl.Series) -> pl.Series:

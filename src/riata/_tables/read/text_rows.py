@@ -20,6 +20,8 @@ from .layout import Layout, looks_like_number, without_tail
 from .pieces import Batches, Wanted, selected
 
 BLOCK_CHARACTERS = 16_000_000
+# Polars gives each column of a block several kilobytes, however short it is.
+_MANY_COLUMNS = 2_000
 SPACES = " "
 # No table has a cell this long, so an unclosed quote is found before it swallows the file.
 _LONGEST_CELL = 10_000_000
@@ -58,9 +60,8 @@ class TextPiece:
 
     def _blocks(self, notes: list[Note]) -> Iterator[pl.DataFrame]:
         with text_stream(self.path, self.name, self.encoding, self.span) as stream:
-            line = self.span.lines_before + sum(
-                1 for _ in itertools.islice(stream, self.skipped_lines)
-            )
+            skipped = sum(1 for _ in itertools.islice(stream, self.skipped_lines))
+            line = self.span.lines_before + skipped
             while block := stream.read(BLOCK_CHARACTERS) + stream.readline():
                 frame = self._regular_rows(block)
                 if frame is None:
@@ -79,10 +80,7 @@ class TextPiece:
         if self.separator == SPACES or (has_quotes and separator + b' "' in data):
             return None
         try:
-            # The line of names keeps polars from taking the first bytes for a compressed file.
-            schema = _text_schema(len(self.layout.names))
-            names = self.separator.join(schema).encode()
-            frame = pl.read_csv(names + b"\n" + data, separator=self.separator, schema=schema)
+            frame = _read_csv(data, self.separator, len(self.layout.names))
         except pl.exceptions.PolarsError:
             return None
         between = count_of(separator, data) - frame.height * (frame.width - 1)
@@ -158,6 +156,32 @@ class TextPiece:
             f"{self.name}, line {line}: {counted(len(row), 'cell')} where the table has {width}"
             f" ({quoted(self.separator.join(row))}). {advice}"
         )
+
+
+def _read_csv(data: bytes, separator: str, width: int) -> pl.DataFrame:
+    if (
+        width >= _MANY_COLUMNS
+        and (frame := _read_as_one_column(data, separator, width)) is not None
+    ):
+        return frame
+    # The line of names keeps polars from taking the first bytes for a compressed file.
+    schema = _text_schema(width)
+    names = separator.join(schema).encode()
+    return pl.read_csv(names + b"\n" + data, separator=separator, schema=schema)
+
+
+def _read_as_one_column(data: bytes, separator: str, width: int) -> pl.DataFrame | None:
+    """Give each cell a line, and deal them out, if every separator stands between two cells."""
+    lines, mark = data.removesuffix(b"\n").split(b"\n"), separator.encode()
+    if any(count_of(mark, line) != width - 1 for line in lines):
+        return None
+    rows, lines = len(lines), []
+    ended = data if data.endswith(b"\n") else data + b"\n"
+    cells = _read_csv(ended.replace(mark, b"\n"), separator, 1).to_series().rechunk()
+    if len(cells) != rows * width:
+        return None
+    cells = cells.gather(np.arange(len(cells), dtype=np.uint32).reshape(rows, width).T.ravel())
+    return pl.DataFrame([cells.slice(j * rows, rows).alias(f"c{j}") for j in range(width)])
 
 
 @lru_cache(maxsize=4)

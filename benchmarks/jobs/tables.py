@@ -71,9 +71,15 @@ def many_files(session: Session) -> Iterator[Row]:
     count = TINY_FILES if session.tiny else FILES
     with scratch_folder() as folder:
         paths = write_parts(sales(count * ROWS_PER_FILE), folder, count)
-        one, many = (run_best_of(fit_command(path), session.repeats, DEADLINE) for path in paths)
-    label = f"riata fit on {count:,} files of {ROWS_PER_FILE} rows"
-    yield Row(label, many.time(), (one.time("one file"),), "cost", 5)
+        model, out = folder / "model.json", folder / "predictions.csv"
+        commands = {
+            "fit": (lambda path: fit_command(path, "-o", model), 5),
+            "predict": (lambda path: [RIATA, "predict", model, path, "-o", out], None),
+        }
+        for name, (command, target) in commands.items():
+            one, many = (run_best_of(command(path), session.repeats, DEADLINE) for path in paths)
+            label = f"riata {name} on {count:,} files of {ROWS_PER_FILE} rows"
+            yield Row(label, many.time(), (one.time("one file"),), "cost", target)
 
 
 def large_file(session: Session) -> Iterator[Row]:

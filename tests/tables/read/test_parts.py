@@ -132,3 +132,28 @@ def test_a_wide_block_that_is_read_as_one_column_has_the_same_cells(rows, end, s
     usual = outcome()
     monkeypatch.setattr(text_rows, "_MANY_COLUMNS", 2)
     assert outcome() == usual
+
+
+def test_short_files_are_predicted_together_as_each_is_alone(save, tmp_path, monkeypatch):
+    frame, model = houses(), riata.fit(houses(), "price", penalty="ridge", alpha=0.1)
+    commas = {
+        "area": lambda x: f"{x:.2f}".replace(".", ","),
+        "rate": lambda x: f"{x:.3f}".replace(".", ","),
+    }
+    save(as_csv(frame[:10]), "1.csv")
+    save(as_csv(frame[10:20], sold=lambda day: f"{day:%d/%m/%Y}"), "2.csv")
+    save(as_csv(frame[20:30], ";", **commas), "3.csv")
+    save(as_csv(frame[:0]), "4.csv")
+    save(as_csv(frame[30:31], sold=lambda _: "03/04/2020", area=lambda x: f"{x} m2"), "5.csv")
+    frame[40:50].write_parquet(tmp_path / "6.parquet")
+    save(as_csv(frame[50:60], town=str.upper), "7.csv")
+
+    def outcome():
+        with pytest.warns(UserWarning, match=r"5\.csv") as caught:
+            return model.predict(tmp_path), [str(each.message) for each in caught]
+
+    together = outcome()
+    monkeypatch.setattr(pieces, "MOST_JOINED", 1)
+    assert together[0] == pytest.approx(outcome()[0], rel=1e-12)
+    assert together[0][:30] == pytest.approx(model.predict(frame[:30]), rel=1e-12)
+    assert together[1] == outcome()[1]

@@ -4,8 +4,9 @@ The first rows settle that, unless they leave it open or a later cell could tell
 the whole file is counted, so that a style counts however late it shows.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 import polars as pl
@@ -88,15 +89,48 @@ class NewFile:
                 style, plain = self._style(by_column), {}
             yield frame, style
 
-    def _count(self, frame: pl.DataFrame, names: list[str]) -> Iterator[tuple[str, CellCounts]]:
-        """Count the named columns that are text. A code such as 12/31/9999 shows no style."""
+    def styled_together(
+        self, files: Sequence[Source], categories: frozenset[str], notes: list[Note]
+    ) -> Iterator[tuple[pl.DataFrame, dict[str, FileStyle]]]:
+        """Do the same for short files, in few queries. A batch has files that are read alike."""
+        read = ((file, frame) for file in files for frame in _whole(file, notes))
+        for _, run in groupby(read, lambda each: (each[1].columns, each[1].dtypes)):
+            sources, frames = zip(*run, strict=True)
+            valued = [name for name in frames[0].columns if name not in categories]
+            counts = self._count_each(
+                pl.concat(frames, rechunk=True), valued, list(map(len, frames))
+            )
+            styles = [
+                replace(self, source=s)._style(c) for s, c in zip(sources, counts, strict=True)
+            ]
+            styled = zip(sources, frames, styles, strict=True)
+            for _, alike in groupby(styled, lambda each: each[2].codings):
+                same = list(alike)
+                joined = pl.concat([frame for _, frame, _ in same], rechunk=True)
+                yield joined, {source.name: style for source, _, style in same}
+
+    def _count(self, frame: pl.DataFrame, names: list[str]) -> Iterable[tuple[str, CellCounts]]:
+        return self._count_each(frame, names, [frame.height])[0].items()
+
+    def _count_each(
+        self, frame: pl.DataFrame, names: list[str], heights: list[int]
+    ) -> list[dict[str, CellCounts]]:
+        """Count the named columns that are text, in each of some runs of rows.
+
+        A code such as 12/31/9999 shows no style.
+        """
         schema, codes = frame.schema, {own: used.missing for own, used in self.columns}
         text = (name for name in names if not is_typed(schema[name]))
+        found: list[dict[str, CellCounts]] = [{} for _ in heights]
+        runs = np.repeat(np.arange(len(heights), dtype=np.uint32), heights)
         for own_codes, alike in by_rule(text, lambda name: codes.get(name, ())).items():
-            cells = stacked(frame, alike).group_by("column", "cell").len("count")
+            key = pl.col("column") * len(heights) + pl.Series(np.tile(runs, len(alike)))
+            cells = stacked(frame, alike).with_columns(key).group_by("column", "cell").len("count")
             read = read_cells(cells["cell"], self.trained.missing + own_codes, POINT)
-            for j, counts in count_text(read.hstack(cells.drop("cell"))).items():
-                yield alike[j], counts
+            for place, counts in sorted(count_text(read.hstack(cells.drop("cell"))).items()):
+                j, run = divmod(place, len(heights))
+                found[run][alike[j]] = counts
+        return found
 
     def _count_rest(self, skipped: int, plain: dict[str, str]) -> Iterator[tuple[str, CellCounts]]:
         """Count what the file can tell after its first rows, a batch at a time."""
@@ -134,6 +168,17 @@ class NewFile:
         if file.is_workbook:
             notes += hidden_percent_notes(file, dict(self.columns))
         return FileStyle(tuple(adapted), tuple(dict.fromkeys(notes)), shown, assumed)
+
+
+def are_short(files: Sequence[Source]) -> bool:
+    """Say whether these are several files, in each of which all the rows are first rows."""
+    return len(files) > 1 and all((file.estimated_rows or 0) <= _FIRST_ROWS for file in files)
+
+
+def _whole(file: Source, notes: list[Note]) -> list[pl.DataFrame]:
+    """Return a file's rows as one frame, if it has any."""
+    frames = [frame for frame in file.batches(notes=notes) if frame.height]
+    return [pl.concat(frames)] if len(frames) > 1 else frames
 
 
 def _telling_columns(frame: pl.DataFrame, plain: Mapping[str, str]) -> list[str]:

@@ -18,10 +18,10 @@ from ..parse.cells import read_cells
 from ..parse.columns import as_text
 from ..parse.dates import DAY_FIRST, MONTH_FIRST, SERIAL_DAYS, SERIAL_EPOCH
 from ..parse.numbers import COMMA, POINT
-from ..read.pieces import ReadOptions
+from ..read.pieces import ReadOptions, runs_of
 from ..read.source import Source, open_source, without_header
 from .design_matrix import build_design, design_rows, read_columns
-from .file_styles import FileStyle, NewFile
+from .file_styles import FileStyle, FoundColumns, NewFile, are_short
 from .mismatches import Mismatches, find_mismatches
 
 _STYLE_WORDS = {
@@ -74,12 +74,10 @@ class NewRows:
         found = [*self.columns.items(), *self.beside.values()]
         styles: dict[str, FileStyle] = {}
         notes += source.notes
-        for file in source.by_file():
-            new_file = NewFile(file, self.coding, found)
-            for frame, style in new_file.styled_batches(self.categories, notes):
-                styles[file.name] = style
-                for part in frame.iter_slices(design_rows(self.coding, self.coding.sparse)):
-                    yield self._batch(part, style, mismatches)
+        for frame, by_file in self._styled(found, notes):
+            styles |= by_file
+            for part in frame.iter_slices(design_rows(self.coding, self.coding.sparse)):
+                yield self._batch(part, next(iter(by_file.values())), mismatches)
         if source.paths and not styles:
             raise DataError(f"{source.name} has a header but no rows.")
         # With no column to look for, nothing else would show that a row was taken for the header.
@@ -87,6 +85,21 @@ class NewRows:
             notes += source.header_notes()
         notes += _style_notes(styles) + _disagreements(styles)
         notes += mismatches.notes(used for _, used in reversed(found))
+
+    def _styled(
+        self, found: FoundColumns, notes: list[Note]
+    ) -> Iterator[tuple[pl.DataFrame, dict[str, FileStyle]]]:
+        """Yield some rows, with the style of each file that they come from. Their codings agree."""
+        for files in runs_of(self.source.by_file()):
+            if are_short(files):
+                first = NewFile(files[0], self.coding, found)
+                yield from first.styled_together(files, self.categories, notes)
+                continue
+            for file in files:
+                for frame, style in NewFile(file, self.coding, found).styled_batches(
+                    self.categories, notes
+                ):
+                    yield frame, {file.name: style}
 
     def _batch(self, frame: pl.DataFrame, style: FileStyle, mismatches: Mismatches) -> NewBatch:
         """Read the frame's rows in the style of their file, and add to the `mismatches`."""

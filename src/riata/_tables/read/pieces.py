@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import polars as pl
 
@@ -71,6 +71,9 @@ class Opened:
     first_cells: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
+File = TypeVar("File", bound=Opened)
+
+
 def batch_rows(width: int) -> int:
     return max(BATCH_CELLS // max(width, 1), _FEWEST_BATCH_ROWS)
 
@@ -111,22 +114,26 @@ class JoinedPiece:
         yield from evened(frames, batch_rows(self.width))
 
 
+def runs_of(files: Iterable[File]) -> Iterator[list[File]]:
+    """Yield the files in order: small ones several at a time, and any other alone."""
+    run: list[File] = []
+    cells = 0.0
+    for file in files:
+        size = math.inf if file.estimated_rows is None else file.estimated_rows * len(file.columns)
+        if run and (cells + size > JOINED_CELLS or len(run) >= MOST_JOINED):
+            yield run
+            run, cells = [], 0
+        run.append(file)
+        cells += size
+    if run:
+        yield run
+
+
 def pieces_of(files: Iterable[Opened]) -> Iterator[Piece]:
     """Yield the pieces of files that are end to end, with each run of small ones as one."""
-    small: list[Piece] = []
-    cells = width = 0
-    for file in files:
-        size = (file.estimated_rows or 0) * len(file.columns)
-        if small and (cells + size > JOINED_CELLS or len(small) >= MOST_JOINED or not size):
-            yield small[0] if len(small) == 1 else JoinedPiece(tuple(small), width)
-            small, cells = [], 0
-        if 0 < size <= JOINED_CELLS:
-            small += file.pieces
-            cells, width = cells + size, len(file.columns)
-        else:
-            yield from file.pieces
-    if small:
-        yield small[0] if len(small) == 1 else JoinedPiece(tuple(small), width)
+    for run in runs_of(files):
+        pieces = tuple(piece for file in run for piece in file.pieces)
+        yield from pieces if len(run) == 1 else [JoinedPiece(pieces, len(run[0].columns))]
 
 
 @dataclass(frozen=True, eq=False)

@@ -65,7 +65,12 @@ class Predictor(Generic[Rows]):
         formula, codings = self.formula.afresh(), offset_columns(self.model)
         said, mismatches = list[Note](), Mismatches()
         for batch in self.rows.batches(said):
-            shifts = {role: _shift(role, codings[role], batch, mismatches) for role in codings}
+            shifts = {
+                role: _shift(
+                    role, coding, batch, coding.name in self.rows.coding.by_name, mismatches
+                )
+                for role, coding in codings.items()
+            }
             offsets = np.sum(list(shifts.values()), axis=0) if shifts else None
             linear, means = formula.predict(batch.X, offsets)
             yield Predicted(
@@ -81,7 +86,9 @@ def offset_columns(model: TableModel) -> dict[str, NumericCoding]:
     return {role: coding for role, coding in roles.items() if coding}
 
 
-def _shift(role: str, coding: NumericCoding, batch: NewBatch, mismatches: Mismatches) -> Floats:
+def _shift(
+    role: str, coding: NumericCoding, batch: NewBatch, is_feature: bool, mismatches: Mismatches
+) -> Floats:
     """Return what an exposure or an offset adds to the linear value, or NaN if it is unfit."""
     values, written, is_exposure = batch.beside[role], batch.written[role], role == "exposure"
     absent = ~np.isfinite(values)
@@ -91,7 +98,7 @@ def _shift(role: str, coding: NumericCoding, batch: NewBatch, mismatches: Mismat
     mismatches.add("negative-exposure", written, negative)
     # A prediction is in proportion to its exposure, so only a large one hints at a wrong unit.
     is_far = far_outside(coding, values)
-    if coding.name not in batch.cells:
+    if not is_feature:
         mismatches.add("range", written, is_far & (values > coding.high) if is_exposure else is_far)
     with np.errstate(divide="ignore"):
         return np.log(values) if is_exposure else values

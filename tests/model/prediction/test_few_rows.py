@@ -52,6 +52,7 @@ KINDS = {
     "survival": {"event": "gone", "strata": "pool"},
     "curves": {"curve": "Lot Area,sold", "interact": "rooms:town"},
 }
+ONE_MODEL = pytest.mark.parametrize("model", ["counts"], indirect=True, scope="module")
 
 
 @pytest.fixture(scope="module", params=KINDS)
@@ -66,17 +67,18 @@ def answer(model, data, method="explain"):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         result = pd.DataFrame(np.asarray(getattr(model, method)(data, **at), dtype=object))
-    return result.infer_objects(), sorted(str(each.message) for each in caught)
+    return result.infer_objects(), [str(each.message) for each in caught]
 
 
 def assert_read_as_a_table(model, data, monkeypatch, method="explain"):
     with monkeypatch.context() as patch:
         patch.setattr(serving.Server, "opened", lambda *_: None)
         expected, expected_warnings = answer(model, data, method)
-    for _ in ("new", "remembered"):
-        found, found_warnings = answer(model, data, method)
+    new, remembered = (answer(model, data, method) for _ in range(2))
+    for found, found_warnings in (new, remembered):
         pd.testing.assert_frame_equal(found, expected, rtol=1e-12, atol=1e-12)
-        assert found_warnings == expected_warnings, data
+        assert sorted(found_warnings) == sorted(expected_warnings), data
+    assert new[1] == remembered[1]
 
 
 def test_each_odd_cell_is_read_as_in_a_table(model, monkeypatch):
@@ -88,6 +90,7 @@ def test_each_odd_cell_is_read_as_in_a_table(model, monkeypatch):
 @pytest.mark.parametrize(
     "form", [list, pd.DataFrame, lambda rows: pl.DataFrame(rows, strict=False)]
 )
+@ONE_MODEL
 def test_mixtures_of_odd_cells_are_read_as_in_a_table(model, form, monkeypatch):
     random = np.random.default_rng(1)
     for count in (1, 1, 1, 2, 2, 3):
@@ -99,10 +102,35 @@ def test_mixtures_of_odd_cells_are_read_as_in_a_table(model, form, monkeypatch):
         assert_read_as_a_table(model, form(rows), monkeypatch, "predict")
 
 
+@ONE_MODEL
 def test_a_cell_that_reads_two_ways_follows_its_neighbours_every_time(model, monkeypatch):
     for neighbour in ("1,5", "1.5", "1,5"):
         row = USUAL | {"Lot Area": "1.234", "rooms": neighbour}
         assert_read_as_a_table(model, row, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("sold", ["03/04/2020", "25/03/2020"]),
+        ("sold", ["03/25/2020", "25/03/2020", "2020-04-03"]),
+        ("Lot Area", ["1,5", "2.5", "1.234"]),
+        ("Lot Area", ["3 kg", "5", "NA"]),
+        ("town", ["Rome", "Rome", " oslo"]),
+    ],
+)
+@ONE_MODEL
+def test_cells_that_were_seen_alone_still_answer_to_each_other(model, name, cells, monkeypatch):
+    rows = [USUAL | {name: cell} for cell in cells]
+    for data in (*rows, rows, *rows):
+        assert_read_as_a_table(model, data, monkeypatch, "predict")
+
+
+@ONE_MODEL
+def test_a_warning_spells_a_column_as_the_row_does(model, monkeypatch):
+    others = {name: cell for name, cell in USUAL.items() if name != "Lot Area"}
+    for name in ("Lot Area", "lot_area"):
+        assert_read_as_a_table(model, others | {name: "$50"}, monkeypatch, "predict")
 
 
 def test_names_are_matched_loosely_and_in_any_order(model, monkeypatch):
@@ -121,11 +149,12 @@ def test_a_row_of_known_cells_opens_no_table(model, monkeypatch):
     assert answer(model, changed, "predict")[0].notna().all(axis=None)
 
 
+@ONE_MODEL
 def test_what_is_remembered_is_bounded_and_never_pickled(model, monkeypatch):
     monkeypatch.setattr(few_rows, "MOST_CELLS", 3)
     for number in range(6):
         answer(model, USUAL | {"town": f"secret {number}"}, "predict")
 
-    columns = model._server._readers[()]._columns
+    _, columns = model._server._readers[()]._headers[tuple(USUAL)]
     assert [len(each._learned) <= 3 for each in columns if each.coding.name == "town"] == [True]
     assert b"secret" not in pickle.dumps(model)

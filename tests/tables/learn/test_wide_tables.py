@@ -7,7 +7,8 @@ import pytest
 from riata._tables.encode import design_matrix
 from riata._tables.learn import batch_counts, leakage
 from riata._tables.parse import columns
-from riata._tables.read import pieces
+from riata._tables.read import pieces, text_files
+from riata._tables.read.source import open_source
 from riata._workflow import learning
 from tests.tables.making import Read, assert_same
 
@@ -79,3 +80,16 @@ def test_ranks_with_ties_are_those_of_scipy():
 
     values = RANDOM.integers(4, size=(6, 15)).astype(float)
     np.testing.assert_array_equal(leakage._ranks(values) + 1, rankdata(values, axis=1))
+
+
+@pytest.mark.parametrize("line", ["# a remark", "Key,value", "#key\tvalue"])
+def test_a_long_preamble_does_not_outvote_the_few_wide_rows_that_are_looked_at(
+    line, save, monkeypatch
+):
+    monkeypatch.setattr(text_files, "_HEAD_BYTES", 2_400)
+    table = pl.DataFrame(RANDOM.normal(size=(200, 12)))
+
+    source = open_source(save(f"{line}\n" * 20 + table.write_csv()))
+
+    assert source.columns == tuple(table.columns)
+    assert len(source.first_cells["column_0"]) < 60

@@ -78,7 +78,7 @@ class NewFile:
                 first, unseen = frame.head(_FIRST_ROWS), frame.slice(_FIRST_ROWS)
                 valued = [name for name in frame.columns if name not in categories]
                 by_column = dict(self._count(first, valued))
-                style = self._style(by_column)
+                style = self.style(by_column)
                 plain = {
                     own: _PLAIN_CELLS[used.kind, style.shown.get(used.name)]
                     for own, used in self.columns
@@ -86,33 +86,13 @@ class NewFile:
                 }
             if plain and (style.assumed or _telling_columns(unseen, plain)):
                 by_column = summed_by_key(by_column.items(), self._count_rest(first.height, plain))
-                style, plain = self._style(by_column), {}
+                style, plain = self.style(by_column), {}
             yield frame, style
 
-    def styled_together(
-        self, files: Sequence[Source], categories: frozenset[str], notes: list[Note]
-    ) -> Iterator[tuple[pl.DataFrame, dict[str, FileStyle]]]:
-        """Do the same for short files, in few queries. A batch has files that are read alike."""
-        read = ((file, frame) for file in files for frame in _whole(file, notes))
-        for _, run in groupby(read, lambda each: (each[1].columns, each[1].dtypes)):
-            sources, frames = zip(*run, strict=True)
-            valued = [name for name in frames[0].columns if name not in categories]
-            counts = self._count_each(
-                pl.concat(frames, rechunk=True), valued, list(map(len, frames))
-            )
-            styles = [
-                replace(self, source=s)._style(c) for s, c in zip(sources, counts, strict=True)
-            ]
-            styled = zip(sources, frames, styles, strict=True)
-            for _, alike in groupby(styled, lambda each: each[2].codings):
-                same = list(alike)
-                joined = pl.concat([frame for _, frame, _ in same], rechunk=True)
-                yield joined, {source.name: style for source, _, style in same}
-
     def _count(self, frame: pl.DataFrame, names: list[str]) -> Iterable[tuple[str, CellCounts]]:
-        return self._count_each(frame, names, [frame.height])[0].items()
+        return self.count_each(frame, names, [frame.height])[0].items()
 
-    def _count_each(
+    def count_each(
         self, frame: pl.DataFrame, names: list[str], heights: list[int]
     ) -> list[dict[str, CellCounts]]:
         """Count the named columns that are text, in each of some runs of rows.
@@ -138,7 +118,7 @@ class NewFile:
             later, skipped = frame.slice(skipped), max(skipped - frame.height, 0)
             yield from self._count(later, _telling_columns(later, plain))
 
-    def _style(self, by_column: Mapping[str, CellCounts]) -> FileStyle:
+    def style(self, by_column: Mapping[str, CellCounts]) -> FileStyle:
         """Adapt the codings of training to what the file's cells show."""
         file = self.source
         decimal = agreed_style(by_column.values(), POINT, COMMA)
@@ -173,6 +153,24 @@ class NewFile:
 def are_short(files: Sequence[Source]) -> bool:
     """Say whether these are several files, in each of which all the rows are first rows."""
     return len(files) > 1 and all((file.estimated_rows or 0) <= _FIRST_ROWS for file in files)
+
+
+def styled_together(
+    files: Sequence[NewFile], categories: frozenset[str], notes: list[Note]
+) -> Iterator[tuple[pl.DataFrame, dict[str, FileStyle]]]:
+    """Do as `styled_batches` for short files, in few queries. Those read alike share a batch."""
+    read = ((file, frame) for file in files for frame in _whole(file.source, notes))
+    for _, run in groupby(read, lambda each: (each[1].columns, each[1].dtypes)):
+        filled, frames = zip(*run, strict=True)
+        valued = [name for name in frames[0].columns if name not in categories]
+        joined, heights = pl.concat(frames, rechunk=True), list(map(len, frames))
+        styles = map(NewFile.style, filled, filled[0].count_each(joined, valued, heights))
+        for _, alike in groupby(
+            zip(filled, frames, styles, strict=True), lambda each: each[2].codings
+        ):
+            same = list(alike)
+            rows = pl.concat([frame for _, frame, _ in same], rechunk=True)
+            yield rows, {file.source.name: style for file, _, style in same}
 
 
 def _whole(file: Source, notes: list[Note]) -> list[pl.DataFrame]:

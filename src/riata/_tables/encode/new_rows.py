@@ -21,7 +21,7 @@ from ..parse.numbers import COMMA, POINT
 from ..read.pieces import ReadOptions, runs_of
 from ..read.source import Source, open_source, without_header
 from .design_matrix import build_design, design_rows, read_columns
-from .file_styles import FileStyle, FoundColumns, NewFile, are_short
+from .file_styles import FileStyle, FoundColumns, NewFile, are_short, styled_together
 from .mismatches import Mismatches, find_mismatches
 
 _STYLE_WORDS = {
@@ -39,8 +39,8 @@ class NewBatch:
     """Some rows as they are written, in `frame`, and as the model reads them.
 
     `cells` has each feature by name, and `beside` each other column by its role, both as
-    `read_columns` gives them. `written` has the cells from which `beside` was read. The cells of
-    the columns in `two_ways` could have been read in another style.
+    `read_columns` gives them. `written` has the cells from which `beside` was read.
+    A few rows that were read cell by cell have no `style`, an empty `frame`, and no `cells`.
     """
 
     frame: pl.DataFrame
@@ -48,7 +48,7 @@ class NewBatch:
     cells: Mapping[str, NDArray[Any]]
     beside: Mapping[str, NDArray[Any]]
     written: Mapping[str, pl.Series]
-    two_ways: Collection[str]
+    style: FileStyle | None
 
 
 @dataclass(frozen=True)
@@ -90,16 +90,14 @@ class NewRows:
         self, found: FoundColumns, notes: list[Note]
     ) -> Iterator[tuple[pl.DataFrame, dict[str, FileStyle]]]:
         """Yield some rows, with the style of each file that they come from. Their codings agree."""
-        for files in runs_of(self.source.by_file()):
-            if are_short(files):
-                first = NewFile(files[0], self.coding, found)
-                yield from first.styled_together(files, self.categories, notes)
+        for run in runs_of(self.source.by_file()):
+            files = [NewFile(file, self.coding, found) for file in run]
+            if are_short(run):
+                yield from styled_together(files, self.categories, notes)
                 continue
             for file in files:
-                for frame, style in NewFile(file, self.coding, found).styled_batches(
-                    self.categories, notes
-                ):
-                    yield frame, {file.name: style}
+                for frame, style in file.styled_batches(self.categories, notes):
+                    yield frame, {file.source.name: style}
 
     def _batch(self, frame: pl.DataFrame, style: FileStyle, mismatches: Mismatches) -> NewBatch:
         """Read the frame's rows in the style of their file, and add to the `mismatches`."""
@@ -117,7 +115,7 @@ class NewRows:
             checked.add(own)
         cells = {raw.name: column for raw, column in zip(raws, columns, strict=True)}
         X = build_design(coding, columns, frame.height)
-        return NewBatch(frame, X, cells, beside, written, style.assumed)
+        return NewBatch(frame, X, cells, beside, written, style)
 
 
 def _read(

@@ -64,7 +64,7 @@ class Source(Opened):
             yield from piece.batches(columns, notes)
 
     def shared_out(self) -> "Source":
-        """Return the same with large text files in parts, at the price of reading them once."""
+        """Return the same with large text files in parts. Finding the cuts takes a quick pass."""
         return replace(self, pieces=tuple(part for piece in self.pieces for part in _parts(piece)))
 
     def opening_cells(self, name: str) -> pl.Series:

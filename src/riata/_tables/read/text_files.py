@@ -77,12 +77,13 @@ def open_text(path: Path, name: str, options: ReadOptions) -> Opened:
 
 
 def _head(lines: Iterable[str]) -> list[str]:
-    """Return the lines that show the layout. Of very long ones a few will do."""
-    head, size = [], 0
+    """Return the lines that show the layout. A few long ones do, if they outvote the short."""
+    head, size, lead = [], 0, 0
     for line in itertools.islice(lines, HEAD_ROWS):
         head.append(line)
         size += len(line)
-        if size > _HEAD_BYTES and len(head) >= _FEWEST_HEAD_ROWS:
+        lead += 1 if len(line) > _HEAD_BYTES / HEAD_ROWS else -2
+        if size > _HEAD_BYTES and lead >= _FEWEST_HEAD_ROWS:
             break
     return head
 

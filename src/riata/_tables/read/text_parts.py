@@ -1,7 +1,8 @@
 """Cutting a large text file into parts that workers can read side by side.
 
 A line break may lie inside a quoted cell. So a cut comes only after an even number of quotes, and
-between lines that are each a full row by themselves.
+between lines that are each a full row by themselves. If a stray quote and a cell full of such lines
+defeat both tests, the part before the cut is refused for its unclosed quote.
 """
 
 import codecs

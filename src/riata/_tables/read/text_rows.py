@@ -172,11 +172,10 @@ def _read_csv(data: bytes, separator: str, width: int) -> pl.DataFrame:
 
 def _read_as_one_column(data: bytes, separator: str, width: int) -> pl.DataFrame | None:
     """Give each cell a line, and deal them out, if every separator stands between two cells."""
-    lines, mark = data.removesuffix(b"\n").split(b"\n"), separator.encode()
-    if any(count_of(mark, line) != width - 1 for line in lines):
+    mark, ended = separator.encode(), data if data.endswith(b"\n") else data + b"\n"
+    if any(count_of(mark, line) != width - 1 for line in io.BytesIO(ended)):
         return None
-    rows, lines = len(lines), []
-    ended = data if data.endswith(b"\n") else data + b"\n"
+    rows = count_of(b"\n", ended)
     cells = _read_csv(ended.replace(mark, b"\n"), separator, 1).to_series().rechunk()
     if len(cells) != rows * width:
         return None

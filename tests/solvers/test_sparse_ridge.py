@@ -118,3 +118,32 @@ def test_the_run_that_is_eliminated_is_the_longest_with_no_row_in_common(seed):
     runs = [(a, b) for b in range(13) for a in range(b) if present[a:b].sum(axis=0).max() <= 1]
     assert (run.start, run.stop) in runs
     assert run.stop - run.start == max(b - a for a, b in runs)
+
+
+@pytest.mark.parametrize("alpha", [1e-14, 1e-11, [1.0, 1e-12]])
+def test_a_tiny_alpha_shares_out_dependent_dummies_as_the_least_norm_fit_does(alpha):
+    X, y, _ = shops(3)
+    X = np.delete(X, 5, axis=1)
+
+    path = riata.fit_path(sparse.csr_array(X), y[:, 0], l1_ratio=0, alphas=np.atleast_1d(alpha))
+
+    least_norm = np.linalg.lstsq(X - X.mean(axis=0), y[:, 0] - y[:, 0].mean(), rcond=1e-10)[0]
+    np.testing.assert_allclose(path.coefs[-1], least_norm, atol=1e-5)
+
+
+def test_many_columns_in_large_units_do_not_set_the_damping(monkeypatch):
+    random = np.random.default_rng(0)
+    X, y = sparse.random_array((200, 900), density=0.02, rng=random), random.normal(size=200)
+    steps, take = [], conjugate_gradient._Steps.take
+    monkeypatch.setattr(conjugate_gradient._Steps, "take", lambda *a: steps.append(1) or take(*a))
+
+    riata.Ridge().fit(sparse.csr_array(X * np.where(np.arange(900) < 30, 1e6, 1.0)), y)
+
+    assert len(steps) < conjugate_gradient.FIRST_STEPS
+
+
+def test_an_alpha_too_small_for_a_large_leave_one_out_is_named(monkeypatch):
+    monkeypatch.setattr(leave_one_out, "MOST_WIDE_ROWS", 80)
+    X, y, _ = shops(2)
+    with pytest.raises(ValueError, match=r"alpha=1e-13.*larger alphas"):
+        riata.RidgeCV([1e-13, 1.0]).fit(sparse.csr_array(X), y[:, 0])

@@ -138,7 +138,7 @@ class DenseDesign(RowDesign):
             raw = X.T[columns[part]][:, self.rows.index()]
             values[part] = self._standard(raw.T, columns[part]).T
 
-        if X.flags.f_contiguous:
+        if is_by_columns(X):
             parallel_map(fill_columns, slices(len(columns), CACHE_BLOCK_VALUES // len(X)))
         else:
             parallel_map(fill, slices(self.n_rows, CACHE_BLOCK_VALUES // (2 * len(columns) + 1)))
@@ -154,7 +154,9 @@ class DenseDesign(RowDesign):
         if self.fit_intercept:  # Then the columns' means drop out of the products.
             weighted[:, self.rows.index()] -= np.outer(weighted.sum(axis=1), self.shares)
         own_pass = suits_dense_pass(X) and (1 < count <= BLAS_FROM or not self._suits_blas)
-        by_columns = X.flags.f_contiguous and count <= BLAS_FROM and X.size >= LARGE
+        by_columns = (
+            is_by_columns(X) and self._suits_blas and count <= BLAS_FROM and X.size >= LARGE
+        )
         groups = grouped(weighted)
         result = np.empty((len(groups) * GROUP, self.n_columns))
 

@@ -56,7 +56,7 @@ class BlockSolver(ABC):
     def solve(self, alphas: Floats) -> tuple[Solutions, Floats]:
         """Return the solutions on the working set, and every column's gradient at each.
 
-        A gradient may be rough if it is surely below its threshold, or is in the working set.
+        A gradient may be rough if its side of the threshold is sure, or it is in the working set.
         """
 
     @abstractmethod

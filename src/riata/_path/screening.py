@@ -6,6 +6,7 @@ import numpy as np
 
 from riata._design import Design
 from riata._objective import AnyTerms, Terms
+from riata._objective.penalties.separable import ENTRY_MARGIN
 from riata._runtime.arrays import Floats, Indices, Mask
 from riata._runtime.compiled import kernel
 
@@ -66,7 +67,7 @@ class Screen:
 
     def __init__(self, design: Design, terms: Terms) -> None:
         self._design, self._is_rough = design, True
-        self._thresholds = np.where(terms.movable, terms.l1, np.inf)
+        self._thresholds = np.where(terms.movable, terms.l1 * (1 + ENTRY_MARGIN), np.inf)
 
     def gradients(self, states: Floats, alphas: Floats, index: Indices) -> Floats:
         """Return those of every column at each state. The columns in `index` need no check."""

@@ -148,6 +148,12 @@ def _by_alphas(
             if residuals is not None:
                 left[place] = False
                 yield np.array([place]), residuals.__getitem__, 1
+        if left.any() and design.n_rows > MOST_WIDE_ROWS:
+            raise ValueError(
+                f"On {design.n_rows:,} rows and {design.n_columns:,} sparse columns, leave-one-out "
+                f"cannot be exact at alpha={alphas[left].max():.3g}, where columns are nearly "
+                "dependent or fit a row exactly. Use larger alphas, or give a number of folds."
+            )
     if left.any():
         with blas_for(min(design.n_rows, design.n_columns)):
             decomposed = _decomposed(design, terms, alphas[left])

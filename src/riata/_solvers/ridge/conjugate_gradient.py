@@ -28,8 +28,11 @@ STEPS_PER_COLUMN = 10
 # Scaling by Z'Z's whole diagonal scatters the many eigenvalues that the penalty alone sets. So that
 # diagonal counts this many times less or, with this many columns to a row, far less again.
 DAMPING, WIDE = 10, 2
-# The longest columns, beyond this quantile, may be in other units, and do not set the damping.
-USUAL_COLUMNS = 0.99
+# Columns whose squares are this many times the median may be in other units, and count as no more.
+USUAL_SIZE = 50
+# A step also moves along dependent columns, where only the penalty can bring it back. A weaker one
+# than this, on the median column, cannot. So that fit starts from this one, and has little to move.
+FAINT_PENALTY = 1e-8
 # Most fits end within this many steps, and never look for dummies.
 FIRST_STEPS = 200
 # Costs, in reads of one stored value: of a step beyond its reads, and of each column in it; then of
@@ -43,13 +46,17 @@ def conjugate_gradient(
 ) -> tuple[Floats, Floats]:
     """Solve (Z'Z + alpha D) beta = Z'y for each (alpha, target), from that target's last beta."""
     assert isinstance(design, SparseDesign | SparseGramDesign)
-    system, latest = _System(design, terms), dict[int, Floats]()
+    system, latest = _System(design, terms), dict[int, tuple[float, Floats]]()
     betas, gaps = np.zeros((len(alphas), design.n_columns)), np.empty(len(alphas))
+    faint = FAINT_PENALTY / np.median(terms.l2[terms.l2 > 0]) if terms.l2.any() else 0.0
     with serial_blas():
         for row, (alpha, target) in enumerate(zip(alphas, targets.tolist(), strict=True)):
+            earlier = np.inf
             if alpha and target in latest:
-                betas[row] = latest[target]
-            gaps[row], latest[target] = system.solve(alpha, target, betas[row]), betas[row]
+                earlier, betas[row] = latest[target]
+            if 0 < alpha < faint < earlier:
+                system.solve(faint, target, betas[row])
+            gaps[row], latest[target] = system.solve(alpha, target, betas[row]), (alpha, betas[row])
     return betas, gaps
 
 
@@ -69,11 +76,11 @@ class _System:
         most = STEPS_PER_COLUMN * len(beta)
         slope = right - self._times(beta, penalties) if beta.any() else right.copy()
         steps = _Steps(beta, slope, self._preconditioner(alpha))
-        is_own, wanted = False, SOLVED**2 * float(right @ right)
+        may_renew, wanted = alpha > 0, SOLVED**2 * float(right @ right)
         while (unfinished := slope @ slope > wanted) and steps.count < most:
             stop_if_cancelled()
-            if alpha and not is_own and steps.count >= self._patience and self._renewed(alpha):
-                is_own, steps = True, _Steps(beta, slope, self._preconditioner(alpha))
+            if may_renew and steps.count >= self._patience and self._renewed(alpha):
+                may_renew, steps = False, _Steps(beta, slope, self._preconditioner(alpha))
             if not steps.take(self._times(steps.direction, penalties)):
                 break
         slope = right - self._times(beta, penalties)
@@ -92,7 +99,10 @@ class _System:
         return dummies_of(as_rows(self._design), self._terms)
 
     def _renewed(self, alpha: float) -> bool:
-        """Eliminate the dummies at this alpha if the steps so far have cost as much."""
+        """Change the preconditioner, if the steps so far have cost as much as an elimination.
+
+        Where that cannot be trusted at this alpha, the change is back to the diagonal.
+        """
         design, side = self._design, self._dummies.side
         step = STEP_OVERHEAD + design.stored + COLUMN_COST * design.n_columns
         worth = (SQUARE_COST * side**2 + CUBE_COST * side**3) / step
@@ -130,7 +140,7 @@ class _System:
         if design.n_columns < WIDE * design.n_rows or not l2.any():
             return DAMPING
         sizes = 1 / (alpha * l2[l2 > 0])
-        usual = np.minimum(sizes, np.quantile(sizes, USUAL_COLUMNS))
+        usual = np.minimum(sizes, USUAL_SIZE * np.median(sizes))
         return max(DAMPING, 4 * float(usual.sum()) / design.n_rows)
 
     def _gap(self, alpha: float, target: int, beta: Floats) -> float:

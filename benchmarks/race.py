@@ -10,7 +10,6 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -220,14 +219,25 @@ class Race:
         )
 
 
-def time_riata(session: Session, problem: Problem, function: str, mode: str = "time") -> Entry:
+def time_riata(session: Session, problem: Problem, function: str) -> Entry:
     """Return the best warm time of one of Riata's calls, where no peer is involved."""
-    worker = session.worker("riata")
+    return time_in_turns(session, problem, function, ["time"])[0]
+
+
+def time_in_turns(
+    session: Session, problem: Problem, function: str, modes: list[str]
+) -> list[Entry]:
+    """Do so in each mode by turns, so that a slow spell of the machine falls on all alike."""
+    worker, rounds = session.worker("riata"), []
     with staged(problem) as folder:
-        measure = partial(worker.measure, function, folder, 0, mode, LONGEST_RUN)
-        times = [measure()]
-        while times[-1] and len(times) <= session.repeats and sum(times[1:]) < ONE_RUN_SECONDS:
-            times.append(measure())
-    if not times[-1]:
-        return Entry("riata", "more than", LONGEST_RUN, len(times))
-    return Entry("riata", amount=min(times), runs=len(times))
+        while (
+            len(rounds) <= session.repeats and sum(each[0] for each in rounds[1:]) < ONE_RUN_SECONDS
+        ):
+            rounds.append(
+                [worker.measure(function, folder, 0, mode, LONGEST_RUN) for mode in modes]
+            )
+            if not all(rounds[-1]):
+                return [Entry("riata", "more than", LONGEST_RUN, len(rounds)) for _ in modes]
+    return [
+        Entry("riata", amount=min(times), runs=len(rounds)) for times in zip(*rounds, strict=True)
+    ]

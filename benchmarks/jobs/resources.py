@@ -10,7 +10,7 @@ from functools import partial
 
 from benchmarks import workloads
 from benchmarks.problem import Problem
-from benchmarks.race import LONGEST_RUN, time_riata
+from benchmarks.race import LONGEST_RUN, time_in_turns, time_riata
 from benchmarks.results import MEGABYTE, Entry, Failed, Row, Skipped
 from benchmarks.session import Session, staged
 from benchmarks.workloads import (
@@ -89,7 +89,9 @@ def logistic_memory(shape: str, function: str, session: Session) -> Iterator[Row
 
 
 def threads(session: Session) -> Iterator[Row]:
+    """BLAS's own product shows what this machine's threads can give."""
     calls = (
+        ("X.T @ X", TALL, "gram"),
         ("tall path", TALL, "path"),
         ("correlated path", CORRELATED, "path"),
         ("wide path", WIDE, "path"),
@@ -99,8 +101,8 @@ def threads(session: Session) -> Iterator[Row]:
     )
     for name, workload, function in calls:
         problem = workloads.folded_problem(session.sized(workload))
-        every = time_riata(session, problem, function)
-        one = replace(time_riata(session, problem, function, "one thread"), name="one thread")
+        every, one = time_in_turns(session, problem, function, ["time", "one thread"])
+        one = replace(one, name="one thread")
         target = 1.7 if function == "lasso_cv" else None
         yield Row(f"{name} on {os.cpu_count()} threads", every, (one,), target=target)
 

@@ -27,7 +27,10 @@ def learn_table(
             merge = partial(executor.merge, on_rows=advance, packages=TABLE_PACKAGES)
             profile = merge(step, source.pieces) if source.pieces else Profile()
         again = profile.to_count_again
-        return profile_with(replace(roles, counted=roles.counted | again)) if again else profile
+        if again:
+            return profile_with(replace(roles, counted=roles.counted | again))
+        # Otherwise the sample would be held twice, which of a wide table is every cell.
+        return replace(profile, sample=profile.sample and profile.sample.settled())
 
     roles = roles.resolved(source)
     if roles.loss is not None or roles.has_classes:

@@ -108,7 +108,8 @@ class CellCounts:
 
     def __add__(self, other: "CellCounts") -> "CellCounts":
         if not (other.markers or other.units or other.symbols or other.has_words):
-            return replace(self, forms=summed_by_key(self.forms.items(), other.forms.items()))
+            forms = summed_by_key(self.forms.items(), other.forms.items())
+            return CellCounts(**vars(self) | {"forms": forms})
         units = _first_few(self.units, other.units, most=_MOST_UNITS)
         kept = ("", *units)
         forms = summed_by_key(

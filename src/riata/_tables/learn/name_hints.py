@@ -1,6 +1,7 @@
 """What a column's name suggests that it holds."""
 
 import re
+from functools import lru_cache
 
 _CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "postalcode", "plz", "fips", "code", "邮编"}
 _DATE_WORDS = {"date", "day", "time", "datetime", "timestamp", "datum", "fecha", "日期"}
@@ -102,6 +103,7 @@ def names_an_index(name: str) -> bool:
     return words[-1] in _INDEX_WORDS or not {"rank", "ranking"}.isdisjoint(words)
 
 
+@lru_cache(maxsize=100_000)  # It is asked of every column in every batch.
 def names_a_label(name: str) -> bool:
     """Say whether a column is named as a code or an identifier would be."""
     words = _words(name)

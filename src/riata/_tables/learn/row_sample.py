@@ -55,7 +55,8 @@ class RowSample:
             .head(self.size)
         )
         bound = chosen["hash"][-1] if chosen.height == self.size else None
-        rows = self.rows[chosen["index"]]
+        is_in_order = chosen.height == self.rows.height and chosen["index"].is_sorted()
+        rows = self.rows if is_in_order else self.rows[chosen["index"]]
         rows = rows if rows.height == self.rows.height else _own_copies(rows)
         return RowSample(self.size, rows, chosen["hash"], chosen["copies"], bound)
 

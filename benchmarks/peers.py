@@ -46,8 +46,9 @@ def path_peers(problem: Problem) -> list[Contestant]:
     if problem.loss == "squared":
         return _squared_path_peers(problem)
     glum = [GLUM] if problem.X.shape[1] <= GLUM_MOST_COLUMNS else []
+    liblinear = [LIBLINEAR] if problem.l1_ratio in (0, 1) else []
     return {
-        "logistic": [ADELIE, GLMNET, *glum, SKGLM, LIBLINEAR, SAGA],
+        "logistic": [ADELIE, GLMNET, *glum, SKGLM, *liblinear, SAGA],
         "poisson": [GLMNET, ADELIE, *glum, SKGLM],
         "multinomial": [GLMNET, SAGA],
         "cox": [GLMNET, ADELIE, COXNET, SKGLM],

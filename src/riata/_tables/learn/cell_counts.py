@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import chain
 from operator import add
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
 
@@ -109,7 +109,8 @@ class CellCounts:
     def __add__(self, other: "CellCounts") -> "CellCounts":
         if not (other.markers or other.units or other.symbols or other.has_words):
             forms = summed_by_key(self.forms.items(), other.forms.items())
-            return CellCounts(**vars(self) | {"forms": forms})
+            fields: dict[str, Any] = vars(self) | {"forms": forms}
+            return CellCounts(**fields)
         units = _first_few(self.units, other.units, most=_MOST_UNITS)
         kept = ("", *units)
         forms = summed_by_key(

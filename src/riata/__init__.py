@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from riata import _old_names  # noqa: F401  (It lets released pickles open.)
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "GLM",
@@ -38,9 +38,11 @@ __all__ = [
     "TweedieRegressor",
     "compare",
     "debias",
+    "enet_path",
     "fit",
     "fit_path",
     "from_glmnet",
+    "lasso_path",
     "load",
     "losses",
     "solvers",
@@ -79,19 +81,24 @@ _HOMES = {
     "TweedieRegressor": "_estimators.losses.tweedie",
     "compare": "_compare",
     "debias": "_api.inference",
-    "fit": "_api.model",
-    "fit_path": "_api.path",
-    "from_glmnet": "_api.path",
+    "enet_path": "_estimators.path_methods",
+    "fit": "_api.fit",
+    "fit_path": "_api.fit_path",
+    "from_glmnet": "_api.glmnet",
+    "lasso_path": "_estimators.path_methods",
     "load": "_api.model",
     "stability_selection": "_api.inference",
 }
 
 if TYPE_CHECKING:
     from riata import losses, solvers
+    from riata._api.fit import fit
+    from riata._api.fit_path import fit_path
+    from riata._api.glmnet import from_glmnet
     from riata._api.inference import Debiased, StabilitySelection, debias, stability_selection
-    from riata._api.model import Model, fit, load
+    from riata._api.model import Model, load
     from riata._api.moments import Moments
-    from riata._api.path import Path, fit_path, from_glmnet
+    from riata._api.path import Path
     from riata._compare import Comparison, compare
     from riata._estimators.elastic_net import ElasticNet, Lasso
     from riata._estimators.elastic_net_cv import ElasticNetCV, LassoCV
@@ -108,6 +115,7 @@ if TYPE_CHECKING:
     from riata._estimators.losses.logistic import LogisticRegression
     from riata._estimators.losses.logistic_cv import LogisticRegressionCV
     from riata._estimators.losses.tweedie import GammaRegressor, PoissonRegressor, TweedieRegressor
+    from riata._estimators.path_methods import enet_path, lasso_path
     from riata._estimators.ridge import Ridge
     from riata._estimators.ridge_cv import RidgeCV
 else:  # Hidden from type checkers, which would otherwise accept any misspelt name.

@@ -1,7 +1,7 @@
-"""The methods that minimise the objective, one to a file.
+"""The gradient-descent family, as objects that carry their options.
 
-The exact methods are chosen by name. Those of the gradient-descent family have options, so they
-can also be given as objects: `Lasso(0.1, solver=Subgradient(learning_rate=0.01, epochs=5000))`.
+Every solver can be chosen by name. To set a rate or watch the epochs, give one of these instead:
+`Lasso(0.1, solver=Subgradient(learning_rate=0.01, epochs=5000))`.
 """
 
 from riata._solvers.descent.options import (

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import riata
-from riata._api import model as api
+from riata._api import fit as api
 from tests.cli.test_commands import FIT, folder, process, run  # noqa: F401
 from tests.workflow.synthetic import sales
 

@@ -73,11 +73,33 @@ def test_a_solver_that_stops_short_is_marked_and_the_yardstick_is_not_cut():
     assert (found["gd"].converged, found["gd"].epochs) == (False, 2)
 
 
-def test_the_plot_has_one_falling_curve_for_each_descent_on_a_log_scale():
-    ax = riata.compare(X, y, alpha=0.1).plot(Figure().subplots())
+def test_the_plot_has_one_curve_for_each_descent_and_says_which_are_the_textbooks():
+    found = riata.compare(X, y, alpha=0.1)
+    ax = found.plot(Figure().subplots())
     assert ax.get_yscale() == "log"
-    assert [line.get_label() for line in ax.lines] == DESCENTS
-    assert all(line.get_ydata()[-1] < 1e-8 < line.get_ydata()[0] for line in ax.lines)
+    assert [line.get_label() for line in ax.lines] == [
+        *("gd, accelerated", "subgradient", "minibatch, variance-reduced", "sgd, variance-reduced"),
+        *(f"{each.name}, rate {each.learning_rate:g}" for each in found.textbook),
+    ]
+    assert [line.get_linestyle() for line in ax.lines] == ["-"] * 4 + ["--"] * 2
+    *settling, hovering = (line.get_ydata() for line in ax.lines)
+    assert all(curve[-1] < 1e-8 < curve[0] for curve in settling)
+    assert hovering.min() > 1e-5
+
+
+def test_the_textbook_run_takes_the_steps_of_the_tutorial():
+    found = riata.compare(X, y, penalty="ridge", alpha=2.0, max_iter=7)
+    result, w, b = found["textbook gd"], np.zeros(6), 0.0
+    for _ in range(7):
+        r = X @ w + b - y
+        w, b = (
+            w - result.learning_rate * (X.T @ r + 2 * w) / 80,
+            b - result.learning_rate * r.mean(),
+        )
+    assert_allclose([*result.coefficients, result.intercept], [*w, b])
+    assert f"constant rate of {result.learning_rate:g}" in repr(found)
+    assert json.loads(found.to_json())["textbook"][0]["learning_rate"] == result.learning_rate
+    assert riata.compare(X, y, alpha=0.1, solvers=["gd"]).textbook == ()
 
 
 def test_a_constant_target_can_be_compared():

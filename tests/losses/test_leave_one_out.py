@@ -11,7 +11,7 @@ from riata._objective.losses import loss_named
 from riata._path import Settings
 from riata._response.metrics import DEVIANCE
 from riata._selection.losses.leave_one_out import ByNewtonStep
-from riata._selection.losses.path import problem_of
+from riata._selection.losses.problem import problem_of
 from riata._selection.search import search
 from riata._selection.trial import Candidate
 from riata.losses import Huber

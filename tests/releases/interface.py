@@ -26,17 +26,25 @@ def _members(kind):
     return sorted(n for n in names if not n.startswith("_") or n in PUBLIC_SPECIAL_METHODS)
 
 
+def public_things():
+    """Return each public function, class and module, by its name below `riata`."""
+    modules = {"": riata, "solvers.": riata.solvers, "losses.": riata.losses}
+    return {
+        prefix + name: getattr(module, name)
+        for prefix, module in modules.items()
+        for name in module.__all__
+    }
+
+
 def python_interface():
     """Return the parameters of each public function and method, and None for other members."""
     found = {}
-    for prefix, module in (("", riata), ("solvers.", riata.solvers)):
-        for name in module.__all__:
-            thing = getattr(module, name)
-            found[prefix + name] = parameters_of(thing) if inspect.isfunction(thing) else None
-            for member in _members(thing) if inspect.isclass(thing) else ():
-                value = getattr(thing, member, None)
-                is_method = inspect.isfunction(value) or inspect.ismethod(value)
-                found[f"{prefix}{name}.{member}"] = parameters_of(value) if is_method else None
+    for name, thing in public_things().items():
+        found[name] = parameters_of(thing) if inspect.isfunction(thing) else None
+        for member in _members(thing) if inspect.isclass(thing) else ():
+            value = getattr(thing, member, None)
+            is_method = inspect.isfunction(value) or inspect.ismethod(value)
+            found[f"{name}.{member}"] = parameters_of(value) if is_method else None
     return found
 
 

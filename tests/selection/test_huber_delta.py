@@ -4,7 +4,7 @@ import pytest
 from riata._arrays.sample import sample_of
 from riata._objective import Groups, Penalty
 from riata._path import Settings
-from riata._selection.losses.path import problem_of
+from riata._selection.losses.problem import problem_of
 from riata.losses import Huber
 
 

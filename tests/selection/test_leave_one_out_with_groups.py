@@ -14,7 +14,7 @@ from riata._selection.leave_one_out import approximate
 from riata._selection.leave_one_out.approximate import leave_one_out
 from riata._selection.leave_one_out.refits import exact_leave_one_out
 from riata._selection.losses.leave_one_out import ByNewtonStep
-from riata._selection.losses.path import problem_of
+from riata._selection.losses.problem import problem_of
 from riata._selection.trial import Candidate
 from riata.losses import Huber, Multinomial
 from tests.losses.formulas import formula_of

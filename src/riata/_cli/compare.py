@@ -31,8 +31,9 @@ def compare(
 ) -> None:
     """Run every solver, and scikit-learn, on one problem.
 
-    Shows each one's coefficients, distance from the optimum, test error, epochs and time. DATA is
-    read as `riata fit` reads it, and is held in memory.
+    Shows each one's coefficients, distance from the optimum, test error, epochs and time. gd is
+    accelerated, and minibatch and sgd are variance-reduced, so the plain textbook updates run
+    beside them. DATA is read as `riata fit` reads it, and is held in memory.
     """
     names = ("penalty", "alpha", "l1_ratio", "standardize", "seed")
     options = FitOptions(**{name: flags.pop(name) for name in names})

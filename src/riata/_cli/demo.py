@@ -66,7 +66,8 @@ def demo(table: str, report: str | None) -> None:
     new.csv, or churn.csv and churn_later.csv, for trying the other commands, unless files of those
     names are there.
     """
-    from riata._api.model import Model, fit
+    from riata._api.fit import fit
+    from riata._api.model import Model
 
     report = report or "riata-demo.html"
     check_output(report)

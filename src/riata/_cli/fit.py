@@ -78,7 +78,7 @@ def fit(
     DATA is a CSV, text, Excel or Parquet file; a glob, a folder or several files; or - for
     standard input. Large data is read in batches.
     """
-    from riata._api import model as api
+    from riata._api import fit as api
     from riata._workflow.opening import opened, reading_from
 
     reading = reading_from(flags)

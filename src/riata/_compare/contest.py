@@ -1,5 +1,7 @@
 """Running a comparison."""
 
+from __future__ import annotations
+
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riata._api.glossary import ARRAYS
 from riata._arrays.frames import column_names
 from riata._arrays.prediction import LinearPredictor
 from riata._arrays.training import HeldArrays, arrays_of
-from riata._compare.entrants import Entrant, entrants
+from riata._compare.entrants import Entrant, entrants, textbook_entrants
 from riata._compare.results import Comparison, Result
 from riata._design import Rows, row_design
 from riata._objective import DEFAULT_TOL, Penalty, checked_alphas
@@ -20,6 +23,7 @@ from riata._path import Settings, alpha_grid
 from riata._path.descent import whole_seed
 from riata._path.settings import Seed
 from riata._runtime.arrays import Indices
+from riata._runtime.docstrings import documented
 from riata._selection.folds import folds_of
 from riata._selection.search import search
 from riata._selection.trial import Candidate
@@ -34,6 +38,7 @@ PARTS = 4
 MOST_EPOCHS = 10_000
 
 
+@documented(ARRAYS)
 def compare(
     X: Any,
     y: ArrayLike,
@@ -52,29 +57,42 @@ def compare(
 ) -> Comparison:
     """Fit one problem with every solver that applies, and with scikit-learn at its defaults.
 
+    Riata's "gd" is accelerated, and its "minibatch" and "sgd" are variance-reduced. So the plain
+    textbook updates run beside them, at a constant rate.
+
     Each fit is on all the rows. Its test error comes from a second fit, on three quarters of them.
     A solver that falls short is marked as such in the result, and gives no warning.
 
     Parameters
     ----------
-    X, y : array, sparse matrix or data frame of shape (rows, features); array of shape (rows,)
-    penalty : "lasso", "ridge" or "elastic-net"
+    X : array, sparse matrix or data frame
+        The rows x features, in memory.
+    penalty : "lasso", "ridge", "elastic-net" or None
         By default lasso, or elastic net if `l1_ratio` is given.
     alpha : float or None
         As in `Lasso`, `Ridge` or `ElasticNet`. With None, cross-validation picks it.
     l1_ratio : float or None
         The elastic net's share of L1, by default 0.5.
-    solvers : list of names and `riata.solvers` objects, or None
-        What to run beside the exact solver and scikit-learn. By default, all that apply.
+    solvers : list of names and objects from riata.solvers, or None
+        What to run beside the exact solver and scikit-learn. By default all that apply, and the
+        textbook runs.
+    max_iter : int or None
+        The most epochs of each iterative solver.
     feature_names : list of str or None
         By default a frame's column names, or x0, x1 and so on.
-    sample_weight, fit_intercept, standardize, tol, max_iter, random_state
-        As in `ElasticNet`.
 
     Returns
     -------
     Comparison
-        It prints as a table, and has `solvers`, `to_json()` and `plot()`.
+
+    Examples
+    --------
+    >>> import riata
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> found = riata.compare(X, y, alpha=1.0, standardize=True)
+    >>> found["sgd"].converged, found["textbook sgd"].converged
+    (True, False)
     """
     penalty, l1_ratio = _named_penalty(penalty, l1_ratio)
     rows = _checked_rows(X, y, sample_weight)
@@ -83,6 +101,7 @@ def compare(
     terms = Penalty(l1_ratio, against_sum=penalty == "ridge", standardize=standardize)
     settings = Settings(terms, tol=tol, max_iter=max_iter, random_state=seed)
     runners = entrants(settings, fit_intercept, solvers)
+    textbook = textbook_entrants(settings, fit_intercept) if solvers is None else {}
     design, splits = row_design(rows, fit_intercept), _splits(rows, seed)
     if alpha is None:
         candidate = Candidate(Settings(terms), alpha_grid(design, terms))
@@ -94,7 +113,7 @@ def compare(
 
     judge = Problem(design, terms, alpha, 0, Stepping())
     results: list[Result] = []
-    for name, entrant in runners.items():
+    for name, entrant in (runners | textbook).items():
         # This fit comes first, so that compiling and importing are over before the timed one.
         test_mse = _test_error(entrant, rows, alpha, *splits[0])
         start = time.perf_counter()
@@ -114,14 +133,14 @@ def compare(
             epochs=fit.epochs,
             seconds=seconds,
             loss_history=fit.losses,
+            learning_rate=fit.learning_rate,
         )
         results.append(result)
     best = results[0]
     least = judge.at(judge.joined(best.coefficients, best.intercept)).objective
     null = judge.at(np.zeros(len(names) + 1)).objective
-    return Comparison(
-        penalty, alpha, l1_ratio, bool(standardize), names, least, null, tuple(results)
-    )
+    own, plain = tuple(results[: len(runners)]), tuple(results[len(runners) :])
+    return Comparison(penalty, alpha, l1_ratio, bool(standardize), names, least, null, own, plain)
 
 
 def _test_error(entrant: Entrant, rows: Rows, alpha: float, train: Indices, test: Indices) -> float:

@@ -13,9 +13,13 @@ from sklearn import linear_model
 from riata._design import Rows, design_of, row_design
 from riata._path import Settings, solve_once
 from riata._runtime.arrays import Floats
-from riata._solvers.descent.options import BY_NAME, Descent
+from riata._solvers.descent.divergence import safe_rate
+from riata._solvers.descent.options import BY_NAME, SGD, Descent, GradientDescent
+from riata._solvers.descent.problem import Problem, Stepping
 
 PEER = "scikit-learn"
+# At a constant rate stochastic descent never converges, and this many epochs show that.
+HOVERING_EPOCHS = 1_000
 
 
 class Fit(NamedTuple):
@@ -23,6 +27,7 @@ class Fit(NamedTuple):
     intercept: float
     epochs: int | None
     losses: Floats | None = None
+    learning_rate: float | None = None
 
 
 Entrant = Callable[[Rows, float], Fit]
@@ -45,6 +50,26 @@ def entrants(
     # `max_iter` is for the iterative solvers; the yardstick must finish.
     found[exact] = partial(_by_riata, replace(settings, solver=exact, max_iter=None), fit_intercept)
     return found | {PEER: partial(_by_scikit_learn, settings, fit_intercept)}
+
+
+def textbook_entrants(settings: Settings, fit_intercept: bool) -> dict[str, Entrant]:
+    """Return the plain updates of the tutorial, each at a constant rate that is stable."""
+    epochs = min(settings.max_iter or HOVERING_EPOCHS, HOVERING_EPOCHS)
+    hovering = replace(settings, max_iter=epochs)
+    return {
+        "textbook gd": partial(_by_textbook, GradientDescent, settings, fit_intercept),
+        "textbook sgd": partial(_by_textbook, SGD, hovering, fit_intercept),
+    }
+
+
+def _by_textbook(
+    kind: type[Descent], settings: Settings, fit_intercept: bool, rows: Rows, alpha: float
+) -> Fit:
+    stepping = Stepping(textbook=True, by_rows=kind._by_rows)
+    problem = Problem(row_design(rows, fit_intercept), settings.penalty, alpha, 0, stepping)
+    rate = safe_rate(problem, kind()._rows_per_step(rows.n_rows))
+    fit = _by_riata(replace(settings, solver=kind(rate)), fit_intercept, rows, alpha)
+    return fit._replace(learning_rate=rate)
 
 
 def _by_riata(settings: Settings, fit_intercept: bool, rows: Rows, alpha: float) -> Fit:

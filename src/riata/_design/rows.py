@@ -1,5 +1,6 @@
 """The caller's X, y and weights: checked, never changed, and not copied."""
 
+import zlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -22,6 +23,8 @@ from riata._runtime.arrays import (
 LARGEST_VALUE = 1e100
 # Times such squares, weights beyond this, or all below its inverse, would not fit in a float.
 LARGEST_WEIGHT = 1e80
+# A checksum reads about this many values of each array, so that it costs a fit next to nothing.
+CHECKED_VALUES = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +98,14 @@ class Rows:
         """Return the same, given how often each row is chosen."""
         weights = counts.astype(np.float64)
         return replace(self, weights=weights if self.weights is None else weights * self.weights)
+
+    def checksum(self) -> int:
+        """Return a number that changes with X, y or the offsets. Of large ones it samples rows."""
+        total = 0
+        for array in (self.X.data if sparse.issparse(self.X) else self.X, self.y, self.offsets):
+            if array is not None:
+                total = zlib.crc32(array[:: 1 + array.size // CHECKED_VALUES].tobytes(), total)
+        return total
 
     def refuse_if_empty(self) -> None:
         if not len(self.y):

@@ -1,5 +1,7 @@
 """What every estimator shares: checking its input, storing a fit, and predicting."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, TypeVar, cast
@@ -12,8 +14,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import metadata_routing
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
+from riata._api.arguments import Bounds, check_flags, warn_of_idle_weights
 from riata._api.moments import Moments
-from riata._api.path import Bounds, check_flags, warn_of_idle_weights
 from riata._arrays.frames import Names, column_names, name_differences, without_frame
 from riata._arrays.prediction import LinearPredictor
 from riata._estimators.frame_header import readable_header

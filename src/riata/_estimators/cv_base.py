@@ -1,5 +1,7 @@
 """What the cross-validated estimators share: their splitter, its metadata, and the curve's plot."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
@@ -9,7 +11,7 @@ from sklearn.metrics import get_scorer
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
-from riata._api.path import checked_target
+from riata._api.arguments import checked_target
 from riata._estimators.base import Estimator, Option
 from riata._estimators.splitting import refuse_split_groups
 from riata._response.metrics import MSE

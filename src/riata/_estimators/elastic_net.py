@@ -1,19 +1,23 @@
 """`ElasticNet` and `Lasso`."""
 
+from __future__ import annotations
+
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.metadata_routing import UNUSED
 
-from riata._api.path import Bounds
+from riata._api.arguments import Bounds
 from riata._design import Design
 from riata._estimators.base import SELECTION, as_csr
+from riata._estimators.glossary import FIT
 from riata._estimators.path_methods import enet_path
 from riata._estimators.single_fit import SingleFit
 from riata._objective import DEFAULT_TOL
 from riata._path import Settings
 from riata._runtime.arrays import Floats
+from riata._runtime.docstrings import documented
 
 
 class SparseFit(SingleFit):
@@ -46,21 +50,35 @@ class SparseFit(SingleFit):
         return coefs, np.resize(intercepts, design.n_targets) * self.fit_intercept
 
 
+@documented(FIT)
 class ElasticNet(SparseFit):
-    """The exact minimum of half the mean squared error plus an elastic-net penalty.
+    """Linear regression with a blend of the lasso's and ridge's penalties, at one strength.
 
-    The penalty is alpha * (l1_ratio * |w|_1 + (1 - l1_ratio) / 2 * |w|^2), as in scikit-learn,
-    whose arguments and attributes this class has. It adds these arguments:
+    It finds the exact minimum, as scikit-learn states it, of::
 
-    - `standardize`: penalise each coefficient in units of its column's standard deviation.
-    - `penalty_factor`: a multiplier of each column's penalty. 0 frees it, infinity leaves it out.
-    - `bounds`: (lower, upper), each a number or one per column, with lower <= 0 <= upper.
-    - `solver`: a name, or an object from `riata.solvers`.
-    - `feature_groups`, `group_weights`, `within_ratio`: as in `GroupLasso`.
+        mean((y - Xw - b)^2) / 2 + alpha * (l1_ratio * |w|_1 + (1 - l1_ratio) / 2 * |w|^2)
 
-    After `fit`, `dual_gap_` bounds the distance from the optimum, `converged_` tells whether that
-    is within `tol` times the objective at w = 0, and `solver_` names the method that was used.
-    A descent solver also leaves `loss_history_`, the objective after each epoch.
+    `ElasticNetCV` chooses alpha for you.
+
+    Parameters
+    ----------
+    alpha : float or array of shape (targets,)
+        The strength of the penalty, 0 or more. Each target is fitted by itself, and may have its
+        own.
+
+    Attributes
+    ----------
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    sparse_coef_, loss_history_, n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from riata import ElasticNet
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> model = ElasticNet(1.0, l1_ratio=0.9, standardize=True).fit(X, y)
+    >>> round(model.score(X, y), 3), model.converged_
+    (0.51, True)
     """
 
     __metadata_request__fit = {"check_input": UNUSED}  # noqa: RUF012
@@ -98,10 +116,37 @@ class ElasticNet(SparseFit):
         return super().fit(X, y, sample_weight)
 
 
+@documented(FIT)
 class Lasso(ElasticNet):
-    """The exact minimum of half the mean squared error plus alpha * |w|_1.
+    """Linear regression that sets the coefficients of weak columns to exactly 0, at one strength.
 
-    This is `ElasticNet` with `l1_ratio=1`, and has its other arguments and its attributes.
+    It finds the exact minimum, as scikit-learn states it, of::
+
+        mean((y - Xw - b)^2) / 2 + alpha * |w|_1
+
+    `LassoCV` chooses alpha for you.
+
+    Parameters
+    ----------
+    alpha : float or array of shape (targets,)
+        The strength of the penalty, 0 or more. Each target is fitted by itself, and may have its
+        own.
+
+    Attributes
+    ----------
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    sparse_coef_, loss_history_, n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from riata import Lasso
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> model = Lasso(alpha=0.5).fit(X, y)
+    >>> model.coef_.round().tolist()
+    [0.0, 0.0, 471.0, 137.0, 0.0, 0.0, -58.0, 0.0, 408.0, 0.0]
+    >>> model.converged_
+    True
     """
 
     def __init__(

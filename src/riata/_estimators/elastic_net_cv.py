@@ -1,24 +1,39 @@
 """`ElasticNetCV` and `LassoCV`."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from riata._api.path import Bounds
+from riata._api.arguments import Bounds
 from riata._estimators.elastic_net import ElasticNet, Lasso
+from riata._estimators.glossary import SEARCH
 from riata._estimators.path_cv import PathCV
 from riata._estimators.path_methods import enet_path, lasso_path
 from riata._objective import DEFAULT_TOL
+from riata._runtime.docstrings import documented
 
 
+@documented(SEARCH)
 class ElasticNetCV(PathCV):
-    """`ElasticNet` with alpha, and `l1_ratio` if several are given, chosen by cross-validation.
+    """`ElasticNet` with alpha, and the L1 ratio if several are given, chosen by cross-validation.
 
-    The arguments and attributes are scikit-learn's, with those that `ElasticNet` adds. `rule` is
-    "min" for the alpha of least error, or "1se" for the largest within a standard error of it;
-    `alpha_min_` and `alpha_1se_` have both. `path_` is the `Path` of all the rows at `l1_ratio_`.
+    Attributes
+    ----------
+    alpha_, alpha_min_, alpha_1se_, alphas_, best_score_, path_
+    l1_ratio_, mse_path_
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    n_features_in_, feature_names_in_
 
-    `cv="loo"` approximates leave-one-out from a single path; `cv=LeaveOneOut()` refits exactly.
+    Examples
+    --------
+    >>> from riata import ElasticNetCV
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> model = ElasticNetCV(l1_ratio=[0.5, 0.9, 1.0], standardize=True).fit(X, y)
+    >>> model.l1_ratio_, model.mse_path_.shape
+    (1.0, (3, 100, 5))
     """
 
     _fold_kind = ElasticNet
@@ -52,20 +67,35 @@ class ElasticNetCV(PathCV):
         feature_groups: ArrayLike | None = None,
         group_weights: ArrayLike | None = None,
         within_ratio: float = 0.0,
+        scoring: Any = None,
     ) -> None:
         self._keep_arguments(locals())
 
 
+@documented(SEARCH)
 class LassoCV(PathCV):
-    """`Lasso` with alpha chosen by cross-validation: `ElasticNetCV` at `l1_ratio=1`.
+    """`Lasso` with alpha chosen by cross-validation.
 
-    Two more arguments shrink the kept columns less, and can be used together:
+    It fits a path of alphas on each fold, picks the one that predicts the held-out rows best, and
+    fits all the rows at it. This is glmnet's ``cv.glmnet``.
 
-    - `relax`: blend the lasso with least squares on its columns. `gamma_` is the lasso's share,
-      chosen with alpha.
-    - `adaptive`: divide each column's penalty by the size of its coefficient in a first lasso,
-      afresh in each fold. `penalty_factor_` has the factors of the final fit. With
-      `feature_groups` it divides each group's, and `group_weights_` has the result.
+    Attributes
+    ----------
+    alpha_, alpha_min_, alpha_1se_, alphas_, best_score_, path_
+    mse_path_, gamma_, penalty_factor_, group_weights_
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from riata import LassoCV
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> model = LassoCV(cv=10, rule="1se").fit(X, y)
+    >>> print(f"{model.alpha_min_:.3f} {model.alpha_1se_:.3f}")
+    0.057 0.403
+    >>> model.coef_.nonzero()[0].tolist()
+    [2, 3, 6, 8]
     """
 
     _fold_kind = Lasso
@@ -99,5 +129,6 @@ class LassoCV(PathCV):
         feature_groups: ArrayLike | None = None,
         group_weights: ArrayLike | None = None,
         within_ratio: float = 0.0,
+        scoring: Any = None,
     ) -> None:
         self._keep_arguments(locals())

@@ -1,11 +1,14 @@
 """What `LassoCV` and its kin share: a search along one or more paths."""
 
+from __future__ import annotations
+
 from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.metrics import get_scorer_names
 from sklearn.model_selection import LeaveOneOut
 
 from riata._api.path import Path
@@ -22,6 +25,7 @@ from riata._path import alpha_grid
 from riata._response.metrics import MSE, Metric
 from riata._runtime.errors import warn
 from riata._selection.leave_one_out.single_rows import ByLeverage, ByRefits, SingleRows
+from riata._selection.path_source import SquaredSource
 from riata._selection.refinement import Refinement
 from riata._selection.search import Scorer, best_of, search
 from riata._selection.trial import Candidate, Trial
@@ -37,7 +41,6 @@ class PathCV(SquaredCV):
     n_alphas: int | str | None = None
     positive, selection = False, "cyclic"
     adaptive = relax = False
-    _takes_scoring = False  # Otherwise a user's subclass may have its own use for that name.
     best_score_: float
     path_: Path
 
@@ -54,6 +57,8 @@ class PathCV(SquaredCV):
         values, targets = self._checked(X, y)
         if not self._joins_targets:
             targets = self._one_target(targets)
+        if self._has_its_own_scoring:
+            warn(f"scoring={self.scoring!r} is no scorer, so the squared error chooses alpha.")
         ratios = listed_ratios(self.l1_ratio) if self._chooses_l1_ratio else [1.0]
         settings = self._search_settings(ratios, self.positive)
         to_split, to_score = self._routed(sample_weight, groups, params)
@@ -77,7 +82,8 @@ class PathCV(SquaredCV):
             self.alphas_ = np.array([trial.candidate.alphas for trial in trials])
         n_alphas = len(trials[0].candidate.alphas)
         self.mse_path_ = stacked_losses([trial.errors for trial in trials], n_alphas).squeeze()
-        self.path_, self._curves = Path([path], self._names), [best.curve]
+        sources = SquaredSource.of(design, best.trial.candidate.settings, self.relax)
+        self.path_, self._curves = Path([path], self._names, _sources=sources), [best.curve]
         self.best_score_ = -float(best.losses[index])
         # Single rows give a spread only to the squared error, so their curve is of that.
         self._curve_label = negated_label(BY_SQUARED_ERROR if is_loo(self.cv) else self._scoring)
@@ -91,7 +97,15 @@ class PathCV(SquaredCV):
 
     @property
     def _routed_scoring(self) -> Any:
-        return self.scoring if self._takes_scoring else None
+        return None if self._has_its_own_scoring else self.scoring
+
+    @property
+    def _has_its_own_scoring(self) -> bool:
+        """A subclass that was written for 0.1.0, which had no `scoring`, may use that name."""
+        scoring = self.scoring
+        if scoring is None or callable(scoring) or type(self).__module__.startswith("riata."):
+            return False
+        return not (isinstance(scoring, str) and scoring in get_scorer_names())
 
     @property
     def _scoring(self) -> Any:

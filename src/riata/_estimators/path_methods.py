@@ -1,13 +1,17 @@
 """The estimators' `path` methods: `fit_path` in scikit-learn's layout, which has no intercept."""
 
+from __future__ import annotations
+
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riata._api.path import fit_path
+from riata._api.fit_path import fit_path
+from riata._estimators.glossary import FIT
 from riata._objective import DEFAULT_TOL
+from riata._runtime.docstrings import documented
 
 # These steer scikit-learn's coordinate descent, and have no bearing on the optimum.
 WITHOUT_EFFECT = {
@@ -33,6 +37,7 @@ def alphas_or_count(alphas: ArrayLike | None, n_alphas: int | str | None) -> Arr
     return DEFAULT_COUNT if alphas is None else alphas
 
 
+@documented(FIT)
 def enet_path(
     X: Any,
     y: ArrayLike,
@@ -47,10 +52,36 @@ def enet_path(
     tol: float = DEFAULT_TOL,
     **others: Any,
 ) -> tuple[Any, ...]:
-    """Return (alphas, coefs, gaps) with no intercept; `coefs` is features x alphas.
+    """Fit the elastic net at each alpha, as scikit-learn's function of this name does.
 
-    A y of rows x targets gets the multi-task penalty, and `coefs` is targets x features x alphas.
-    This is here for programs written for scikit-learn. `riata.fit_path` does more.
+    Like that one it fits no intercept, so centre X and y first. `fit_path` does more.
+
+    Parameters
+    ----------
+    n_alphas : int or None
+        An older name for a count of `alphas`. With neither, there are 100.
+    return_n_iter : bool
+        Also return a list of each fit's passes.
+    **others : any
+        The arguments that steer scikit-learn's solver, such as `precompute`. They have no effect.
+
+    Returns
+    -------
+    alphas : array of shape (alphas,)
+        The strengths, falling.
+    coefs : array of shape (features, alphas) or (targets, features, alphas)
+        The coefficients. A y of rows x targets gets the multi-task penalty.
+    gaps : array of shape (alphas,)
+        The duality gaps.
+
+    Examples
+    --------
+    >>> from riata import enet_path
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> alphas, coefs, gaps = enet_path(X, y - y.mean(), l1_ratio=0.8, alphas=20)
+    >>> coefs.shape
+    (10, 20)
     """
     if unknown := sorted(others.keys() - WITHOUT_EFFECT):
         raise TypeError(f"path() got an unexpected keyword argument {unknown[0]!r}")
@@ -70,6 +101,33 @@ def enet_path(
     return (*result, path._fits[0].n_iter.tolist()) if return_n_iter else result
 
 
+@documented(FIT)
 def lasso_path(X: Any, y: ArrayLike, **options: Any) -> tuple[Any, ...]:
-    """Return what `ElasticNet.path` does at `l1_ratio=1`."""
+    """Fit the lasso at each alpha, as scikit-learn's function of this name does.
+
+    Like that one it fits no intercept, so centre X and y first. `fit_path` does more.
+
+    Parameters
+    ----------
+    **options : any
+        The other arguments of `enet_path`, such as `alphas`, `eps` and `positive`.
+
+    Returns
+    -------
+    alphas : array of shape (alphas,)
+        The strengths, falling.
+    coefs : array of shape (features, alphas) or (targets, features, alphas)
+        The coefficients. A y of rows x targets gets the multi-task penalty.
+    gaps : array of shape (alphas,)
+        The duality gaps.
+
+    Examples
+    --------
+    >>> from riata import lasso_path
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> alphas, coefs, gaps = lasso_path(X, y - y.mean(), alphas=[1, 0.1])
+    >>> (coefs != 0).sum(axis=0).tolist()
+    [3, 7]
+    """
     return enet_path(X, y, l1_ratio=1.0, **options)

@@ -1,24 +1,52 @@
 """`Ridge`."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from riata._api.path import Bounds
+from riata._api.arguments import Bounds
+from riata._estimators.glossary import FIT
 from riata._estimators.single_fit import SingleFit
 from riata._objective import DEFAULT_TOL
 from riata._path import Settings
+from riata._runtime.docstrings import documented
 
 # All of these aim at the same optimum, so each gets the fastest exact method.
 SCIKIT_LEARN_SOLVERS = ("svd", "cholesky", "lsqr", "sparse_cg", "sag", "saga", "lbfgs")
 
 
+@documented(FIT)
 class Ridge(SingleFit):
-    """The exact minimum of the sum of squared errors plus alpha * |w|^2.
+    """Linear regression that shrinks every coefficient and drops none, at one strength.
 
-    Here alpha weighs against the sum, where Lasso's weighs against the mean. It may have one value
-    for each target. The arguments and attributes are scikit-learn's, with those that `ElasticNet`
-    adds.
+    It finds the exact minimum, as scikit-learn states it, of::
+
+        sum((y - Xw - b)^2) + alpha * |w|^2
+
+    So alpha weighs against the sum, where the lasso's weighs against the mean. `RidgeCV` chooses it
+    for you. Each of scikit-learn's names for `solver` gives the optimum.
+
+    Parameters
+    ----------
+    alpha : float or array of shape (targets,)
+        The strength of the penalty, 0 or more. Each target is fitted by itself, and may have its
+        own.
+
+    Attributes
+    ----------
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    loss_history_, n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from riata import Ridge
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> model = Ridge(alpha=0.1).fit(X, y)
+    >>> model.predict(X[:2]).round(1).tolist()
+    [199.8, 73.4]
     """
 
     def __init__(

@@ -1,5 +1,7 @@
 """`RidgeCV`."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -9,11 +11,13 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import LeaveOneOut
 from sklearn.utils.validation import check_is_fitted
 
-from riata._api.path import Bounds, Path
+from riata._api.arguments import Bounds
+from riata._api.path import Path
 from riata._arrays.frames import Names
 from riata._arrays.training import Arrays, arrays_of
 from riata._design import CentredMoments, Design, Rows, as_moments, design_of, suits_moments
 from riata._estimators.base import all_or_nothing, exact_only
+from riata._estimators.glossary import SEARCH
 from riata._estimators.ridge import Ridge
 from riata._estimators.scorer import GivenScorer
 from riata._estimators.single_rows import single_row_losses, stacked_residuals
@@ -23,8 +27,10 @@ from riata._objective import checked_alphas
 from riata._path import Settings, solve_once, solve_path, warn_unconverged
 from riata._response.metrics import MSE, Metric
 from riata._runtime.arrays import Floats
+from riata._runtime.docstrings import documented
 from riata._selection.folds import Folds
 from riata._selection.leave_one_out.single_rows import ByRidgeFormula, SingleRows
+from riata._selection.path_source import SquaredSource
 from riata._selection.search import Choice, Scorer, search
 from riata._selection.trial import Candidate
 
@@ -32,12 +38,45 @@ from riata._selection.trial import Candidate
 FEW_TARGETS = 10
 
 
+@documented(SEARCH)
 class RidgeCV(SquaredCV):
-    """`Ridge` with alpha chosen by exact leave-one-out, or on the folds of `cv`.
+    """`Ridge` with alpha chosen by exact leave-one-out, or on folds.
 
-    The arguments and attributes are scikit-learn's, with `standardize`, `penalty_factor`, `bounds`
-    and `solver` as in `ElasticNet`, and `rule` as in `ElasticNetCV`. `alphas_` has the alphas in
-    falling order, which is the order of `mse_path_` and `path_`.
+    Parameters
+    ----------
+    alphas : list of floats
+        The strengths to try. A hundred cost little more than three.
+    scoring : str, callable or None
+        The name of a scikit-learn scorer, or a callable. None is the squared error for
+        leave-one-out, and R squared on folds.
+    cv : int, splitter, list of (train, test), "loo" or None
+        None or "loo" is exact leave-one-out. A number gives that many runs of adjacent rows.
+    store_cv_results : bool
+        With leave-one-out, keep each row's result in `cv_results_`.
+    alpha_per_target : bool
+        With leave-one-out, choose an alpha for each target. The choices are then arrays.
+    solver : "auto", "normal", "active-set" or "cd"
+        The exact method. "auto" picks the fastest.
+
+    Attributes
+    ----------
+    alpha_, alpha_min_, alpha_1se_, alphas_, best_score_, path_
+    mse_path_ : array of shape (alphas, folds)
+        The held-out squared errors, averaged over the targets. Leave-one-out has one column, the
+        mean. With `alpha_per_target` there is a first axis for the targets.
+    cv_results_ : array of shape (rows, alphas) or (rows, targets, alphas)
+        Each row's held-out squared error or, with a `scoring`, its prediction. The alphas are in
+        the order given.
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from riata import RidgeCV
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> print(RidgeCV([0.001, 0.01, 0.1, 1]).fit(X, y).alpha_)
+    0.01
     """
 
     _flags = (*SquaredCV._flags, "alpha_per_target", "store_cv_results")
@@ -189,7 +228,7 @@ class _RidgePath:
     @classmethod
     def of(
         cls, design: Design, settings: Settings, alphas: Floats, names: Names
-    ) -> "Path | _RidgePath":
+    ) -> Path | _RidgePath:
         """Return the path, or what it takes to solve it if that is smaller."""
         rows = design.rows
         few = design.n_targets <= (FEW_TARGETS if suits_moments(rows) else 1)
@@ -210,4 +249,5 @@ class _RidgePath:
 
 
 def _solved(design: Design, settings: Settings, alphas: Floats, names: Names) -> Path:
-    return Path([solve_path(design, settings, alphas, t) for t in range(design.n_targets)], names)
+    fits = [solve_path(design, settings, alphas, target) for target in range(design.n_targets)]
+    return Path(fits, names, _sources=SquaredSource.of(design, settings))

@@ -1,5 +1,7 @@
 """One fit at a given alpha, from all the rows at once or from batches of them."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from typing import Any, Self
 

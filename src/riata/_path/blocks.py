@@ -171,7 +171,7 @@ class BlockWalk(Generic[Solver]):
         stretches: list[Stretch] = []
         done, passes, length = 0, 0, longest
         while True:
-            block = _block(alphas[done:], length)
+            block = next_block(alphas[done:], length)
             solutions, gradients = solver.solve(block)
             passes += 1
             broken = self._check(block, solutions, gradients) & asked[done : done + len(block)]
@@ -193,7 +193,7 @@ class BlockWalk(Generic[Solver]):
             length = max(length * 3 // 4, 1) if broken.any() else min(length + 2, longest)
             stuck = passes > 1
             if not stuck:
-                self._foresee(block, gradients, _block(alphas[done:], length)[-1])
+                self._foresee(block, gradients, next_block(alphas[done:], length)[-1])
             # If no column may leave, the set surely grows, so the walk ends.
             staying = np.ones(len(solver.index), dtype=bool) if stuck else solver.needed
             entering, leaving = exchange(
@@ -224,7 +224,8 @@ class BlockWalk(Generic[Solver]):
         self._terms.raise_to_excess(alpha, foreseen, self._allowed, self._excess)
 
 
-def _block(alphas: Floats, length: int) -> Floats:
+def next_block(alphas: Floats, length: int) -> Floats:
+    """Return up to `length` of the first alphas, within the range that one working set serves."""
     block = alphas[:length]
     return block[: np.count_nonzero(block * WIDEST_BLOCK >= block[0])]
 
@@ -233,5 +234,8 @@ def fewest_blocks(alphas: Floats) -> int:
     """Return how many blocks the alphas make if none has to be repeated."""
     count = 0
     while len(alphas):
-        alphas, count = alphas[len(_block(alphas, LEAST_SQUARES_ROOM.longest_block)) :], count + 1
+        alphas, count = (
+            alphas[len(next_block(alphas, LEAST_SQUARES_ROOM.longest_block)) :],
+            count + 1,
+        )
     return count

@@ -43,11 +43,21 @@ class Fits:
 
     @cached_property
     def coefs(self) -> Floats:
-        if len(self.columns) == self.n_columns:
+        return self._values_on(np.arange(self.n_columns))
+
+    @property
+    def n_used(self) -> Indices:
+        """How many columns each fit uses, for any of its classes or targets."""
+        is_used = self.values != 0
+        return np.asarray((is_used.any(axis=1) if is_used.ndim > 2 else is_used).sum(axis=1))
+
+    def _values_on(self, columns: Indices) -> Floats:
+        """Return the coefficients of some rising columns, among which are all that are stored."""
+        if len(columns) == len(self.columns):
             return self.values
-        coefs = np.zeros((*self.values.shape[:-1], self.n_columns))
-        coefs[..., self.columns] = self.values
-        return coefs
+        values = np.zeros((*self.values.shape[:-1], len(columns)))
+        values[..., np.searchsorted(columns, self.columns)] = self.values
+        return values
 
     def select(self, rows: Indices | slice) -> "Fits":
         """Return some of the fits."""
@@ -66,21 +76,20 @@ class Fits:
         if len(parts) == 1:
             return parts[0]
         worst = min(parts, key=lambda part: bool(part.converged.all()))
-        joined: dict[str, Any] = {"columns": np.arange(worst.n_columns)}
-        for name in PER_FIT:
-            source = "coefs" if name == "values" else name  # Parts may store different columns.
-            joined[name] = np.concatenate([getattr(part, source) for part in parts])
+        columns = _stored_in_any(parts)
+        parts = [replace(part, columns=columns, values=part._values_on(columns)) for part in parts]
+        joined: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in PER_FIT
+        }
         losses = tuple(history for part in parts for history in part.losses)
-        return replace(worst, losses=losses, **joined)
+        return replace(worst, columns=columns, losses=losses, **joined)
 
     @staticmethod
     def side_by_side(parts: Sequence["Fits"], design: Design) -> "Fits":
         """Join a path for each of the design's targets into one, whose objective is their sum."""
         worst = min(parts, key=lambda part: bool(part.converged.all()))
-        columns = np.unique(np.hstack([part.columns for part in parts]))
-        values = np.zeros((len(worst.alphas), len(parts), len(columns)))
-        for target, part in enumerate(parts):
-            values[:, target, np.searchsorted(columns, part.columns)] = part.values
+        columns = _stored_in_any(parts)
+        values = np.stack([part._values_on(columns) for part in parts], axis=1)
         gaps = np.sum([part.gaps for part in parts], axis=0)
         null = NULL_OBJECTIVE * float(design.y_scales**2 @ ~design.y_constant)
         return replace(
@@ -133,6 +142,13 @@ class Fits:
             solver=solutions.solver,
             likely_cause=cause,
         )
+
+
+def _stored_in_any(parts: Sequence[Fits]) -> Indices:
+    is_stored = np.zeros(parts[0].n_columns, dtype=bool)
+    for part in parts:
+        is_stored[part.columns] = True
+    return np.flatnonzero(is_stored)
 
 
 def within_bounds(values: Floats, columns: Indices, penalty: Penalty, n_columns: int) -> Floats:

@@ -8,6 +8,7 @@ from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.collections import Collection
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from riata._report.wording import shortened
@@ -17,6 +18,8 @@ from riata._runtime.arrays import Floats
 # Matplotlib's cycle has ten colours; further lines are grey and have no name.
 MOST_NAMED = 10
 NAME_WIDTH, SOLVER_NAME_WIDTH = 32, 60
+# On a log axis that spans less than this factor, Matplotlib's own labels run into one another.
+SHORT_SPAN = 50
 # The difference between two objectives is rounding below this share of the null objective.
 LEAST_EXCESS = 1e-15
 # Matplotlib's own font has no Chinese. These come with Linux, macOS and Windows.
@@ -88,17 +91,20 @@ def plot_curve(
     return ax
 
 
-def plot_convergence(excesses: dict[str, Floats], title: str, ax: Axes | None = None) -> Axes:
+def plot_convergence(
+    excesses: dict[str, Floats], title: str, ax: Axes | None = None, dashed: Sequence[str] = ()
+) -> Axes:
     """Draw each solver's objective above the least, as a share of the null one, by epoch."""
     ax = ax or _new_axes()
     for name, excess in excesses.items():
         epochs, label = np.arange(1, len(excess) + 1), _literal(name, SOLVER_NAME_WIDTH)
-        ax.plot(epochs, np.maximum(excess, LEAST_EXCESS), label=label, marker="o", markevery=[-1])
+        style = "--o" if name in dashed else "-o"
+        ax.plot(epochs, np.maximum(excess, LEAST_EXCESS), style, label=label, markevery=[-1])
     ax.set(xscale="log", yscale="log", xlabel="epoch", title=title)
     ax.set_ylabel("objective above its minimum (null objective = 1)")
     ax.grid(color="0.9")
     if ax.lines:
-        ax.legend(loc="lower left")
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=2, frameon=False)
     return ax
 
 
@@ -113,6 +119,10 @@ def _set_alpha_axis(alphas: Floats, ax: Axes) -> None:
     positive = alphas[alphas > 0]
     if len(positive) == len(alphas):
         ax.set_xscale("log")
+        if alphas.max() < SHORT_SPAN * alphas.min():
+            ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            ax.xaxis.set_major_formatter("{x:g}")
+            ax.xaxis.set_minor_formatter(NullFormatter())
     elif len(positive):
         ax.set_xscale("symlog", linthresh=positive.min())
     ax.set_xlabel("alpha")

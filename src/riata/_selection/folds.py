@@ -109,11 +109,11 @@ class MomentFolds(Folds):
         test = self.splits[fold][1]
         is_dense = self.rows is not None and isinstance(self.rows.X, np.ndarray)
         if not (is_dense and fits.values.ndim > 2 and self.test_size(fold) < len(fits.columns)):
-            errors, rounding = _errors_from(self._merged(test), fits, target)
+            errors, rounding = errors_from(self._merged(test), fits, target)
             if not (self.rows and (rounding > ERROR_ROUNDING * errors).any()):
                 return errors
         assert self.rows is not None
-        return _errors_on(self.rows, np.flatnonzero(self._belongs(test)), fits, target)
+        return errors_on(self.rows, np.flatnonzero(self._belongs(test)), fits, target)
 
     def null_errors(self, fold: int) -> Floats:
         return target_variances(self._merged(self.splits[fold][1]))
@@ -151,7 +151,7 @@ class RowFolds(Folds):
         return self.rows.subset(self.splits[fold][1]).n_rows
 
     def errors_by_target(self, fold: int, fits: Fits, target: int) -> Floats:
-        return _errors_on(self.rows, self.splits[fold][1], fits, target)
+        return errors_on(self.rows, self.splits[fold][1], fits, target)
 
     def null_errors(self, fold: int) -> Floats:
         test = self.rows.subset(self.splits[fold][1])
@@ -169,7 +169,7 @@ def targets_of(fits: Fits, target: int) -> Indices:
     return np.arange(fits.values.shape[1]) if fits.values.ndim > 2 else np.array([target])
 
 
-def _errors_from(moments: CentredMoments, fits: Fits, target: int) -> tuple[Floats, Floats]:
+def errors_from(moments: CentredMoments, fits: Fits, target: int) -> tuple[Floats, Floats]:
     """Return the errors (fits x targets), and the rounding left where their terms cancel."""
     targets = np.tile(targets_of(fits, target), len(fits.alphas))
     values, used = fits.values.reshape(len(targets), -1), _of_columns(moments, fits.columns)
@@ -192,7 +192,7 @@ def _of_columns(moments: CentredMoments, columns: Indices) -> CentredMoments:
     )
 
 
-def _errors_on(rows: Rows, test: Indices, fits: Fits, target: int) -> Floats:
+def errors_on(rows: Rows, test: Indices, fits: Fits, target: int) -> Floats:
     weights = np.ones(len(test)) if rows.weights is None else rows.weights[test]
     targets, intercepts = targets_of(fits, target), fits.intercepts.ravel()
     X, values = rows.X, fits.values.reshape(len(intercepts), -1).T

@@ -1,13 +1,17 @@
 """`GroupLasso` and `GroupLassoCV`."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from riata._estimators.base import LinearEstimator
 from riata._estimators.elastic_net import SparseFit
+from riata._estimators.glossary import FIT, SEARCH
 from riata._estimators.path_cv import PathCV
 from riata._objective import DEFAULT_TOL
+from riata._runtime.docstrings import documented
 from riata._runtime.errors import warn
 
 
@@ -21,19 +25,29 @@ class _OfGroups(LinearEstimator):
             )
 
 
+@documented(FIT)
 class GroupLasso(_OfGroups, SparseFit):
-    """The exact minimum of half the mean squared error plus alpha * sum_g v_g |w_g|_2.
+    """Linear regression that keeps or drops whole groups of columns, at one strength.
 
-    The columns of a group g stay or go together.
+    With w_g for the coefficients of a group and v_g for its weight, it finds the exact minimum of::
 
-    - `feature_groups`: a label for each column, a number or text, in any order.
-    - `group_weights`: the v_g, in the order of the sorted labels. The default is the root of each
-      group's size. 0 frees a group, and infinity leaves it out.
-    - `within_ratio`: the share of the penalty that is moved to single columns, so that a group
-      which stays may still drop some: the sparse group lasso. `penalty_factor` weighs that share.
-    - `l1_ratio`: below 1, the rest of alpha goes to sum_g v_g |w_g|^2 / 2.
+        mean((y - Xw - b)^2) / 2 + alpha * sum_g v_g |w_g|_2
 
-    The other arguments and the attributes are those of `ElasticNet`.
+    Below an `l1_ratio` of 1, the rest of alpha goes to ``sum_g v_g |w_g|^2 / 2``.
+
+    Attributes
+    ----------
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    sparse_coef_, n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from riata import GroupLasso
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> kinds = ["person", "person", "body", "body", *["blood"] * 6]
+    >>> GroupLasso(25, kinds, standardize=True).fit(X, y).coef_.nonzero()[0].tolist()
+    [2, 3]
     """
 
     def __init__(
@@ -54,16 +68,31 @@ class GroupLasso(_OfGroups, SparseFit):
         self._keep_arguments(locals())
 
 
+@documented(SEARCH)
 class GroupLassoCV(_OfGroups, PathCV):
-    """`GroupLasso` with alpha, and `l1_ratio` if several are given, chosen by cross-validation.
+    """`GroupLasso` with alpha, and the L1 ratio if several are given, chosen by cross-validation.
 
-    `scoring` is None for the squared error, or the name of a scikit-learn scorer, or a callable,
-    which gets each fold's `GroupLasso`. The search's other arguments and its attributes are those
-    of `LassoCV` and `ElasticNetCV`. As there, `groups` in `fit` is for rows that share a fold.
+    `feature_groups` groups the columns. `groups`, in `fit`, is for rows that share a fold.
+
+    Attributes
+    ----------
+    alpha_, alpha_min_, alpha_1se_, alphas_, best_score_, path_
+    l1_ratio_, mse_path_, gamma_, penalty_factor_, group_weights_
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from riata import GroupLassoCV
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> kinds = ["person", "person", "body", "body", *["blood"] * 6]
+    >>> model = GroupLassoCV(kinds, standardize=True, rule="1se").fit(X, y)
+    >>> round(model.score(X, y), 1)
+    0.5
     """
 
     _fold_kind = GroupLasso
-    _takes_scoring = True
     _chooses_l1_ratio = True
 
     def __init__(

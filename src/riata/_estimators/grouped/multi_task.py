@@ -1,5 +1,7 @@
 """`MultiTaskLasso`, `MultiTaskElasticNet` and their cross-validated forms."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -8,11 +10,13 @@ from numpy.typing import ArrayLike
 from riata._design import Design
 from riata._estimators.base import LinearEstimator
 from riata._estimators.elastic_net import SparseFit
+from riata._estimators.glossary import FIT, MULTI_TASK, SEARCH
 from riata._estimators.path_cv import PathCV
 from riata._estimators.path_methods import enet_path, lasso_path
 from riata._objective import DEFAULT_TOL
 from riata._path import Settings
 from riata._runtime.arrays import Floats
+from riata._runtime.docstrings import documented
 
 
 class _OfJoinedTargets(LinearEstimator):
@@ -34,20 +38,30 @@ class _OfJoinedTargets(LinearEstimator):
         return X, y
 
 
+@documented(FIT, MULTI_TASK)
 class MultiTaskElasticNet(_OfJoinedTargets, SparseFit):
-    """The exact fit of several targets that all use the same columns.
+    """An elastic net of several targets that all use the same columns, at one strength.
 
-    It minimises half the mean squared error, summed over the targets, plus
-    alpha * sum_j (l1_ratio * |w_j|_2 + (1 - l1_ratio) / 2 * |w_j|^2), where w_j has column j's
-    coefficients for every target. The arguments and attributes are scikit-learn's, with:
+    With w_j for column j's coefficients for every target, it finds the exact minimum of half the
+    mean squared error, summed over the targets, plus::
 
-    - `standardize`, `penalty_factor`: as in `ElasticNet`. The targets keep their own units, so one
-      that varies far more than the others chooses the columns.
-    - `feature_groups`, `group_weights`, `within_ratio`: as in `GroupLasso`. A group has its
-      columns' coefficients for every target. `within_ratio` lets single ones of those go.
+        alpha * sum_j (l1_ratio * |w_j|_2 + (1 - l1_ratio) / 2 * |w_j|^2)
 
-    `dual_gap_` and `converged_` are as in `ElasticNet`, for all the targets together. `eps_` is
-    `tol` times their sum of squares.
+    The targets keep their own units, so one that varies far more than the others chooses the
+    columns. Put them on one scale first.
+
+    Attributes
+    ----------
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    sparse_coef_, eps_, n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from riata import MultiTaskElasticNet
+    >>> from sklearn.datasets import load_linnerud
+    >>> X, y = load_linnerud(return_X_y=True)
+    >>> MultiTaskElasticNet(5.0, standardize=True).fit(X, y).coef_.shape
+    (3, 3)
     """
 
     _for_one_target = "ElasticNet"
@@ -83,8 +97,25 @@ class MultiTaskElasticNet(_OfJoinedTargets, SparseFit):
         self.eps_ = float(self.tol * design.n_rows * variances.sum())
 
 
+@documented(FIT, MULTI_TASK)
 class MultiTaskLasso(MultiTaskElasticNet):
-    """`MultiTaskElasticNet` with `l1_ratio=1`, whose other arguments and attributes it has."""
+    """A lasso of several targets that all use the same columns, at one strength.
+
+    This is `MultiTaskElasticNet` with an L1 ratio of 1.
+
+    Attributes
+    ----------
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    sparse_coef_, eps_, n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from riata import MultiTaskLasso
+    >>> from sklearn.datasets import load_linnerud
+    >>> X, y = load_linnerud(return_X_y=True)
+    >>> MultiTaskLasso(5.0, standardize=True).fit(X, y).coef_.any(axis=0).tolist()
+    [False, True, False]
+    """
 
     _for_one_target = "Lasso"
 
@@ -109,17 +140,28 @@ class MultiTaskLasso(MultiTaskElasticNet):
         self.l1_ratio = 1.0
 
 
+@documented(SEARCH, MULTI_TASK)
 class MultiTaskElasticNetCV(_OfJoinedTargets, PathCV):
-    """`MultiTaskElasticNet` with alpha, and `l1_ratio` if several are given, chosen on folds.
+    """`MultiTaskElasticNet` with alpha, and the L1 ratio if several are given, chosen on folds.
 
-    The arguments and attributes are scikit-learn's, with those that `MultiTaskElasticNet` adds,
-    `rule` as in `ElasticNetCV` and `scoring` as in `GroupLassoCV`. `mse_path_` is the mean over the
-    targets, and `path_` is the `Path` of all the rows at `l1_ratio_`.
+    Attributes
+    ----------
+    alpha_, alpha_min_, alpha_1se_, alphas_, best_score_, path_
+    l1_ratio_, mse_path_
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from riata import MultiTaskElasticNetCV
+    >>> from sklearn.datasets import load_linnerud
+    >>> X, y = load_linnerud(return_X_y=True)
+    >>> MultiTaskElasticNetCV(l1_ratio=[0.5, 1.0], standardize=True).fit(X, y).l1_ratio_
+    0.5
     """
 
     _for_one_target = "ElasticNetCV"
     _fold_kind = MultiTaskElasticNet
-    _takes_scoring = True
     _chooses_l1_ratio = True
 
     path = staticmethod(enet_path)
@@ -151,12 +193,28 @@ class MultiTaskElasticNetCV(_OfJoinedTargets, PathCV):
         self._keep_arguments(locals())
 
 
+@documented(SEARCH, MULTI_TASK)
 class MultiTaskLassoCV(_OfJoinedTargets, PathCV):
-    """`MultiTaskLasso` with alpha chosen on folds: `MultiTaskElasticNetCV` at `l1_ratio=1`."""
+    """`MultiTaskLasso` with alpha chosen by cross-validation.
+
+    Attributes
+    ----------
+    alpha_, alpha_min_, alpha_1se_, alphas_, best_score_, path_
+    mse_path_
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from riata import MultiTaskLassoCV
+    >>> from sklearn.datasets import load_linnerud
+    >>> X, y = load_linnerud(return_X_y=True)
+    >>> MultiTaskLassoCV(standardize=True).fit(X, y).coef_.any(axis=0).tolist()
+    [False, True, False]
+    """
 
     _for_one_target = "LassoCV"
     _fold_kind = MultiTaskLasso
-    _takes_scoring = True
 
     path = staticmethod(lasso_path)
 

@@ -20,7 +20,7 @@ from riata._objective import DEFAULT_TOL, Penalty, checked_alphas
 from riata._objective.losses.other_tweedie import OtherTweedie
 from riata._path import Fits, Settings, solve_once, warn_unconverged
 from riata._runtime.arrays import Floats
-from riata._selection.losses.path import loss_path
+from riata._selection.losses.problem import problem_of
 from riata._solvers.descent.run import Warm
 
 # It is fitted by least squares, so a sample of it has y less the offset.
@@ -85,8 +85,9 @@ class LossEstimator(Estimator, ABC):
             if problem.loss == SQUARED:
                 parts.append(self._least_squares(problem, settings, alphas, warm))
                 continue
-            fits, loss = loss_path(problem, self.fit_intercept, settings, alphas, warm=warm)
-            parts.append(fits)
+            posed = problem_of(problem, self.fit_intercept, settings, alphas)
+            parts += posed.solve(settings, alphas, warm)
+            loss = posed.loss
         self._keep(Fits.stacked(parts), sample._replace(loss=loss))
         warn_unconverged(*parts)
         return self

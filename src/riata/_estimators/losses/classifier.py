@@ -1,5 +1,7 @@
 """A model of classes: its sample, its probabilities, and scikit-learn's shapes for its fit."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial

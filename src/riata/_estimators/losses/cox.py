@@ -1,16 +1,19 @@
 """`CoxRegressor` and `CoxRegressorCV`."""
 
+from __future__ import annotations
+
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from riata._api.path import Bounds
+from riata._api.arguments import Bounds
 from riata._arrays.baseline_hazard import BaselineHazard
 from riata._arrays.classes import Classes, named
 from riata._arrays.sample import Sample, checked_strata, sample_of
 from riata._estimators.base import all_or_nothing
+from riata._estimators.glossary import FIT, LOSS_SEARCH, OTHER_LOSS, SEARCH, SURVIVAL
 from riata._estimators.losses.base import LossEstimator
 from riata._estimators.losses.cv import GridCV
 from riata._executors import collection_of
@@ -19,6 +22,7 @@ from riata._objective.losses import Cox
 from riata._path import Fits
 from riata._response.concordance import concordance
 from riata._runtime.arrays import Floats, Indices
+from riata._runtime.docstrings import documented
 
 
 class _OfSurvival(LossEstimator):
@@ -107,18 +111,31 @@ def _checked_times(times: ArrayLike) -> Floats:
     return values.astype(np.float64)
 
 
+@documented(FIT, OTHER_LOSS, SURVIVAL)
 class CoxRegressor(_OfSurvival):
-    """Proportional hazards: the exact minimum of Cox's loss plus `ElasticNet`'s penalty.
+    """Cox's proportional hazards, for the time to an event that may not have been seen.
 
-    The loss is minus the log partial likelihood, over the total weight. y has rows of (time, event)
-    or of (start, stop, event), or is scikit-survival's structured array.
+    It finds the exact minimum of minus the log partial likelihood, over the total weight, plus
+    `ElasticNet`'s penalty. `alpha` and `l1_ratio` are glmnet's lambda and alpha.
 
-    - `alpha`, `l1_ratio`: as in `fit_path`, and glmnet's lambda and alpha. The default is a lasso.
-    - `ties`: the rule for events at the same time, "efron" or "breslow".
-    - `standardize`, `penalty_factor`, `bounds`: as in `ElasticNet`.
-    - `feature_groups`, `group_weights`, `within_ratio`: as in `GroupLasso`.
+    Attributes
+    ----------
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    strata_, n_features_in_, feature_names_in_
 
-    `dual_gap_` and `converged_` are as in `ElasticNet`. `strata_` has the sorted strata, or None.
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from riata import CoxRegressor
+    >>> random = np.random.default_rng(0)
+    >>> X = random.normal(size=(2000, 3))
+    >>> wait = random.exponential(np.exp(-X[:, 0]))
+    >>> y = np.column_stack([np.minimum(wait, 2), wait < 2])  # time, event
+    >>> model = CoxRegressor(alpha=0.05).fit(X, y)
+    >>> model.coef_.round(2).tolist()
+    [0.88, 0.0, 0.0]
+    >>> model.predict_survival(X[:1], times=[0.5, 1]).round(2).tolist()
+    [[0.53, 0.29]]
     """
 
     def __init__(
@@ -151,12 +168,34 @@ class CoxRegressor(_OfSurvival):
         return self._fit_at(self.alpha, self.l1_ratio, X, y, sample_weight, strata=strata)
 
 
+@documented(SEARCH, OTHER_LOSS, LOSS_SEARCH, SURVIVAL)
 class CoxRegressorCV(GridCV, _OfSurvival):
-    """`CoxRegressor` with alpha, and `l1_ratio` if several are given, chosen by cross-validation.
+    """`CoxRegressor` with alpha, and the L1 ratio if several are given, chosen on folds.
 
-    The search's arguments and attributes are those of `GLMCV`. A number of folds shares the events
-    out evenly, and there is no "loo". `scoring` is "deviance", "concordance" or a callable.
-    A fold's deviance is what its rows add to that of the training rows.
+    Parameters
+    ----------
+    cv : int, splitter, list of (train, test) or None
+        A number, or None for 5, deals the rows out at random, and the events evenly.
+    scoring : "deviance", "concordance" or callable
+        What chooses alpha. A fold's deviance is what its rows add to that of the training rows.
+
+    Attributes
+    ----------
+    alpha_, alpha_min_, alpha_1se_, alphas_, best_score_, path_
+    l1_ratio_, scores_, deviance_path_, strata_
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from riata import CoxRegressorCV
+    >>> random = np.random.default_rng(0)
+    >>> X = random.normal(size=(2000, 3))
+    >>> wait = random.exponential(np.exp(-X[:, 0]))
+    >>> y = np.column_stack([np.minimum(wait, 2), wait < 2])  # time, event
+    >>> round(CoxRegressorCV().fit(X, y).score(X, y), 2)  # the concordance
+    0.73
     """
 
     def __init__(

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from riata._api.path import Path, Response
 from riata._arrays.classes import class_numbers
 from riata._arrays.sample import Sample
-from riata._design import design_of
+from riata._design import Design, design_of
 from riata._estimators.base import exact_only
 from riata._estimators.cv_base import CrossValidated, listed_ratios, stacked_losses
 from riata._estimators.losses.base import SQUARED, LossEstimator
@@ -32,8 +32,9 @@ from riata._selection.folds import Folds, folds_of
 from riata._selection.leave_one_out.single_rows import SingleRows
 from riata._selection.losses.folds import LossFolds, loss_folds
 from riata._selection.losses.leave_one_out import ByNewtonStep
-from riata._selection.losses.path import problem_of
+from riata._selection.losses.problem import problem_of
 from riata._selection.partition import RowSplit, Runs
+from riata._selection.path_source import LossSource, PathSource, SquaredSource
 from riata._selection.search import Choice, Scorer, best_of, search
 from riata._selection.trial import Candidate, Trial
 
@@ -49,6 +50,7 @@ class Found:
     scores: Floats  # (l1_ratios, alphas, folds), where more is better.
     best: Choice
     path: Fits  # Of all the rows, at the best l1_ratio.
+    source: PathSource
 
     def alpha(self, rule: str) -> float:
         return float(self.path.alphas[self.best.curve.index(rule)])
@@ -154,7 +156,12 @@ class LossCV(CrossValidated, LossEstimator):
         scores = scale_of(self._scoring).origin - stacked_losses(losses, len(candidates[0].alphas))
         path = best.path(folds.whole) if isinstance(folds, Folds) else best.trial.path
         assert path is not None
-        return Found(sample, [choice.trial for choice in choices], scores, best, path)
+        chosen = best.trial.candidate.settings
+        if isinstance(folds.whole, Design):
+            (source,) = SquaredSource.of(folds.whole, chosen)
+        else:
+            source = LossSource(sample, self.fit_intercept, chosen)
+        return Found(sample, [choice.trial for choice in choices], scores, best, path, source)
 
     def _tried(
         self,
@@ -216,7 +223,7 @@ class LossCV(CrossValidated, LossEstimator):
         response = Response.of(sample, sample.loss)
         if sample.loss == SQUARED:
             response = response._replace(loss=None)
-        self.path_ = Path(paths, self._names, response)
+        self.path_ = Path(paths, self._names, response, [each.source for each in found])
         self._curves = [each.best.curve for each in found]
         # Single rows give a spread only to the deviance, so their curve is of that.
         self._curve_label = scale_of("deviance" if is_loo(self.cv) else self._scoring).label

@@ -1,12 +1,15 @@
 """`GLM` and `GLMCV`."""
 
+from __future__ import annotations
+
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from riata._api.path import Bounds
+from riata._api.arguments import Bounds
 from riata._arrays.sample import Sample
 from riata._estimators.base import all_or_nothing
+from riata._estimators.glossary import FIT, LOSS_SEARCH, OTHER_LOSS, SEARCH
 from riata._estimators.losses.base import SQUARED, LossEstimator
 from riata._estimators.losses.cv import GridCV
 from riata._estimators.losses.logistic import LogisticRegression
@@ -14,6 +17,7 @@ from riata._estimators.losses.regressor import Regressor, RegressorAtAlpha
 from riata._objective import DEFAULT_TOL
 from riata._objective.losses import Cox, Loss, Multinomial, loss_named, public_loss
 from riata._path import Fits
+from riata._runtime.docstrings import documented
 
 # How the names of scikit-learn's scorers of a number begin. The others want a classifier.
 SCORINGS_OF_NUMBERS = (
@@ -41,19 +45,36 @@ class _OfAnyLoss(Regressor):
         self.loss_ = public_loss(None if sample.loss == SQUARED else sample.loss)
 
 
+@documented(FIT, OTHER_LOSS)
 class GLM(_OfAnyLoss, RegressorAtAlpha):
-    """The exact minimum of a loss's weighted mean plus `ElasticNet`'s penalty.
+    """A model of a count, an amount, a probability or a number with outliers, at one strength.
 
-    - `loss`: "squared", "poisson", "gamma", "huber", "logistic" (for a y of 0 and 1), or a
-      `Tweedie` or `Huber` from `riata.losses`. `loss_` is the same, with Huber's `delta` filled in.
-    - `alpha`, `l1_ratio`: as in `fit_path`, and glmnet's lambda and alpha. The default is a lasso.
-    - `standardize`, `penalty_factor`, `bounds`: as in `ElasticNet`.
-    - `feature_groups`, `group_weights`, `within_ratio`: as in `GroupLasso`.
-    - `solver`: "auto", or for the squared and logistic losses a descent solver, which leaves
-      `loss_history_`. `max_iter` and `random_state` are for those.
+    It finds the exact minimum of the loss's weighted mean plus `ElasticNet`'s penalty. `alpha` and
+    `l1_ratio` are glmnet's lambda and alpha. `GLMCV` chooses the strength for you.
 
-    `fit`, `predict` and `score` take an `offset`. `predict` gives the mean, which for the logistic
-    loss is the probability of a 1. `dual_gap_` and `converged_` are as in `ElasticNet`.
+    Parameters
+    ----------
+    solver : str or an object from riata.solvers
+        "auto" gives the optimum. The squared and logistic losses also take the descent solvers.
+
+    Attributes
+    ----------
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    loss_, loss_history_, n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from riata import GLM
+    >>> random = np.random.default_rng(0)
+    >>> X = random.normal(size=(2000, 3))
+    >>> years = random.uniform(0.1, 2, 2000)
+    >>> y = random.poisson(years * np.exp(0.5 * X[:, 0] - 1))
+    >>> model = GLM("poisson", alpha=0.03).fit(X, y, offset=np.log(years))
+    >>> model.coef_.round(2).tolist()
+    [0.43, 0.0, 0.0]
+    >>> model.predict(X[:2], offset=0).round(2).tolist()  # for one year
+    [0.41, 0.41]
     """
 
     def __init__(
@@ -78,20 +99,28 @@ class GLM(_OfAnyLoss, RegressorAtAlpha):
         self._keep_arguments(locals())
 
 
+@documented(SEARCH, OTHER_LOSS, LOSS_SEARCH)
 class GLMCV(GridCV, _OfAnyLoss):
-    """`GLM` with alpha, and `l1_ratio` if several are given, chosen by cross-validation.
+    """`GLM` with alpha, and the L1 ratio if several are given, chosen by cross-validation.
 
-    - `alphas`, `eps`: as in `fit_path`.
-    - `cv`: a number of folds, a splitter, a list of splits, or "loo" to approximate leave-one-out
-      from a single path. A number, 5 by default, deals out the rows at random, and each class
-      evenly. `random_state` seeds that, and None acts as 0.
-    - `scoring`: "deviance", or the name of a scikit-learn scorer, or a callable. The model that a
-      scorer gets already knows the offsets of the held-out rows.
-    - `rule`: "min" for the alpha of the best score, or "1se" for the largest within a standard
-      error of it. `alpha_min_` and `alpha_1se_` have both.
+    Attributes
+    ----------
+    alpha_, alpha_min_, alpha_1se_, alphas_, best_score_, path_
+    l1_ratio_, scores_, deviance_path_, loss_
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    n_features_in_, feature_names_in_
 
-    `scores_` and `deviance_path_` are (l1_ratios x) alphas x folds, in the order of `alphas_`.
-    `path_` is the `Path` of all the rows at `l1_ratio_`.
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from riata import GLMCV
+    >>> random = np.random.default_rng(0)
+    >>> X = random.normal(size=(2000, 3))
+    >>> years = random.uniform(0.1, 2, 2000)
+    >>> y = random.poisson(years * np.exp(0.5 * X[:, 0] - 1))
+    >>> model = GLMCV("poisson", rule="1se").fit(X, y, offset=np.log(years))
+    >>> model.coef_.round(2).tolist()
+    [0.23, 0.0, 0.0]
     """
 
     def __init__(

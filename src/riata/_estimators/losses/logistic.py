@@ -1,34 +1,56 @@
 """`LogisticRegression`."""
 
+from __future__ import annotations
+
 from numbers import Real
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from riata._api.path import Bounds
+from riata._api.arguments import Bounds
 from riata._arrays.classes import ClassWeight
 from riata._arrays.sample import Sample, sample_of
 from riata._estimators.base import all_or_nothing
+from riata._estimators.glossary import CLASSES, FIT, OTHER_LOSS
 from riata._estimators.losses.classifier import Classifier, given_or
 from riata._objective import DEFAULT_TOL
+from riata._runtime.docstrings import documented
 
 
+@documented(FIT, OTHER_LOSS, CLASSES)
 class LogisticRegression(Classifier):
-    """The exact minimum of the summed log loss plus an elastic-net penalty of strength 1 / C.
+    """A model of two or more classes, at one strength. By default its penalty is ridge.
 
-    More than two classes get the multinomial loss. The arguments and attributes are those of
-    scikit-learn from 1.7 to 1.10. So the strength is `C` or `alpha`, which is 1 / C, and the kind
-    of penalty is `l1_ratio` or `penalty`. Riata's own arguments are:
+    It finds the exact minimum of the summed log loss plus `ElasticNet`'s penalty at a strength of
+    1 / C. It takes the arguments of scikit-learn from 1.7 to 1.10. `LogisticRegressionCV` chooses
+    the strength for you.
 
-    - `standardize`, `penalty_factor`, `bounds`: as in `ElasticNet`.
-    - `feature_groups`, `group_weights`, `within_ratio`: as in `GroupLasso`.
-    - `grouped`: make a column stay or go for all the classes together. Two classes have one set
-      of coefficients, so it changes nothing for them. Groups need an `l1_ratio` above 0.
-    - `solver`: "auto" and all of scikit-learn's names give the optimum, whatever `max_iter` is,
-      and never penalise the intercept. For two classes it may also be "gd", "minibatch", "sgd" or
-      an object from `riata.solvers`. Those leave `loss_history_`.
+    Parameters
+    ----------
+    C : float
+        The inverse of the penalty's strength. Infinity means no penalty.
+    alpha : float
+        The strength, which is 1 / C. Give only one of the two.
+    solver : str or an object from riata.solvers
+        "auto" and all of scikit-learn's names give the optimum. Two classes also take the descent
+        solvers: "gd", "minibatch", "sgd" or an object.
 
-    `dual_gap_` and `converged_` are as in `ElasticNet`, for the objective over the total weight.
+    Attributes
+    ----------
+    classes_
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    loss_history_, n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from riata import LogisticRegression
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> model = LogisticRegression(C=0.1, l1_ratio=1, standardize=True).fit(X, y)
+    >>> int((model.coef_ != 0).sum())
+    8
+    >>> model.predict_proba(X[-1:]).round(3).tolist()
+    [[0.002, 0.998]]
     """
 
     alpha: float

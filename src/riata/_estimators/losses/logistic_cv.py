@@ -1,5 +1,7 @@
 """`LogisticRegressionCV`."""
 
+from __future__ import annotations
+
 from numbers import Integral
 from typing import Any, Self
 
@@ -8,11 +10,12 @@ from numpy.typing import ArrayLike
 from sklearn.utils.metadata_routing import process_routing
 from sklearn.utils.validation import check_is_fitted
 
-from riata._api.path import Bounds, check_flags
+from riata._api.arguments import Bounds, check_flags
 from riata._arrays.classes import ClassWeight
 from riata._estimators.base import all_or_nothing
 from riata._estimators.cv_base import listed_ratios, refuse_unrouted, routing_enabled
 from riata._estimators.frame_header import SCIKIT_LEARN
+from riata._estimators.glossary import CLASSES, OTHER_LOSS, SEARCH
 from riata._estimators.losses.base import LossEstimator
 from riata._estimators.losses.classifier import Classifier, given_or
 from riata._estimators.losses.cv import Found, LossCV
@@ -23,6 +26,7 @@ from riata._estimators.scorer import scorer_of
 from riata._estimators.splitting import is_loo
 from riata._objective import DEFAULT_TOL, checked_alphas
 from riata._runtime.arrays import Floats
+from riata._runtime.docstrings import documented
 
 # A count of Cs is spread over this many powers of ten on each side of 1.
 DEFAULT_COUNT, DECADES = 10, 4
@@ -30,20 +34,60 @@ LEGACY_BY_DEFAULT = SCIKIT_LEARN < (1, 10)
 CHOICES = ("C_", "C_min_", "C_1se_", "alpha_", "alpha_min_", "alpha_1se_", "l1_ratio_")
 
 
+@documented(SEARCH, OTHER_LOSS, CLASSES)
 class LogisticRegressionCV(LossCV, Classifier):
-    """`LogisticRegression` with C, and the l1_ratio if several are given, chosen on folds.
+    """`LogisticRegression` with C, and the L1 ratio if several are given, chosen on folds.
 
-    The arguments and attributes are those of scikit-learn from 1.7 to 1.10, with the ones that
-    `LogisticRegression` adds. So the grid is `Cs` or `alphas`, and `scoring` defaults to accuracy.
+    It takes the arguments of scikit-learn from 1.7 to 1.10.
 
-    - `scoring` also takes "deviance", which is twice the log loss and steadier than accuracy.
-    - `cv="loo"` approximates leave-one-out from a single path.
-    - `rule` is "min" for the C of the best score, or "1se" for the smallest within a standard error
-      of it. `C_min_` and `C_1se_` have both, as do `alpha_min_` and `alpha_1se_`.
-    - `use_legacy_attributes=None` gives the attributes the shapes that the installed scikit-learn
-      gives them by default.
+    Parameters
+    ----------
+    Cs : int or list of floats
+        The inverse strengths to try. A count spreads that many from 1e-4 to 1e4.
+    alphas : int or list of floats
+        The same grid as strengths, which are 1 / C. Give only one of the two.
+    l1_ratios : list of floats or None
+        The shares of L1 to try. None is ridge, and [1] is the lasso.
+    cv : int, splitter, list of (train, test), "loo" or None
+        A number, or None for 5, gives folds that are stratified by class and not shuffled. "loo"
+        approximates leave-one-out from a single path.
+    scoring : str, callable or None
+        None is the accuracy. "deviance", twice the log loss, is steadier. The names and scorers of
+        scikit-learn work too.
+    refit : bool
+        Fit all the rows at the choice. If false, average the folds' best fits, which is no optimum.
+    use_legacy_attributes : bool or None
+        Whether the attributes have scikit-learn's older shapes, with an entry for each class. None
+        follows the installed version's default.
 
-    `path_` is the `Path` of all the rows at `l1_ratio_`. Its alphas are 1 / C.
+    Attributes
+    ----------
+    C_, C_min_, C_1se_ : float
+        That choice of C: by `rule`, or by the rule in the name. In the older shapes, an array.
+    alpha_, alpha_min_, alpha_1se_ : float
+        That choice as a strength, 1 / C.
+    l1_ratio_
+    Cs_, alphas_, l1_ratios_ : array
+        That grid, in the order given.
+    scores_ : array of shape (folds, ratios, Cs)
+        The held-out scores. In the older shapes, a dictionary by class.
+    coefs_paths_ : array of shape (folds, ratios, Cs, classes, features + 1)
+        The folds' coefficients, with the intercept last. In the older shapes, a dictionary by
+        class.
+    path_ : Path
+        The fits of all the rows. Its alphas are 1 / C.
+    classes_
+    coef_, intercept_, dual_gap_, converged_, solver_, n_iter_
+    n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from riata import LogisticRegressionCV
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = LogisticRegressionCV(scoring="deviance", standardize=True).fit(X, y)
+    >>> model.predict(X[[0, 60, 120]]).tolist()
+    [0, 1, 2]
     """
 
     _flags = (*Classifier._flags, "refit")

@@ -1,5 +1,7 @@
 """A model of a number's mean: its sample, its predictions and its score."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from typing import Any, Self
 

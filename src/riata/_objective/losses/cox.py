@@ -16,6 +16,7 @@ from riata._objective.losses.base import N_SUMS, Curvature, Loss, Observed, Star
 from riata._objective.losses.risk_sets import Graph, risk_graph
 from riata._runtime.arrays import CACHE_BLOCK_VALUES, Floats, Indices, Matrix, slices
 from riata._runtime.compiled import kernel
+from riata._runtime.docstrings import documented
 from riata._runtime.elementary import EXP_LIMIT, exp, log
 
 TIES = ("efron", "breslow")
@@ -208,12 +209,24 @@ class ObservedEvents(Observed):
         return np.asarray(np.logaddexp.reduceat(logs, firsts))
 
 
+@documented()
 @dataclass(frozen=True)
 class Cox(Loss):
     """The loss for the time to an event, which for some rows has not yet been seen.
 
-    y has rows of (time, event) or of (start, stop, event), or is scikit-survival's structured
-    array. `ties` is the rule for events at the same time: "efron" or "breslow".
+    y has rows of (time, event) or (start, stop, event), or is scikit-survival's structured array.
+
+    Parameters
+    ----------
+    ties : "efron" or "breslow"
+        The rule for events at the same time.
+
+    Examples
+    --------
+    >>> import riata
+    >>> X, y = [[0.0], [1.0], [0.5], [2.0]], [[9, 0], [3, 1], [3, 1], [5, 1]]
+    >>> riata.fit_path(X, y, loss=riata.losses.Cox("breslow"), alphas=5).coefs.shape
+    (5, 1)
     """
 
     ties: str = "efron"

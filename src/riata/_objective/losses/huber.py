@@ -10,6 +10,7 @@ from riata._objective.losses.base import Start
 from riata._objective.losses.by_row import Loop, RowLoss, loop_over
 from riata._runtime.arrays import Floats
 from riata._runtime.compiled import elementwise
+from riata._runtime.docstrings import documented
 
 
 @elementwise
@@ -22,12 +23,24 @@ def _formula(eta: float, y: float, _y: float, delta: float) -> tuple[float, floa
 _LOOP = loop_over(_formula, "huber")
 
 
+@documented()
 @dataclass(frozen=True)
 class Huber(RowLoss):
-    """The loss for a number with outliers: squared for residuals within `delta`, then linear.
+    """The loss for a number with outliers: squared for small residuals, and then linear.
 
-    `delta` is in the units of y. By default it is 1.345 robust standard deviations of the
-    residuals, which on Gaussian noise keeps 95% of the efficiency of least squares.
+    Parameters
+    ----------
+    delta : float or None
+        Where it turns linear, in the units of y. None is 1.345 robust standard deviations of the
+        residuals, which on Gaussian noise keeps 95% of the efficiency of least squares.
+
+    Examples
+    --------
+    >>> import riata
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> round(riata.GLM(riata.losses.Huber(), alpha=0.1).fit(X, y).loss_.delta)
+    78
     """
 
     delta: float | None = None

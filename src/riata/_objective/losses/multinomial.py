@@ -8,6 +8,7 @@ from riata._objective.losses.base import ABSENT_MEAN, N_SUMS, Curvature, Loss, O
 from riata._objective.losses.logistic import ONE_CLASS, SEPARATED_CLASSES
 from riata._runtime.arrays import Floats, Indices
 from riata._runtime.compiled import kernel
+from riata._runtime.docstrings import documented
 from riata._runtime.elementary import exp, log1p
 
 # Rows are taken this many at a time, so that all their classes stay in the first-level cache.
@@ -130,12 +131,24 @@ class ObservedClasses(Observed):
         return np.asarray(np.logaddexp.reduce(linear - own, axis=0))
 
 
+@documented()
 @dataclass(frozen=True)
 class Multinomial(Loss):
     """The loss for several classes, each with a vector of coefficients.
 
-    With `grouped`, a column's coefficients for all the classes are one group of the group lasso,
-    so that every class uses the same columns.
+    Parameters
+    ----------
+    grouped : bool
+        Make a column's coefficients for all the classes one group of the group lasso, so that every
+        class uses the same columns.
+
+    Examples
+    --------
+    >>> import riata
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> riata.fit_path(X, y, loss=riata.losses.Multinomial(grouped=True), alphas=5).coefs.shape
+    (5, 3, 4)
     """
 
     grouped: bool = False

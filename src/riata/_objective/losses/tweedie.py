@@ -17,6 +17,7 @@ from riata._objective.losses.base import ABSENT_MEAN, Start, refuse_rows
 from riata._objective.losses.by_row import Loop, RowLoss, loop_over
 from riata._runtime.arrays import Floats
 from riata._runtime.compiled import elementwise
+from riata._runtime.docstrings import documented
 from riata._runtime.elementary import EXP_LIMIT, exp, expm1
 
 POISSON, GAMMA = 1.0, 2.0
@@ -52,12 +53,24 @@ _LOOPS = {POISSON: loop_over(_poisson, "poisson"), GAMMA: loop_over(_gamma, "gam
 _LOOP_BETWEEN = loop_over(_between, "tweedie")
 
 
+@documented()
 @dataclass(frozen=True)
 class Tweedie(RowLoss):
     """The loss for an amount that is often exactly 0, such as a policy's cost in claims.
 
-    The mean is e^eta, and the variance is proportional to the mean to this `power`. That is from 1,
-    which is the Poisson loss, to 2, which is the Gamma.
+    Parameters
+    ----------
+    power : float
+        The variance is proportional to the mean, e^eta, to this power. It is from 1, which is the
+        Poisson loss, to 2, which is the Gamma.
+
+    Examples
+    --------
+    >>> import riata
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> riata.GLM(riata.losses.Tweedie(1.2)).fit(X, y).predict(X[:2]).round().tolist()
+    [199.0, 83.0]
     """
 
     power: float = 1.5

@@ -28,7 +28,7 @@ from riata._selection.losses.held_out import (
     misclassified,
     partial_deviance,
 )
-from riata._selection.losses.path import problem_of
+from riata._selection.losses.problem import problem_of
 from riata._selection.partition import (
     Partition,
     RowSplit,

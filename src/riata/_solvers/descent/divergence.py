@@ -19,6 +19,22 @@ CURVATURE_PASSES = 30
 LEAST_SWING, SWING_EPOCHS = 1e-9, 20
 
 
+def safe_rate(
+    problem: Problem, batch_size: int, most: float = math.inf, jumps_from: float | None = None
+) -> float:
+    """Return 1 / curvature, which is half the limit of stability, rounded down to one digit.
+
+    For steps that jump across zero, `jumps_from` is the objective at the start.
+    """
+    curvature = problem.batch_curvature(batch_size, CURVATURE_PASSES) * problem.most_curvature
+    curvature += float((problem.metric * problem.l2).max())
+    if jumps_from is not None:  # Each jump costs rate * l1^2.
+        curvature += float(problem.metric @ np.square(problem.l1)) / (JUMP_SHARE * jumps_from)
+    rate = max(min(1 / (curvature or 1.0), most), np.finfo(np.float64).tiny)
+    power = math.floor(math.log10(rate))
+    return float(f"{max(int(rate / 10.0**power), 1)}e{power}")
+
+
 class Guard:
     """Raises `DivergenceError` when a run at the caller's own rate goes uphill."""
 
@@ -52,17 +68,8 @@ class Guard:
         )
 
     def _safe_rate(self) -> float:
-        """Return 1 / curvature, which is half the limit of stability, rounded down to one digit."""
-        problem = self._problem
-        curvature = problem.batch_curvature(self._shortest_batch, CURVATURE_PASSES)
-        curvature *= problem.most_curvature
-        curvature += float((problem.metric * problem.l2).max())
-        if self._jumps:  # Each jump across zero costs rate * l1^2.
-            cost = float(problem.metric @ np.square(problem.l1))
-            curvature += cost / (JUMP_SHARE * self._reference)
-        rate = max(min(1 / curvature, self._rate / 2), np.finfo(np.float64).tiny)
-        power = math.floor(math.log10(rate))
-        return float(f"{max(int(rate / 10.0**power), 1)}e{power}")
+        jumps_from = self._reference if self._jumps else None
+        return safe_rate(self._problem, self._shortest_batch, self._rate / 2, jumps_from)
 
     def _error(self, point: Point, epoch: int, safe: float) -> DivergenceError:
         growth = f"grew to {point.objective:.3g}" if np.isfinite(point.objective) else "overflowed"

@@ -1,5 +1,7 @@
 """The descent solvers as a caller configures them."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, fields
@@ -10,12 +12,49 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riata._runtime.arrays import Floats
+from riata._runtime.docstrings import documented, glossary
 
 NAMED_STARTS = ("zeros", "random")
+OPTIONS = glossary("""
+learning_rate : "auto" or float
+    A number selects the plain textbook update, on the columns as given or, if asked, standardised.
+    With "auto" the solver finds its own steps.
+epochs : int or None
+    Run exactly this many epochs. With None, run until the duality gap meets `tol`.
+decay : float
+    Epoch k, counted from 0, uses ``learning_rate / (1 + decay * k)``.
+start : "zeros", "random" or array of shape (features,) or (targets, features)
+    The first coefficients. "random" follows the estimator's `random_state`.
+verbose : int
+    Write the objective and the gap to standard error every this many epochs.
+callback : callable or None
+    Called after each epoch with an object that has `number`, `loss`, `gap`, `coef`, `intercept`
+    and `target`. If it returns True the run stops.
+batch_size : int
+    The rows in each step. The last batch of an epoch may be short.
+""")
 
 
 class DivergenceError(ValueError):
-    """The learning rate is too large, so the objective grew. `suggested_rate` is a stable one."""
+    """The learning rate is too large, so the objective grew.
+
+    Attributes
+    ----------
+    learning_rate : float
+        The rate that was given.
+    suggested_rate : float
+        A stable one.
+
+    Examples
+    --------
+    >>> import riata
+    >>> solver = riata.solvers.GradientDescent(learning_rate=5.0)
+    >>> try:
+    ...     riata.Ridge(solver=solver).fit([[1.0], [2.0], [3.0]], [1.0, 2.0, 4.0])
+    ... except riata.solvers.DivergenceError as error:
+    ...     print(error.suggested_rate)
+    0.1
+    """
 
     learning_rate: float
     suggested_rate: float
@@ -35,7 +74,7 @@ class Epoch:
 
 @dataclass(frozen=True, repr=False)
 class Descent:
-    """The options that all four descent solvers take. `GradientDescent` describes them."""
+    """The options that all four descent solvers take."""
 
     _name: ClassVar[str]
     _by_rows: ClassVar[bool] = False  # Whether it steps on batches of shuffled rows.
@@ -79,51 +118,65 @@ class Descent:
         return self
 
 
+@documented(OPTIONS)
 @dataclass(frozen=True, repr=False)
 class GradientDescent(Descent):
     """Batch gradient descent: one step on all the rows in each epoch.
 
-    An L1 term is handled by soft-thresholding, so zeros are exact.
+    An L1 term is handled by soft-thresholding, so zeros are exact. With "auto" it is accelerated by
+    momentum (FISTA).
 
-    Parameters
-    ----------
-    learning_rate : "auto" or float
-        With "auto" the solver finds its own step and uses momentum with restarts. A number selects
-        the plain textbook update, on the columns as given or, if asked, standardised.
-    epochs : int or None
-        Run exactly this many epochs. With None, run until the duality gap meets `tol`.
-    decay : float
-        Epoch k, counted from 0, uses `learning_rate / (1 + decay * k)`.
-    start : "zeros", "random" or array of shape (features,) or (targets, features)
-        The first coefficients. "random" follows the estimator's `random_state`.
-    verbose : int
-        Write the objective and the gap to standard error every this many epochs.
-    callback : callable or None
-        Called after each epoch with an object that has `number`, `loss`, `gap`, `coef`,
-        `intercept` and `target`. If it returns True the run stops.
+    Examples
+    --------
+    >>> import riata
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> solver = riata.solvers.GradientDescent(learning_rate=0.2, epochs=1000)
+    >>> model = riata.Lasso(1.0, solver=solver, standardize=True).fit(X, y)
+    >>> model.loss_history_[[0, 9, 999]].round().tolist()
+    [9324.0, 1680.0, 1534.0]
     """
 
     _name = "gd"
 
 
+@documented(OPTIONS)
 @dataclass(frozen=True, repr=False)
 class Subgradient(Descent):
-    """The textbook lasso step, w -= rate * (X'r / n + alpha * sign(w)), with sign(0) = 0.
+    """The textbook lasso step, ``w -= rate * (X'r / n + alpha * sign(w))``, with sign(0) = 0.
 
     It cannot give exact zeros: a coefficient that should be zero keeps jumping across it. At a
     constant rate the gap then never closes. With "auto" such a coefficient's own rate is halved at
-    each jump, so it ends tiny, though not zero. The options are `GradientDescent`'s.
+    each jump, so it ends tiny, though not zero.
+
+    Examples
+    --------
+    >>> import riata
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> model = riata.Lasso(5.0, solver=riata.solvers.Subgradient(), standardize=True).fit(X, y)
+    >>> int((model.coef_ == 0).sum()), int((abs(model.coef_) < 0.01).sum())
+    (0, 5)
     """
 
     _name, _jumps = "subgradient", True
 
 
+@documented(OPTIONS)
 @dataclass(frozen=True, repr=False)
 class MiniBatch(Descent):
-    """Stochastic descent on shuffled batches of `batch_size` rows. Every row counts in each epoch.
+    """Stochastic descent on shuffled batches of rows. Every row counts in each epoch.
 
     With "auto" it is variance-reduced (SVRG) and ends on the optimum. With a constant rate it is
-    the textbook method, and only hovers near it. The other options are `GradientDescent`'s.
+    the textbook method, and only hovers near it.
+
+    Examples
+    --------
+    >>> import riata
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> riata.Lasso(0.5, solver=riata.solvers.MiniBatch(batch_size=16)).fit(X, y).converged_
+    True
     """
 
     _name, _by_rows = "minibatch", True
@@ -139,9 +192,21 @@ class MiniBatch(Descent):
         return min(int(self.batch_size), n_rows)
 
 
+@documented(OPTIONS)
 @dataclass(frozen=True, repr=False)
 class SGD(Descent):
-    """Stochastic descent on one row at a time: `MiniBatch` with a batch size of 1."""
+    """Stochastic descent on one row at a time: `MiniBatch` with a batch size of 1.
+
+    Examples
+    --------
+    >>> import riata
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> epochs = []
+    >>> model = riata.Lasso(0.5, solver=riata.solvers.SGD(callback=epochs.append)).fit(X, y)
+    >>> bool(epochs[-1].gap < 1e-4 < epochs[0].gap)
+    True
+    """
 
     _name, _by_rows = "sgd", True
 

@@ -20,7 +20,7 @@ from riata._runtime.arrays import Floats
 from riata._runtime.progress import PASSES
 from riata._selection.losses.folds import FoldsInPasses, FoldsInTurn, LossFolds
 from riata._selection.losses.leave_one_out import ByNewtonStep
-from riata._selection.losses.path import problem_of
+from riata._selection.losses.problem import problem_of
 from riata._selection.partition import Partition
 from riata._selection.search import search
 from riata._selection.trial import Candidate, Trial

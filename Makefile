@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench simulate
+.PHONY: demo test lint docs bench simulate
 
 demo: $(VENV)/.runtime
 	$(BIN)/riata demo
@@ -15,6 +15,11 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.docs
+	rm -rf docs/api/generated
+	$(BIN)/sphinx-build -q -E --fail-on-warning docs build/site
+	@echo "Open build/site/index.html"
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.environments
@@ -32,4 +37,8 @@ $(VENV)/.runtime: pyproject.toml | $(BIN)/python
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e ".[dev]"
+	touch $@ $(VENV)/.runtime
+
+$(VENV)/.docs: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e ".[docs]"
 	touch $@ $(VENV)/.runtime

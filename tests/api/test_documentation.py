@@ -10,7 +10,7 @@ import riata
 
 
 def test_the_examples_on_the_api_page_run(tmp_path, monkeypatch, capsys):
-    page = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/arrays.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     matplotlib.use("agg")
     names = {}
@@ -25,9 +25,9 @@ def test_the_examples_on_the_api_page_run(tmp_path, monkeypatch, capsys):
     assert_allclose(names["path"].coefs, whole.coefs, 1e-8)
 
 
-@pytest.mark.parametrize("name", ["losses.md", "groups.md", "curves.md"])
+@pytest.mark.parametrize("name", ["losses.md", "groups.md"])
 def test_the_example_on_a_page_prints_what_it_says(name, capsys):
-    page = (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference" / name).read_text(encoding="utf-8")
     (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     exec(example, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*# (.*)", example)

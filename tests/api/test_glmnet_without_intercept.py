@@ -1,4 +1,4 @@
-"""The conversion in docs/objective.md, against the output of glmnet 5.0 itself."""
+"""The conversion in docs/reference/objective.md, against the output of glmnet 5.0 itself."""
 
 import re
 from pathlib import Path
@@ -22,7 +22,7 @@ GLMNET = {
 
 @pytest.mark.parametrize("mix", GLMNET)
 def test_the_documented_conversion_gives_glmnets_coefficients(mix):
-    page = (Path(__file__).parents[2] / "docs" / "objective.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/objective.md").read_text(encoding="utf-8")
     example = re.search(r"With no intercept.*?```python\n(.*?)```", page, re.DOTALL)[1]
     names = {"np": np, "riata": riata, "X": X, "y": y, "lambda_": 0.3, "mix": mix}
     exec(example, names)

@@ -26,7 +26,8 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_the_commands_and_programs_on_the_demo_table_run_as_typed():
-    pages = [page.read_text("utf-8") for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"))]
+    paths = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *sorted(ROOT.glob("docs/reference/*.md"))]
+    pages = [path.read_text("utf-8") for path in paths]
     lines = re.findall(r"^ *riata (.*\b(?:houses|new)\.csv.*)", "\n".join(pages), re.MULTILINE)
     commands = dict.fromkeys(tuple(shlex.split(line, comments=True)) for line in lines)
     run("demo")
@@ -34,7 +35,7 @@ def test_the_commands_and_programs_on_the_demo_table_run_as_typed():
         run(*command)
     assert {command[0] for command in commands} >= {"fit", "predict", "compare"}
     assert pl.read_csv("predictions.csv")["prediction"].is_between(5e4, 1e6).sum() == 10
-    for page in (pages[0], (ROOT / "docs" / "command.md").read_text("utf-8")):
+    for page in (pages[0], (ROOT / "docs/reference/command.md").read_text("utf-8")):
         for program in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
             exec(program, {})
 

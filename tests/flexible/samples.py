@@ -68,7 +68,7 @@ def rides(n_rows=3000, seed=0):
 
 
 def term_values(term, table):
-    """Return a term of numbers with no gaps and of categories, as docs/model-file.md states it."""
+    """Return a term of numbers with no gaps and of categories, as the manual states it."""
     if " * " in term:
         return np.prod([term_values(factor, table) for factor in term.split(" * ")], axis=0)
     if term.startswith("any "):

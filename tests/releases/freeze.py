@@ -116,6 +116,7 @@ def freeze_outcome_models(folder):
         test = rows if name == "logistic" else None
         model = riata.fit(outcome_table(2 * TRAINING_ROWS, seed=0), test=test, **shared, **options)
         model.save(folder / f"{name}.model.json")
+        (folder / f"{name}.model.pickle").write_bytes(pickle.dumps(model))
         predicted = outcome_predictions(model, folder / "outcome-rows.csv")
         expected[name] = {"predicted": predicted, "overview": model.to_dict()}
     write_json(folder / "outcomes.json", expected)
@@ -148,6 +149,62 @@ def fitted_objects(X, Y):
         "lasso-ic": riata.LassoIC(alphas=8).fit(X, y),
         "path": riata.fit_path(X, y, alphas=8),
         "path-of-targets": riata.fit_path(frame, Y, l1_ratio=0.5, alphas=8),
+    }
+
+
+def loss_objects(X, Y):
+    """Return each estimator of groups or of another loss, unfitted, with the target it takes."""
+    y, groups, losses = Y[:, 0], [0, 0, 1, 1, 2, 2], riata.losses
+    counts, labels = np.abs(y).round(), np.array(["a", "b", "c"])[np.digitize(y, [-1.5, 1.5])]
+    times = np.column_stack([np.exp(-y / 4), Y[:, 1] > -1])
+    search = {"alphas": 5, "eps": 0.05, "cv": 3}
+    return {
+        "group-lasso": (riata.GroupLasso(0.3, groups, within_ratio=0.2), y),
+        "group-lasso-cv": (riata.GroupLassoCV(groups, adaptive=True, **search), y),
+        "multi-task-lasso": (riata.MultiTaskLasso(0.1), Y),
+        "multi-task-net": (riata.MultiTaskElasticNet(0.1), Y),
+        "multi-task-lasso-cv": (riata.MultiTaskLassoCV(**search), Y),
+        "multi-task-net-cv": (riata.MultiTaskElasticNetCV(**search), Y),
+        "logistic": (riata.LogisticRegression(), y > 0),
+        "multinomial": (riata.LogisticRegression(l1_ratio=1, grouped=True), labels),
+        "logistic-cv": (riata.LogisticRegressionCV(Cs=[0.1, 1.0], cv=3), labels),
+        "poisson": (riata.PoissonRegressor(), counts),
+        "gamma": (riata.GammaRegressor(), counts + 1),
+        "tweedie": (riata.TweedieRegressor(power=3), counts + 1),
+        "huber": (riata.GLM(losses.Huber()), y),
+        "glm-cv": (riata.GLMCV(losses.Tweedie(1.3), **search), counts),
+        "glm-cv-squared": (riata.GLMCV(**search), y),
+        "cox": (riata.CoxRegressor(0.05), times),
+        "cox-cv": (riata.CoxRegressorCV(**search), times),
+    }
+
+
+def freeze_loss_pickles(folder, X, Y):
+    things = {name: (each.fit(X, y), y) for name, (each, y) in loss_objects(X, Y).items()}
+    grouped, times = riata.losses.Multinomial(grouped=True), things["cox"][1]
+    things["path-of-classes"] = riata.fit_path(X, Y[:, 0] > 0, loss=grouped, alphas=4), None
+    things["path-of-times"] = riata.fit_path(X, times, loss="cox", alphas=4, eps=0.1), None
+    expected = {}
+    for name, (thing, y) in things.items():
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(thing))
+        expected[name] = {
+            "y": None if y is None else y.tolist(),
+            "predicted": thing.predict(X[:NEW_ROWS]).tolist(),
+            "attributes": public_values(thing),
+        }
+    return expected
+
+
+def freeze_inference(folder, X, Y):
+    results = {
+        "debiased": riata.debias(X, Y[:, 0]),
+        "stable": riata.stability_selection(X, Y[:, 0], random_state=0),
+    }
+    for name, result in results.items():
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(result))
+    return {
+        name: {field: np.asarray(value).tolist() for field, value in vars(result).items()}
+        for name, result in results.items()
     }
 
 
@@ -208,6 +265,8 @@ def main():
     write_json(folder / "models.json", freeze_models(folder))
     freeze_outcome_models(folder)
     write_json(folder / "pickles.json", freeze_pickles(folder, X, Y))
+    write_json(folder / "loss-pickles.json", freeze_loss_pickles(folder, X, Y))
+    write_json(folder / "inference.json", freeze_inference(folder, X, Y))
     write_json(folder / "results.json", freeze_results(folder, X, Y))
     write_json(folder / "moments.json", freeze_moments(folder, X, Y))
     write_json(folder / "python.json", python_interface())

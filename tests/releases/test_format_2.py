@@ -1,6 +1,7 @@
 """A stored model of each loss opens whole, and predicts as it did and by its documented rule."""
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ import riata
 from tests.releases.freeze import TIMES, outcome_predictions
 from tests.releases.test_releases import holds, stored
 
-FIRST = Path(__file__).with_name("format-2")
+FIRST = Path(__file__).with_name("0.2.0")
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 each_model = pytest.mark.parametrize(
     ("folder", "name", "expected"),
@@ -44,6 +45,15 @@ def test_a_model_file_opens_whole(folder, name, expected, tmp_path):
     assert model.evaluate(folder / "outcome-rows.csv")["rows_used"] == 12
     model.save(tmp_path / "again.json")
     assert holds(stored(tmp_path, "again"), plain)
+
+
+@each_model
+def test_a_pickled_model_is_that_of_its_file(folder, name, expected):
+    model = pickle.loads((folder / f"{name}.model.pickle").read_bytes())
+    assert holds(model.to_dict(), expected["overview"])
+    assert expected["overview"]["target"] in model.summary()
+    saved, rows = riata.load(folder / f"{name}.model.json"), folder / "outcome-rows.csv"
+    assert outcome_predictions(model, rows) == outcome_predictions(saved, rows)
 
 
 def with_flexible_terms(plain, straight):

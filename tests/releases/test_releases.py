@@ -33,6 +33,7 @@ def each_entry(name):
     entries = [
         pytest.param(release, key, expected, id=f"{release.name}-{key}")
         for release in RELEASES
+        if (release / f"{name}.json").exists()
         for key, expected in stored(release, name).items()
     ]
     return pytest.mark.parametrize(("release", "name", "expected"), entries)
@@ -100,6 +101,37 @@ def test_a_pickled_estimator_fits_again_to_the_same_model(release, name, expecte
         assert_allclose(thing.partial_fit(X[20:], y[20:]).coef_, clone(thing).fit(X, y).coef_)
     else:
         assert_allclose(thing.fit(X, y).predict(X[:NEW_ROWS]), expected["predicted"], rtol=1e-7)
+
+
+def assert_predicts(thing, X, expected, rtol):
+    found = thing.predict(X[:NEW_ROWS])
+    if found.dtype.kind == "f":
+        assert_allclose(found, expected, rtol=rtol)
+    else:
+        assert found.tolist() == expected
+
+
+@each_entry("loss-pickles")
+def test_a_pickle_of_another_loss_or_of_groups_opens_whole(release, name, expected):
+    X, _ = arrays(release)
+    thing = pickle.loads((release / f"{name}.pickle").read_bytes())
+    for attribute, value in expected["attributes"].items():
+        np.testing.assert_array_equal(getattr(thing, attribute), value)
+    assert_predicts(thing, X, expected["predicted"], rtol=1e-12)
+    if hasattr(thing, "plot"):
+        assert thing.plot(Figure().subplots()).lines
+    if hasattr(thing, "predict_survival"):
+        assert (np.diff(thing.predict_survival(X, [0.5, 2])) < 0).all()
+    if expected["y"] is not None:
+        assert_predicts(thing.fit(X, np.array(expected["y"])), X, expected["predicted"], rtol=1e-4)
+
+
+@each_entry("inference")
+def test_a_pickled_result_of_inference_opens_whole(release, name, expected):
+    result = pickle.loads((release / f"{name}.pickle").read_bytes())
+    for field, value in expected.items():
+        assert np.asarray(getattr(result, field)).tolist() == value
+    assert "x0" in repr(result)
 
 
 @each_release

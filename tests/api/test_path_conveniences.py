@@ -2,6 +2,7 @@
 
 import pickle
 
+import dask
 import dask.array as da
 import numpy as np
 import pandas as pd
@@ -34,7 +35,7 @@ def test_a_fit_between_or_beyond_the_alphas_is_the_optimum(form):
     options = {"sample_weight": WEIGHTS, "standardize": True}
     path = fit_path(form(X), y, l1_ratio=0.8, alphas=4, eps=0.1, **options)
     found = path.at([0.123, 0.0, 1e3, 1e-4])
-    assert_array_equal(found.alphas, [1e3, 0.123, 1e-4, 0.0])
+    assert_array_equal(found.alphas, [0.123, 0.0, 1e3, 1e-4])
     Problem(X, y, 0.8, **options).assert_optimal(found)
     assert found.feature_names == path.feature_names
 
@@ -86,16 +87,43 @@ def test_a_pickle_keeps_no_rows_and_says_what_needs_them():
     with pytest.raises(ValueError, match="needs the training rows"):
         copy.at(0.0123)
     shares = path.deviance_explained
-    assert_array_equal(pickle.loads(pickle.dumps(path)).deviance_explained, shares)
+    copy = pickle.loads(pickle.dumps(path))
+    assert_array_equal(copy.at(path.alphas[[3, 1]]).deviance_explained, shares[[3, 1]])
 
 
 @pytest.mark.parametrize("loss", ["squared", "poisson"])
-def test_rows_that_were_changed_in_place_are_refused(loss):
-    own = X.copy()
-    path = fit_path(own, TARGETS["poisson"], loss=loss, alphas=3)
-    own[3, 2] += 1
+@pytest.mark.parametrize("shape", [(120, 8), (4000, 20), (30, 2000)])
+def test_one_cell_that_was_changed_in_place_is_refused(loss, shape):
+    own, signal = correlated(*shape)
+    path = fit_path(own, np.abs(signal).round(), loss=loss, alphas=2, eps=0.5)
+    assert path.at(0.6 * path.alphas[0]).converged.all()
+    own[3, 2] += 0.1
     with pytest.raises(ValueError, match="changed in place"):
-        path.at(0.0123)
+        path.at(0.6 * path.alphas[0])
+    with pytest.raises(ValueError, match="changed in place"):
+        path.summary()
+
+
+def test_lazy_rows_that_have_changed_are_refused(tmp_path):
+    np.save(file := tmp_path / "X.npy", X)
+    lazy = da.from_delayed(dask.delayed(np.load)(file), X.shape, float)
+    path = fit_path(lazy, TARGETS["poisson"], loss="poisson", alphas=2, eps=0.5)
+    assert path.at(0.1).converged.all()
+    np.save(file, 2 * X)
+    with pytest.raises(ValueError, match="changed in place"):
+        path.at(0.1)
+
+
+def test_an_alpha_of_a_rough_path_is_solved_again():
+    path = fit_path(X, y, alphas=[0.1, 0.01], solver="gd", tol=1e-2)
+    Problem(X, y).assert_optimal(path.at(0.01))
+
+
+def test_a_path_that_is_solved_late_has_the_factors_of_its_fit():
+    factors, Y = np.ones(8), RANDOM.normal(size=(len(y), 15))
+    search = riata.RidgeCV(penalty_factor=factors).fit(X, Y)
+    factors[:] = 1e4
+    assert_allclose(search.path_.at(search.alpha_).coefs[0], search.coef_)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, da.from_array])

@@ -102,6 +102,14 @@ def test_the_textbook_run_takes_the_steps_of_the_tutorial():
     assert riata.compare(X, y, alpha=0.1, solvers=["gd"]).textbook == ()
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_textbook_run_never_stops_the_comparison(seed):
+    random = np.random.default_rng(seed)
+    tiny, wild = 0.01 * random.normal(size=(200, 3)), random.standard_cauchy(200)
+    found = riata.compare(tiny, wild, alpha=0.1, max_iter=20)
+    assert all(np.isfinite(each.gap) for each in found.textbook)
+
+
 def test_a_constant_target_can_be_compared():
     found = json.loads(riata.compare(X, np.full(80, 2.0)).to_json())
     assert {solver["intercept"] for solver in found["solvers"]} == {2.0}

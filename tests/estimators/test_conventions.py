@@ -213,11 +213,19 @@ def test_a_subclass_need_not_set_the_switches_that_it_does_not_offer(name):
 
 
 @pytest.mark.parametrize("kind", [LassoCV, ElasticNetCV])
-def test_a_subclass_may_have_its_own_use_for_scoring(kind):
+@pytest.mark.parametrize("scoring", ["not a scorer", "neg_max_error", max])
+def test_a_subclass_may_have_its_own_use_for_scoring(kind, scoring):
     class Own(kind):
-        def __init__(self, scoring="not a scorer"):
-            super().__init__()
+        def __init__(self, scoring=scoring):
             self.scoring = scoring
+            super().__init__()
+
+    class PassesItOn(kind):
+        def __init__(self, scoring="neg_max_error"):
+            super().__init__(scoring=scoring)
 
     X, y = correlated(30, 3)
-    assert Own().fit(X, y).alpha_ == kind().fit(X, y).alpha_
+    assert PassesItOn().fit(X, y).best_score_ == kind(scoring="neg_max_error").fit(X, y).best_score_
+    assert Own().scoring is scoring
+    with pytest.warns(UserWarning, match="did not pass this scoring"):
+        assert Own().fit(X, y).alpha_ == kind().fit(X, y).alpha_

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 import riata
-from tests.releases.interface import command_interface, python_interface
+from tests.releases.interface import command_interface, promised_interface
 
 LEVEL = 0.9
 TRAINING_ROWS, NEW_ROWS = 240, 12
@@ -269,7 +269,7 @@ def main():
     write_json(folder / "inference.json", freeze_inference(folder, X, Y))
     write_json(folder / "results.json", freeze_results(folder, X, Y))
     write_json(folder / "moments.json", freeze_moments(folder, X, Y))
-    write_json(folder / "python.json", python_interface())
+    write_json(folder / "python.json", promised_interface())
     write_json(folder / "command.json", command_interface())
 
 

@@ -3,6 +3,7 @@
 import inspect
 
 import click
+from sklearn.base import BaseEstimator
 
 import riata
 from riata._cli import main
@@ -46,6 +47,21 @@ def python_interface():
             is_method = inspect.isfunction(value) or inspect.ismethod(value)
             found[f"{name}.{member}"] = parameters_of(value) if is_method else None
     return found
+
+
+def promised_interface():
+    """Return the same less the defaults that estimators hold for arguments they do not take."""
+    things = public_things()
+
+    def is_promised(name):
+        owner, _, member = name.rpartition(".")
+        kind = things.get(owner)
+        if not (inspect.isclass(kind) and issubclass(kind, BaseEstimator)):
+            return True
+        is_argument = member in inspect.signature(kind).parameters
+        return is_argument or member.endswith("_") or callable(getattr(kind, member, None))
+
+    return {name: value for name, value in python_interface().items() if is_promised(name)}
 
 
 def command_interface():

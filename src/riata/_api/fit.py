@@ -111,12 +111,14 @@ def fit(
         Treat these columns of numbers, such as postcodes, as categories.
     keep_case : list of str or None
         Keep levels such as "AA" and "aa" apart in these columns.
-    missing : str, list of str or None
-        Values that mean "no value": "-999" for every column, or "age=-999" for one.
+    missing : number, str, list, dict or None
+        Values that mean "no value": -999 for every column, or {"age": -999} for one.
     force : list of str or None
         Keep these columns in, with no penalty.
-    increasing, decreasing : list of str or None
-        Hold the effects of these columns to that direction.
+    increasing : list of str or None
+        These columns may only raise the prediction.
+    decreasing : list of str or None
+        These columns may only lower it.
     whole_columns : bool
         Keep or drop all the terms of a column together: the group lasso.
     flexible : bool
@@ -155,8 +157,12 @@ def fit(
         For squared loss, penalise a term less if it is large in a first fit.
     solver : str or an object from riata.solvers
         The method of the final fit. Every one has the same optimum.
-    learning_rate, epochs, batch_size : number or None
-        That option of a descent solver, as in `riata.solvers`.
+    learning_rate : float, "auto" or None
+        For a descent solver. A number selects the plain textbook update.
+    epochs : int or None
+        The passes of a descent solver. By default it goes on to the optimum.
+    batch_size : int or None
+        The rows in each step of the "minibatch" solver.
     workers : int or None
         Run on a Dask cluster of this many local processes.
     scheduler : str or None

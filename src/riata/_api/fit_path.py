@@ -105,15 +105,15 @@ def fit_path(
         grid, sample = problem.alpha_grid(penalty, alphas, eps), sample._replace(loss=problem.loss)
         fits = walk_until(partial(loss_on, problem, settings), grid, max_features)
         warn_unconverged(*fits)
-        source = LossSource(sample, fit_intercept, settings)
-        return Path(fits, names, Response.of(sample, sample.loss), [source])
+        source = LossSource(sample, problem, settings)
+        return Path(fits, names, Response.of(sample, sample.loss), source)
     design = _design_of(X, y, sample_weight, offset, fit_intercept)
     targets = range(1 if multi_task else design.n_targets)
     grid = _highest_grid(design, targets, penalty, alphas, eps)
     fits = walk_until(partial(squared_on, design, targets, settings), grid, max_features)
     warn_unconverged(*fits)
     response = Response(has_offset=offset is not None)
-    return Path(fits, names, response, SquaredSource.of(design, settings))
+    return Path(fits, names, response, SquaredSource(design, settings))
 
 
 def _design_of(X: Any, y: Any, weights: Any, offset: Any, fit_intercept: bool) -> Design:

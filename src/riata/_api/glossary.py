@@ -18,14 +18,16 @@ l1_ratio : float
     The share of the penalty that is L1: 1 is the lasso, and 0 is ridge. glmnet calls it alpha.
 alphas : int or list of floats
     The strengths of the penalty to try. A count lays out that many on a log scale, down from the
-    one that just zeroes every penalised coefficient.
+    one that just zeroes every penalised coefficient. For ridge they run from almost complete
+    shrinkage to almost none.
 eps : float
-    With a count of alphas, the smallest as a share of the largest.
+    With a count of alphas, the smallest as a share of the largest. Ridge's grid spans more.
 fit_intercept : bool
     Whether to fit an intercept. It is never penalised.
 standardize : bool
-    Penalise each coefficient in units of its column's standard deviation, as glmnet does.
-    Coefficients are still given in the units of X. Use it if the columns have different units.
+    Penalise each coefficient in units of its column's standard deviation or, with no intercept,
+    its root mean square. Use it if the columns have different units. Coefficients are still given
+    in the units of X.
 penalty_factor : array of shape (features,) or None
     A multiplier of each column's penalty. 0 leaves a column unpenalised, and infinity leaves it
     out.

@@ -87,9 +87,11 @@ class Debiased:
     ----------
     coef : array of shape (features,)
         The estimates, in the units of X and y. They are not sparse, and not meant for prediction.
-    lower, upper : array of shape (features,)
-        That end of each interval. It is infinite where the data cannot fix a coefficient, as for a
-        constant column or an exact copy of another.
+    lower : array of shape (features,)
+        The lower end of each interval. It is infinite where the data cannot fix a coefficient, as
+        for a constant column or an exact copy of another.
+    upper : array of shape (features,)
+        The upper end.
     p_values : array of shape (features,)
         Two-sided, for a coefficient of zero. Each holds for a column that was chosen in advance.
     standard_errors : array of shape (features,)

@@ -42,7 +42,13 @@ class Moments:
 
     @classmethod
     def of(cls, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Moments:
-        """Take the moments in one pass over an array, sparse matrix, frame or Dask array."""
+        """Take the moments in one pass over the rows.
+
+        Parameters
+        ----------
+        y : array of shape (rows,) or (rows, targets)
+            The numbers to predict.
+        """
         return cls(arrays_of(X, y, sample_weight).moments(), column_names(X))
 
     @property

@@ -15,7 +15,7 @@ from riata._arrays.classes import Classes
 from riata._arrays.frames import Names, column_names, name_differences
 from riata._arrays.prediction import LinearPredictor, refuse_missing_offset
 from riata._arrays.sample import Sample
-from riata._objective import checked_alphas
+from riata._objective import DEFAULT_TOL, checked_alphas
 from riata._objective.losses import Loss, public_loss
 from riata._path import Fits, warn_unconverged
 from riata._runtime.arrays import Floats, Indices, Mask
@@ -65,26 +65,26 @@ class Path:
 
     # Those of a path whose pickle does not have them.
     _response = Response()
-    _sources: Sequence[PathSource] = ()
+    _source: PathSource | None = None
 
     def __init__(
         self,
         _fits: Sequence[Fits],
         _names: Names = None,
         _response: Response = _response,
-        _sources: Sequence[PathSource] = (),
+        _source: PathSource | None = None,
     ) -> None:
-        """There are fits, and a source, for each problem that was solved by itself."""
+        """There are fits for each problem that was solved by itself."""
         self._fits, self._names, self._response = tuple(_fits), _names, _response
-        self._sources = _sources
+        self._source = _source
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the training rows, which nobody expects to hand on with a linear model."""
-        return {name: value for name, value in vars(self).items() if name != "_sources"}
+        return {name: value for name, value in vars(self).items() if name != "_source"}
 
     @property
     def alphas(self) -> Floats:
-        """The strengths of the penalty, from the largest down."""
+        """The strengths of the penalty, from the largest down or as they were given to `at`."""
         return self._fits[0].alphas
 
     @cached_property
@@ -119,10 +119,9 @@ class Path:
         The null model has only the intercept and the offset. For squared loss this is R squared.
         It takes a pass over the rows when it is first read, and a pickle then keeps it.
         """
-        if not self._sources:
+        if self._source is None:
             raise AttributeError(f"deviance_explained {NO_ROWS} Read it before pickling.")
-        pairs = zip(self._sources, self._fits, strict=True)
-        return _side_by_side([source.deviance_explained(fits) for source, fits in pairs])
+        return _side_by_side(self._source.deviance_explained(self._fits))
 
     @property
     def feature_names(self) -> Names:
@@ -145,23 +144,35 @@ class Path:
         Parameters
         ----------
         alpha : float or list of floats
-            Any strength from 0 up, within the path's range or beyond it. Several are put in
-            falling order. The path's own alphas are looked up, and need no training rows.
+            Any strength from 0 up, within the path's range or beyond it. Several keep the order
+            given. The path's own alphas are looked up, and need no training rows.
         """
-        alphas = np.sort(checked_alphas(alpha))[::-1].copy()
+        alphas = checked_alphas(alpha)
         is_own = alphas[:, None] == self.alphas
         places = is_own.argmax(axis=1)
-        if is_own.any(axis=1).all() and (not self._sources or self.converged[places].all()):
-            fits = [each.select(places) for each in self._fits]
-        elif self._sources:
-            fits = [source.solve(alphas) for source in self._sources]
+        if is_own.any(axis=1).all() and (self._source is None or self._is_exact_at(places)):
+            found = self._with([each.select(places) for each in self._fits])
+            if "deviance_explained" in vars(self):
+                found.deviance_explained = self.deviance_explained[places]
+        elif self._source is not None:
+            order = np.argsort(-alphas, kind="stable")
+            solved = self._source.solve(alphas[order])
+            found = self._with([each.select(order.argsort()) for each in solved])
         else:
             raise ValueError(
                 f"An alpha that is not one of the path's own {NO_ROWS} Call at before pickling, or "
                 "fit again."
             )
-        warn_unconverged(*fits)
-        return Path(fits, self._names, self._response, self._sources)
+        warn_unconverged(*found._fits)
+        return found
+
+    def _is_exact_at(self, places: Indices) -> bool:
+        """A descent's fits are not, nor those to a loose `tol`."""
+        is_close = all((each.relative_gaps[places] <= DEFAULT_TOL).all() for each in self._fits)
+        return is_close and not self._fits[0].losses and bool(self.converged[places].all())
+
+    def _with(self, fits: Sequence[Fits]) -> Path:
+        return Path(fits, self._names, self._response, self._source)
 
     def summary(self) -> str:
         """Return glmnet's table: each alpha, with its non-zeros and the deviance that it explains.
@@ -177,7 +188,8 @@ class Path:
     def predict(self, X: Any, offset: ArrayLike | None = None) -> Any:
         """Return the means, as rows x alphas (x targets or classes), lazily if X is on Dask.
 
-        For classes they are probabilities, and for Cox's loss relative hazards.
+        For Cox's loss they are relative hazards, and for classes probabilities. Those of classes
+        that were each fitted against the rest need not sum to 1.
         """
         if differences := name_differences(self._names, column_names(X)):
             raise ValueError(f"X must have the columns of the fit, in order. {differences}")

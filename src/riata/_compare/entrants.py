@@ -14,7 +14,7 @@ from riata._design import Rows, design_of, row_design
 from riata._path import Settings, solve_once
 from riata._runtime.arrays import Floats
 from riata._solvers.descent.divergence import safe_rate
-from riata._solvers.descent.options import BY_NAME, SGD, Descent, GradientDescent
+from riata._solvers.descent.options import BY_NAME, SGD, Descent, DivergenceError, GradientDescent
 from riata._solvers.descent.problem import Problem, Stepping
 
 PEER = "scikit-learn"
@@ -68,8 +68,18 @@ def _by_textbook(
     stepping = Stepping(textbook=True, by_rows=kind._by_rows)
     problem = Problem(row_design(rows, fit_intercept), settings.penalty, alpha, 0, stepping)
     rate = safe_rate(problem, kind()._rows_per_step(rows.n_rows))
-    fit = _by_riata(replace(settings, solver=kind(rate)), fit_intercept, rows, alpha)
-    return fit._replace(learning_rate=rate)
+    rate = _a_tenth_of(rate) if kind._by_rows else rate  # Or it would just follow the last row.
+    while True:
+        try:
+            fit = _by_riata(replace(settings, solver=kind(rate)), fit_intercept, rows, alpha)
+        except DivergenceError:  # One wild row can throw even a stable run far off.
+            rate = _a_tenth_of(rate)
+        else:
+            return fit._replace(learning_rate=rate)
+
+
+def _a_tenth_of(rate: float) -> float:
+    return float(f"{rate / 10:.0e}")
 
 
 def _by_riata(settings: Settings, fit_intercept: bool, rows: Rows, alpha: float) -> Fit:

@@ -100,11 +100,11 @@ class Rows:
         return replace(self, weights=weights if self.weights is None else weights * self.weights)
 
     def checksum(self) -> int:
-        """Return a number that changes with X, y or the offsets. Of large ones it samples rows."""
-        total = 0
-        for array in (self.X.data if sparse.issparse(self.X) else self.X, self.y, self.offsets):
+        """Return a number that changes with y, the offsets, or a sample of the rows of X."""
+        values, total = self.X.data if sparse.issparse(self.X) else self.X, 0
+        for array in (values[:: 1 + values.size // CHECKED_VALUES], self.y, self.offsets):
             if array is not None:
-                total = zlib.crc32(array[:: 1 + array.size // CHECKED_VALUES].tobytes(), total)
+                total = zlib.crc32(np.ascontiguousarray(array).data, total)
         return total
 
     def refuse_if_empty(self) -> None:

@@ -13,10 +13,44 @@ from riata._estimators.path_cv import PathCV
 from riata._estimators.path_methods import enet_path, lasso_path
 from riata._objective import DEFAULT_TOL
 from riata._runtime.docstrings import documented
+from riata._runtime.errors import warn
+
+
+class _Released(PathCV):
+    """Version 0.1.0 had no `scoring` here, so a subclass may have its own use for that name.
+
+    A subclass's `scoring` chooses alpha only if its `__init__` passes it on.
+    """
+
+    _passed_scoring: Any = None
+
+    def _keep_arguments(self, arguments: dict[str, Any]) -> None:
+        own = vars(self).get("scoring")
+        super()._keep_arguments(arguments)
+        if self._has_its_own_init:
+            self._passed_scoring = self.scoring
+            self.scoring = own if self.scoring is None else self.scoring
+
+    def _check_options(self) -> None:
+        super()._check_options()
+        if self._routed_scoring is not self.scoring:
+            warn(
+                f"{type(self).__name__}.__init__ did not pass this scoring to super().__init__, "
+                "so the squared error chooses alpha."
+            )
+
+    @property
+    def _has_its_own_init(self) -> bool:
+        return type(self).__init__.__module__ != __name__
+
+    @property
+    def _routed_scoring(self) -> Any:
+        is_kept_back = self._has_its_own_init and self._passed_scoring is None
+        return None if is_kept_back else self.scoring
 
 
 @documented(SEARCH)
-class ElasticNetCV(PathCV):
+class ElasticNetCV(_Released):
     """`ElasticNet` with alpha, and the L1 ratio if several are given, chosen by cross-validation.
 
     Attributes
@@ -73,7 +107,7 @@ class ElasticNetCV(PathCV):
 
 
 @documented(SEARCH)
-class LassoCV(PathCV):
+class LassoCV(_Released):
     """`Lasso` with alpha chosen by cross-validation.
 
     It fits a path of alphas on each fold, picks the one that predicts the held-out rows best, and

@@ -5,7 +5,7 @@ from riata._runtime.docstrings import glossary
 
 FIT = ARRAYS | glossary("""
 y : array of shape (rows,) or (rows, targets)
-    The numbers to predict. Several targets need a class that takes them.
+    The numbers to predict. `LassoCV`, `ElasticNetCV`, `GroupLassoCV` and `LassoIC` take one target.
 alpha : float
     The strength of the penalty, 0 or more.
 warm_start : bool
@@ -65,8 +65,10 @@ params : any
     Metadata for the splitter or the scorer, if scikit-learn's metadata routing is on.
 alpha_ : float
     The strength that was chosen.
-alpha_min_, alpha_1se_ : float
-    The choice by that rule. These are glmnet's lambda.min and lambda.1se.
+alpha_min_ : float
+    The strength of the best score: glmnet's lambda.min.
+alpha_1se_ : float
+    The largest strength within one standard error of that: glmnet's lambda.1se.
 l1_ratio_ : float
     The ratio of the best score. `rule` then applies along its path.
 alphas_ : array of shape (alphas,)
@@ -99,6 +101,8 @@ eps_ : float
 """)
 
 OTHER_LOSS = glossary("""
+y : array of shape (rows,)
+    The numbers to predict.
 loss : str or an object from riata.losses
     "squared", "poisson", "gamma", "huber", "logistic" (for a y of 0 and 1), or a `Tweedie` or
     `Huber` with its setting.

@@ -92,6 +92,6 @@ class LassoIC(LinearEstimator):
         self.criterion_ = choice.values
         self.degrees_of_freedom_ = choice.degrees_of_freedom
         self.noise_variance_ = choice.noise_variance
-        self.path_ = Path([choice.path], self._names, _sources=SquaredSource.of(design, settings))
+        self.path_ = Path([choice.path], self._names, _source=SquaredSource(design, settings))
         self._store(choice.path.row(choice.index), choice.path)
         return self

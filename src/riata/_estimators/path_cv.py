@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import get_scorer_names
 from sklearn.model_selection import LeaveOneOut
 
 from riata._api.path import Path
@@ -57,8 +56,6 @@ class PathCV(SquaredCV):
         values, targets = self._checked(X, y)
         if not self._joins_targets:
             targets = self._one_target(targets)
-        if self._has_its_own_scoring:
-            warn(f"scoring={self.scoring!r} is no scorer, so the squared error chooses alpha.")
         ratios = listed_ratios(self.l1_ratio) if self._chooses_l1_ratio else [1.0]
         settings = self._search_settings(ratios, self.positive)
         to_split, to_score = self._routed(sample_weight, groups, params)
@@ -82,8 +79,8 @@ class PathCV(SquaredCV):
             self.alphas_ = np.array([trial.candidate.alphas for trial in trials])
         n_alphas = len(trials[0].candidate.alphas)
         self.mse_path_ = stacked_losses([trial.errors for trial in trials], n_alphas).squeeze()
-        sources = SquaredSource.of(design, best.trial.candidate.settings, self.relax)
-        self.path_, self._curves = Path([path], self._names, _sources=sources), [best.curve]
+        source = SquaredSource(design, best.trial.candidate.settings, self.relax)
+        self.path_, self._curves = Path([path], self._names, _source=source), [best.curve]
         self.best_score_ = -float(best.losses[index])
         # Single rows give a spread only to the squared error, so their curve is of that.
         self._curve_label = negated_label(BY_SQUARED_ERROR if is_loo(self.cv) else self._scoring)
@@ -94,18 +91,6 @@ class PathCV(SquaredCV):
     @property
     def _lays_out_grid(self) -> bool:
         return isinstance(alphas_or_count(self.alphas, self.n_alphas), Integral)
-
-    @property
-    def _routed_scoring(self) -> Any:
-        return None if self._has_its_own_scoring else self.scoring
-
-    @property
-    def _has_its_own_scoring(self) -> bool:
-        """A subclass that was written for 0.1.0, which had no `scoring`, may use that name."""
-        scoring = self.scoring
-        if scoring is None or callable(scoring) or type(self).__module__.startswith("riata."):
-            return False
-        return not (isinstance(scoring, str) and scoring in get_scorer_names())
 
     @property
     def _scoring(self) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -239,7 +240,7 @@ class _RidgePath:
             source = as_moments(design).moments
         else:
             source = Rows(rows.X.copy(), rows.y.copy(), rows.weights)
-        return cls(source, design.fit_intercept, settings, alphas, names)
+        return cls(source, design.fit_intercept, deepcopy(settings), alphas, names)
 
     def solved(self) -> Path:
         design = design_of(self.source, self.fit_intercept)
@@ -250,4 +251,4 @@ class _RidgePath:
 
 def _solved(design: Design, settings: Settings, alphas: Floats, names: Names) -> Path:
     fits = [solve_path(design, settings, alphas, target) for target in range(design.n_targets)]
-    return Path(fits, names, _sources=SquaredSource.of(design, settings))
+    return Path(fits, names, _source=SquaredSource(design, settings))

@@ -1,9 +1,10 @@
 """What a path was fitted to, kept so that it can be solved at other alphas and scored."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,103 +18,131 @@ from riata._selection.losses.held_out import deviance, measured
 
 # Beyond this many cells, a path that has the moments does not keep the caller's X alive.
 MOST_HELD_CELLS = 1 << 20
+# Two passes over the same rows agree within these shares of a statistic's size, and of itself.
+ROUNDING, LAST_BITS = 1e-9, 1e-14
+
+Statistics = tuple[Floats, Floats]  # Their values, and the size against which each is judged.
 
 
 class PathSource(ABC):
-    """One problem: a target or a loss, with its data and its penalty."""
+    """A path's data and penalty. It has a problem for each target that is fitted by itself."""
 
     @abstractmethod
-    def solve(self, alphas: Floats) -> Fits:
-        """Return the optimum at each of the falling alphas."""
+    def solve(self, alphas: Floats) -> list[Fits]:
+        """Return each problem's optimum at each of the falling alphas."""
 
     @abstractmethod
-    def deviance_explained(self, fits: Fits) -> Floats:
+    def deviance_explained(self, problems: Sequence[Fits]) -> list[Floats]:
         """Return each fit's share of the null deviance, or NaN if there is none to explain."""
 
 
-class _HeldRows:
-    """The caller's rows, if they are in this process. They are not copied, and so may change."""
+class _Fingerprint:
+    """Tells whether the caller's rows, which are not copied, have changed since the fit.
 
-    def __init__(self, rows: Rows | None) -> None:
-        self._rows, self._checksum = rows, None if rows is None else rows.checksum()
+    A checksum of them all would cost each fit another pass. So it has one of some rows, and the
+    statistics of all the rows that the fit worked out anyway.
+    """
 
-    def refuse_if_changed(self) -> None:
-        if self._rows is not None and self._rows.checksum() != self._checksum:
+    def __init__(self, rows: Rows | None, statistics: Statistics) -> None:
+        self._rows, self._statistics = rows, statistics
+        self._checksum = None if rows is None else rows.checksum()
+
+    def refuse_if_changed(self, statistics: Statistics) -> None:
+        (before, sizes), (now, _) = self._statistics, statistics
+        is_same = self._rows is None or self._rows.checksum() == self._checksum
+        if not (is_same and np.isclose(now, before, LAST_BITS, ROUNDING * sizes).all()):
             raise ValueError(
                 "X or y has been changed in place since this path was fitted. Fit again, and give "
                 "the fit a copy if you mean to change them."
             )
 
 
-class _SquaredData:
-    """What the targets of one fit share."""
+def _of_design(design: Design) -> Statistics:
+    scales = np.concatenate([design.scales, design.y_scales])
+    return np.concatenate([design.means, design.y_means, scales]), np.tile(scales, 2)
 
-    def __init__(self, design: Design) -> None:
+
+def _of_problem(problem: LossProblem) -> Statistics:
+    scales = problem.walker.sets[0].scales
+    return scales, scales
+
+
+class SquaredSource(PathSource):
+    def __init__(self, design: Design, settings: Settings, is_relaxed: bool = False) -> None:
         rows = design.rows
-        self.source: Rows | CentredMoments
+        self._data: Rows | CentredMoments
         if isinstance(design, MomentDesign) and (rows is None or rows.X.size > MOST_HELD_CELLS):
-            self.source, rows = design.moments, None
+            self._data, rows = design.moments, None
         else:
             assert rows is not None
-            self.source = rows
-        self.held, self._fit_intercept = _HeldRows(rows), design.fit_intercept
-        self.null_errors = np.where(design.y_constant, 0.0, design.y_scales**2)
+            self._data = rows
+        self._fingerprint = _Fingerprint(rows, _of_design(design))
+        self._fit_intercept, self._is_relaxed = design.fit_intercept, is_relaxed
+        self._settings = _exact(settings)
 
-    @cached_property
-    def design(self) -> Design:
-        return design_of(self.source, self._fit_intercept)
+    def _design(self) -> Design:
+        design = design_of(self._data, self._fit_intercept)
+        self._fingerprint.refuse_if_changed(_of_design(design))
+        return design
 
-
-@dataclass(frozen=True, eq=False)
-class SquaredSource(PathSource):
-    data: _SquaredData
-    settings: Settings
-    target: int
-    is_relaxed: bool
-
-    @classmethod
-    def of(cls, design: Design, settings: Settings, is_relaxed: bool = False) -> list[PathSource]:
-        """Return one for each target, or one for them all if the penalty joins them."""
-        data, settings = _SquaredData(design), _exact(settings)
-        count = 1 if settings.penalty.groups.joins_outputs else design.n_targets
-        return [cls(data, settings, target, is_relaxed) for target in range(count)]
-
-    def solve(self, alphas: Floats) -> Fits:
-        if self.is_relaxed:
+    def solve(self, alphas: Floats) -> list[Fits]:
+        if self._is_relaxed:
             raise ValueError(
                 "A relaxed path has a blend for each of its own alphas, and for no other. Give one "
                 "of path_.alphas, or search again with this one among the alphas."
             )
-        self.data.held.refuse_if_changed()
-        return solve_path(self.data.design, self.settings, alphas, self.target)
+        design, settings = self._design(), self._settings
+        count = 1 if settings.penalty.groups.joins_outputs else design.n_targets
+        return [solve_path(design, settings, alphas, target) for target in range(count)]
 
-    def deviance_explained(self, fits: Fits) -> Floats:
-        self.data.held.refuse_if_changed()
-        if isinstance(source := self.data.source, Rows):
-            errors = errors_on(source, np.arange(len(source.y))[source.index()], fits, self.target)
+    def deviance_explained(self, problems: Sequence[Fits]) -> list[Floats]:
+        design = self._design()
+        nulls = np.where(design.y_constant, 0.0, design.y_scales**2)
+        return [
+            _share_removed(self._errors(fits, target), nulls[targets_of(fits, target)].sum())
+            for target, fits in enumerate(problems)
+        ]
+
+    def _errors(self, fits: Fits, target: int) -> Floats:
+        if isinstance(data := self._data, Rows):
+            errors = errors_on(data, np.arange(len(data.y))[data.index()], fits, target)
         else:
-            errors, _ = errors_from(source, fits, self.target)
-        null = self.data.null_errors[targets_of(fits, self.target)].sum()
-        return _share_removed(errors.sum(axis=1), null)
+            errors, _ = errors_from(data, fits, target)
+        return np.asarray(errors.sum(axis=1))
 
 
 class LossSource(PathSource):
-    def __init__(self, sample: Sample, fit_intercept: bool, settings: Settings) -> None:
-        """The sample's loss must have all its settings."""
-        self._sample, self._fit_intercept, self._settings = sample, fit_intercept, _exact(settings)
-        self._held = _HeldRows(sample.data.rows)
+    def __init__(self, sample: Sample, problem: LossProblem, settings: Settings) -> None:
+        self._sample, self._settings = sample._replace(loss=problem.loss), _exact(settings)
+        self._fit_intercept = problem.fit_intercept
+        self._fingerprint = _Fingerprint(sample.data.rows, _of_problem(problem))
 
     def _problem(self) -> LossProblem:
-        self._held.refuse_if_changed()
-        return LossProblem(self._sample.data, self._sample.loss, self._fit_intercept)
+        problem = LossProblem(self._sample.data, self._sample.loss, self._fit_intercept)
+        self._fingerprint.refuse_if_changed(_of_problem(problem))
+        return problem
 
-    def solve(self, alphas: Floats) -> Fits:
-        return self._problem().solve(self._settings, alphas)[0]
+    def solve(self, alphas: Floats) -> list[Fits]:
+        return self._problem().solve(self._settings, alphas)
 
-    def deviance_explained(self, fits: Fits) -> Floats:
-        null = 2 * self._problem().null_objective
+    def deviance_explained(self, problems: Sequence[Fits]) -> list[Floats]:
+        (fits,), null = problems, 2 * self._problem().null_objective
         totals = self._sample.data.merge(partial(measured, deviance, self._sample.loss, fits))
-        return _share_removed(totals[:-1] / totals[-1], null)
+        return [_share_removed(totals[:-1] / totals[-1], null)]
+
+
+class SeparateSources(PathSource):
+    """Sources of one problem each, such as a class against the rest."""
+
+    def __init__(self, sources: Sequence[PathSource]) -> None:
+        self._sources = sources
+
+    def solve(self, alphas: Floats) -> list[Fits]:
+        return [fits for source in self._sources for fits in source.solve(alphas)]
+
+    def deviance_explained(self, problems: Sequence[Fits]) -> list[Floats]:
+        pairs = zip(self._sources, problems, strict=True)
+        return [shares for source, fits in pairs for shares in source.deviance_explained([fits])]
 
 
 def _exact(settings: Settings) -> Settings:

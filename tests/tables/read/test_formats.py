@@ -108,7 +108,7 @@ def test_json_types_come_from_every_line(save):
 
 def test_without_its_extra_a_stata_file_is_named(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
-    with pytest.raises(DataError, match=r"is a Stata file.*riata\[readstat\]"):
+    with pytest.raises(DataError, match=r"is a Stata file.*\.\[readstat\]"):
         Read(save(b"<stata_dta>", "a.dta"))
 
 

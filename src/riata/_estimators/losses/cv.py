@@ -34,7 +34,7 @@ from riata._selection.losses.folds import LossFolds, loss_folds
 from riata._selection.losses.leave_one_out import ByNewtonStep
 from riata._selection.losses.problem import problem_of
 from riata._selection.partition import RowSplit, Runs
-from riata._selection.path_source import LossSource, PathSource, SquaredSource
+from riata._selection.path_source import LossSource, PathSource, SeparateSources, SquaredSource
 from riata._selection.search import Choice, Scorer, best_of, search
 from riata._selection.trial import Candidate, Trial
 
@@ -157,10 +157,11 @@ class LossCV(CrossValidated, LossEstimator):
         path = best.path(folds.whole) if isinstance(folds, Folds) else best.trial.path
         assert path is not None
         chosen = best.trial.candidate.settings
+        source: PathSource
         if isinstance(folds.whole, Design):
-            (source,) = SquaredSource.of(folds.whole, chosen)
+            source = SquaredSource(folds.whole, chosen)
         else:
-            source = LossSource(sample, self.fit_intercept, chosen)
+            source = LossSource(sample, folds.whole, chosen)
         return Found(sample, [choice.trial for choice in choices], scores, best, path, source)
 
     def _tried(
@@ -223,7 +224,9 @@ class LossCV(CrossValidated, LossEstimator):
         response = Response.of(sample, sample.loss)
         if sample.loss == SQUARED:
             response = response._replace(loss=None)
-        self.path_ = Path(paths, self._names, response, [each.source for each in found])
+        self.path_ = Path(
+            paths, self._names, response, SeparateSources([each.source for each in found])
+        )
         self._curves = [each.best.curve for each in found]
         # Single rows give a spread only to the deviance, so their curve is of that.
         self._curve_label = scale_of("deviance" if is_loo(self.cv) else self._scoring).label

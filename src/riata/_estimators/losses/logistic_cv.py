@@ -62,13 +62,20 @@ class LogisticRegressionCV(LossCV, Classifier):
 
     Attributes
     ----------
-    C_, C_min_, C_1se_ : float
-        That choice of C: by `rule`, or by the rule in the name. In the older shapes, an array.
-    alpha_, alpha_min_, alpha_1se_ : float
-        That choice as a strength, 1 / C.
-    l1_ratio_
-    Cs_, alphas_, l1_ratios_ : array
-        That grid, in the order given.
+    C_ : float
+        The C that was chosen. In the older shapes each choice is an array, with an entry for each
+        row of `coef_`.
+    C_min_ : float
+        The C of the best score.
+    C_1se_ : float
+        The smallest C within one standard error of that.
+    alpha_, alpha_min_, alpha_1se_, l1_ratio_
+    Cs_ : array
+        The Cs that were tried, in the order given.
+    alphas_ : array
+        Their strengths, 1 / C.
+    l1_ratios_ : array
+        The ratios that were tried.
     scores_ : array of shape (folds, ratios, Cs)
         The held-out scores. In the older shapes, a dictionary by class.
     coefs_paths_ : array of shape (folds, ratios, Cs, classes, features + 1)

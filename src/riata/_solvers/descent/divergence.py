@@ -51,8 +51,8 @@ class Guard:
             raise self._error(point, epoch, self._safe_rate())
 
     def check_end(self, point: Point, epoch: int) -> None:
-        if point.objective > WORSE * self._reference and self._rate > (safe := self._safe_rate()):
-            raise self._error(point, epoch, safe)
+        if point.objective > WORSE * self._reference and self._rate > self._stable_rate():
+            raise self._error(point, epoch, self._safe_rate())
 
     def swinging(self, objectives: Sequence[float]) -> str | None:
         """Blame the rate if a run on whole gradients went uphill, as none does at a stable rate.
@@ -67,9 +67,13 @@ class Guard:
             f"down. Try a learning rate of {self._safe_rate():g}, or 'auto'."
         )
 
-    def _safe_rate(self) -> float:
+    def _stable_rate(self, most: float = math.inf) -> float:
         jumps_from = self._reference if self._jumps else None
-        return safe_rate(self._problem, self._shortest_batch, self._rate / 2, jumps_from)
+        return safe_rate(self._problem, self._shortest_batch, most, jumps_from)
+
+    def _safe_rate(self) -> float:
+        """Return a rate to suggest in place of this one."""
+        return self._stable_rate(self._rate / 2)
 
     def _error(self, point: Point, epoch: int, safe: float) -> DivergenceError:
         growth = f"grew to {point.objective:.3g}" if np.isfinite(point.objective) else "overflowed"

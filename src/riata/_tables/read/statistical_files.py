@@ -46,7 +46,8 @@ class StatisticalPiece:
             import pyreadstat
         except ImportError:
             raise DataError(
-                f'{self.name} is {program} file. Run pip install "riata[readstat]" to read it, or'
+                f"{self.name} is {program} file. In Riata's checkout, run "
+                'pip install ".[readstat]" to read it, or'
                 " save the table as CSV."
             ) from None
         if self.encoding and function != "read_por":

@@ -27,6 +27,8 @@ NEAR_ZERO = 100.0
 PANEL_VALUES = 1 << 18
 # Reading shorter runs than this from each row or column defeats the processor's prefetching.
 SHORTEST_RUN = 2048
+# The first pass takes this many rows at a time, so that each thread's weights stay small.
+ROWS_AT_ONCE = 1 << 15
 # For more residuals than this, what BLAS spends on copying X is repaid.
 BLAS_FROM = 36
 # A pass over fewer values than this is too short to repay a cleverer way, or a further kernel.
@@ -76,18 +78,22 @@ class DenseDesign(RowDesign):
 
     def _sums(self, run: slice) -> Floats:
         """Return the means of d and of d^2, where d = x - anchor, and d's products with y."""
+        sums = np.zeros((3, run.stop - run.start))
+        for part in slices(self.n_rows, ROWS_AT_ONCE):
+            stop_if_cancelled()
+            sums += self._sums_of(part, run)
+        return sums
+
+    def _sums_of(self, part: slice, run: slice) -> Floats:
         X, anchor, width = self.rows.X[:, run], self._anchor[run], run.stop - run.start
-        sums, weights = np.zeros((3, width)), np.array([self.shares, self.roots * self.targets[0]])
-        rows = np.arange(len(X))[self.rows.index()]
+        sums, index = np.zeros((3, width)), self.rows.index(part)
+        weights = np.array([self.shares[part], self.roots[part] * self.targets[0, part]])
+        rows = np.arange(index.start, index.stop) if isinstance(index, slice) else index
         if suits_dense_pass(X):
             spare = -len(rows) % 4
-            rows, weights = (
-                np.append(rows, [rows[0]] * spare).astype(np.intp),
-                np.hstack([weights, np.zeros((2, spare))]),
-            )
-            add_deviations(
-                self.rows.X, rows, weights[0], weights[1], self._anchor, run.start, *sums
-            )
+            rows = np.append(rows, [rows[0]] * spare).astype(np.intp)
+            s, t = np.hstack([weights, np.zeros((2, spare))])
+            add_deviations(self.rows.X, rows, s, t, self._anchor, run.start, *sums)
             return sums
         if is_by_columns(X) and self.rows.X.size >= LARGE:
             set_deviations(flattened(X), rows, weights, anchor, np.empty(len(rows)), sums)
@@ -96,16 +102,16 @@ class DenseDesign(RowDesign):
             across = min(width, SHORTEST_RUN)
             down = CACHE_BLOCK_VALUES // across
         else:
-            down = min(self.n_rows, SHORTEST_RUN)
+            down = min(len(rows), SHORTEST_RUN)
             across = CACHE_BLOCK_VALUES // down
-        for part in slices(self.n_rows, down):
+        for some in slices(len(rows), down):
             stop_if_cancelled()
-            index = self.rows.index(part)
+            index = self.rows.index(slice(part.start + some.start, part.start + some.stop))
             for panel in slices(width, across):
                 tile = X[index, panel] - anchor[panel]
-                sums[::2, panel] += weights[:, part] @ tile
+                sums[::2, panel] += weights[:, some] @ tile
                 tile *= tile
-                sums[1, panel] += self.shares[part] @ tile
+                sums[1, panel] += weights[0, some] @ tile
         return sums
 
     def _standard(self, raw: Matrix, columns: slice | Indices, part: slice = slice(None)) -> Floats:

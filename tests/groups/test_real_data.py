@@ -63,9 +63,14 @@ def test_a_path_on_ames_grouped_by_column_is_optimal(ames, layout, settings, sta
         assert_groups_are_whole(path, labels)
 
 
-def test_raw_ames_is_solved_far_enough_down_for_its_dummies_to_enter(ames):
-    """`Lot Area` sets the top of the path, a million times above the first of the text columns."""
+@pytest.mark.parametrize("shift", range(8))
+def test_raw_ames_is_solved_far_enough_down_for_its_dummies_to_enter(ames, shift):
+    """`Lot Area` sets the top of the path, a million times above the first of the text columns.
+
+    Some columns are exact sums of others, so it must not matter how the rows' order rounds them.
+    """
     X, y, labels = ames
+    X, y = np.roll(X, 100 * shift, axis=0), np.roll(y, 100 * shift)
     path = riata.fit_path(X, y, feature_groups=labels, alphas=34, eps=1e-9)
     assert_optimal(path, X, y, EVERY // 3 or 1, feature_groups=labels)
     assert path.coefs[-1, np.array(labels) == "Neighborhood"].all()

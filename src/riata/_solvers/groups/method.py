@@ -138,7 +138,11 @@ class BlockMethod:
                 at.settle(chosen[terms.numbers])
                 inside_before = 0.0
             else:
-                at.descend(face, slopes, preconditioner.step(terms, alpha, at.beta, face, slopes))
+                # Along exactly dependent columns, a factor magnifies the slopes' rounding. That can
+                # set the length of every step, and only Newton's own then ends the other slopes.
+                is_plain = is_exact and idle == most_idle // 2
+                step = preconditioner.step(terms, alpha, at.beta, face, slopes)
+                at.descend(face, slopes, step, is_plain)
                 inside_before = inside
                 door.n_blocked += at.is_blocked
         return at, n_steps, False

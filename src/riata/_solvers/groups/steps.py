@@ -57,10 +57,13 @@ class Position:
         self.gain, self._last = share * (promised - share * bend / 2), None
         self.is_blocked, self.has_settled = False, True
 
-    def descend(self, face: Face, slopes: Floats, step: Floats) -> None:
-        """Go along the preconditioned `step`, made conjugate to the last, to the lowest point."""
+    def descend(self, face: Face, slopes: Floats, step: Floats, is_plain: bool = False) -> None:
+        """Go along the preconditioned `step`, made conjugate to the last, to the lowest point.
+
+        A plain step is not made conjugate, and is not lengthened.
+        """
         direction = step
-        if self._last is not None:
+        if self._last is not None and not is_plain:
             earlier, change = self._last[0], self._last[1] - slopes
             if (bend := float(change @ earlier)) > 0:
                 direction = step - float(change @ step) / bend * earlier
@@ -76,7 +79,7 @@ class Position:
             return
 
         # Past a wall the step is tried once whole, then up to that wall, and then shorter.
-        distance = slope / (of_loss + of_penalty)
+        distance = min(slope / (of_loss + of_penalty), 1.0 if is_plain else np.inf)
         for _ in range(MOST_HALVINGS):
             new, is_blocked = np.empty(len(beta)), distance >= wall * AT_THE_WALL
             move(terms, beta, direction, walls, distance, new, self._held_back)

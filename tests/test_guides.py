@@ -16,7 +16,7 @@ def words_and_numbers(text):
     return " ".join(parts[::2]).split(), [float(each) for each in parts[1::2]]
 
 
-@pytest.mark.filterwarnings("error::UserWarning:riata")
+@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("guide", GUIDES, ids=lambda path: path.stem)
 def test_a_guide_shows_what_its_code_prints(guide):
     shown_words, shown_numbers = words_and_numbers(guide.read_text(encoding="utf-8"))

@@ -102,11 +102,11 @@ def fit_path(
     if chosen is not None:
         sample = sample_of(X, y, chosen, sample_weight, offset, strata)
         problem = problem_of(sample, fit_intercept, settings, alphas)
-        grid, sample = problem.alpha_grid(penalty, alphas, eps), sample._replace(loss=problem.loss)
+        grid = problem.alpha_grid(penalty, alphas, eps)
         fits = walk_until(partial(loss_on, problem, settings), grid, max_features)
         warn_unconverged(*fits)
         source = LossSource(sample, problem, settings)
-        return Path(fits, names, Response.of(sample, sample.loss), source)
+        return Path(fits, names, Response.of(sample, problem.loss), source)
     design = _design_of(X, y, sample_weight, offset, fit_intercept)
     targets = range(1 if multi_task else design.n_targets)
     grid = _highest_grid(design, targets, penalty, alphas, eps)

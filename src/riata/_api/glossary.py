@@ -65,6 +65,11 @@ feature_names : tuple of str or None
     The column names if the rows came in a frame.
 """)
 
+IN_MEMORY = glossary("""
+X : array, sparse matrix or data frame
+    The rows x features, in memory.
+""")
+
 TABLES = glossary("""
 data : path, data frame, dict or list of dicts
     A CSV, text, Excel or Parquet file; a glob, a folder or a list of files; a pandas, polars or

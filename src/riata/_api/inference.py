@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from riata._api.glossary import ARRAYS
+from riata._api.glossary import ARRAYS, IN_MEMORY
 from riata._arrays.frames import Names, column_names
 from riata._arrays.sample import sample_of
 from riata._arrays.training import arrays_of
@@ -151,7 +151,7 @@ class Debiased:
         return f"{title}\n{column_table(self.feature_names, ranked, figures, count)}"
 
 
-@documented(ARRAYS)
+@documented(ARRAYS, IN_MEMORY)
 def stability_selection(
     X: Any,
     y: ArrayLike,
@@ -170,8 +170,6 @@ def stability_selection(
 
     Parameters
     ----------
-    X : array, sparse matrix or data frame
-        The rows x features, in memory.
     false_positives : float
         The expected number of false selections to allow. It is a count, not a rate.
     random_state : int, Generator, RandomState or None
@@ -216,7 +214,7 @@ def stability_selection(
     )
 
 
-@documented(ARRAYS)
+@documented(ARRAYS, IN_MEMORY)
 def debias(X: Any, y: ArrayLike, level: float = USUAL_LEVEL) -> Debiased:
     """Give every coefficient an interval and a p-value, even with more columns than rows.
 
@@ -227,8 +225,6 @@ def debias(X: Any, y: ArrayLike, level: float = USUAL_LEVEL) -> Debiased:
 
     Parameters
     ----------
-    X : array, sparse matrix or data frame
-        The rows x features, in memory.
     level : float
         The share of the time that each interval should hold its true coefficient.
 

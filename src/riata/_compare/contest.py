@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riata._api.glossary import ARRAYS
+from riata._api.glossary import ARRAYS, IN_MEMORY
 from riata._arrays.frames import column_names
 from riata._arrays.prediction import LinearPredictor
 from riata._arrays.training import HeldArrays, arrays_of
@@ -38,7 +38,7 @@ PARTS = 4
 MOST_EPOCHS = 10_000
 
 
-@documented(ARRAYS)
+@documented(ARRAYS, IN_MEMORY)
 def compare(
     X: Any,
     y: ArrayLike,
@@ -65,8 +65,6 @@ def compare(
 
     Parameters
     ----------
-    X : array, sparse matrix or data frame
-        The rows x features, in memory.
     penalty : "lasso", "ridge", "elastic-net" or None
         By default lasso, or elastic net if `l1_ratio` is given.
     alpha : float or None

@@ -23,7 +23,7 @@ from riata._runtime.arrays import (
 LARGEST_VALUE = 1e100
 # Times such squares, weights beyond this, or all below its inverse, would not fit in a float.
 LARGEST_WEIGHT = 1e80
-# A checksum reads about this many values of each array, so that it costs a fit next to nothing.
+# A checksum reads about this many values of X, so that it costs a fit next to nothing.
 CHECKED_VALUES = 1 << 14
 
 

@@ -11,7 +11,7 @@ from sklearn.utils.metadata_routing import UNUSED
 from riata._api.arguments import Bounds
 from riata._design import Design
 from riata._estimators.base import SELECTION, as_csr
-from riata._estimators.glossary import FIT
+from riata._estimators.glossary import FIT, SEPARATE_TARGETS
 from riata._estimators.path_methods import enet_path
 from riata._estimators.single_fit import SingleFit
 from riata._objective import DEFAULT_TOL
@@ -50,7 +50,7 @@ class SparseFit(SingleFit):
         return coefs, np.resize(intercepts, design.n_targets) * self.fit_intercept
 
 
-@documented(FIT)
+@documented(FIT, SEPARATE_TARGETS)
 class ElasticNet(SparseFit):
     """Linear regression with a blend of the lasso's and ridge's penalties, at one strength.
 
@@ -59,12 +59,6 @@ class ElasticNet(SparseFit):
         mean((y - Xw - b)^2) / 2 + alpha * (l1_ratio * |w|_1 + (1 - l1_ratio) / 2 * |w|^2)
 
     `ElasticNetCV` chooses alpha for you.
-
-    Parameters
-    ----------
-    alpha : float or array of shape (targets,)
-        The strength of the penalty, 0 or more. Each target is fitted by itself, and may have its
-        own.
 
     Attributes
     ----------
@@ -116,7 +110,7 @@ class ElasticNet(SparseFit):
         return super().fit(X, y, sample_weight)
 
 
-@documented(FIT)
+@documented(FIT, SEPARATE_TARGETS)
 class Lasso(ElasticNet):
     """Linear regression that sets the coefficients of weak columns to exactly 0, at one strength.
 
@@ -125,12 +119,6 @@ class Lasso(ElasticNet):
         mean((y - Xw - b)^2) / 2 + alpha * |w|_1
 
     `LassoCV` chooses alpha for you.
-
-    Parameters
-    ----------
-    alpha : float or array of shape (targets,)
-        The strength of the penalty, 0 or more. Each target is fitted by itself, and may have its
-        own.
 
     Attributes
     ----------

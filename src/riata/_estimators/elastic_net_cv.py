@@ -22,13 +22,13 @@ class _Released(PathCV):
     A subclass's `scoring` chooses alpha only if its `__init__` passes it on.
     """
 
-    _passed_scoring: Any = None
+    _was_passed_scoring = False
 
     def _keep_arguments(self, arguments: dict[str, Any]) -> None:
         own = vars(self).get("scoring")
         super()._keep_arguments(arguments)
         if self._has_its_own_init:
-            self._passed_scoring = self.scoring
+            self._was_passed_scoring = self.scoring is not None
             self.scoring = own if self.scoring is None else self.scoring
 
     def _check_options(self) -> None:
@@ -45,7 +45,7 @@ class _Released(PathCV):
 
     @property
     def _routed_scoring(self) -> Any:
-        is_kept_back = self._has_its_own_init and self._passed_scoring is None
+        is_kept_back = self._has_its_own_init and not self._was_passed_scoring
         return None if is_kept_back else self.scoring
 
 

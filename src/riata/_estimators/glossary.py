@@ -90,6 +90,11 @@ group_weights_ : array of shape (groups,)
 
 # The rest are read on top of one of those.
 
+SEPARATE_TARGETS = glossary("""
+alpha : float or array of shape (targets,)
+    The strength of the penalty, 0 or more. Each target is fitted by itself, and may have its own.
+""")
+
 MULTI_TASK = glossary("""
 cv : int, splitter, list of (train, test) or None
     A number, or None for 5, gives that many runs of adjacent rows. Scores are averaged over the

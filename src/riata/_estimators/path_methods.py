@@ -114,12 +114,8 @@ def lasso_path(X: Any, y: ArrayLike, **options: Any) -> tuple[Any, ...]:
 
     Returns
     -------
-    alphas : array of shape (alphas,)
-        The strengths, falling.
-    coefs : array of shape (features, alphas) or (targets, features, alphas)
-        The coefficients. A y of rows x targets gets the multi-task penalty.
-    gaps : array of shape (alphas,)
-        The duality gaps.
+    tuple
+        The alphas, coefficients and gaps, as `enet_path` gives them.
 
     Examples
     --------

@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from riata._api.arguments import Bounds
-from riata._estimators.glossary import FIT
+from riata._estimators.glossary import FIT, SEPARATE_TARGETS
 from riata._estimators.single_fit import SingleFit
 from riata._objective import DEFAULT_TOL
 from riata._path import Settings
@@ -17,7 +17,7 @@ from riata._runtime.docstrings import documented
 SCIKIT_LEARN_SOLVERS = ("svd", "cholesky", "lsqr", "sparse_cg", "sag", "saga", "lbfgs")
 
 
-@documented(FIT)
+@documented(FIT, SEPARATE_TARGETS)
 class Ridge(SingleFit):
     """Linear regression that shrinks every coefficient and drops none, at one strength.
 
@@ -27,12 +27,6 @@ class Ridge(SingleFit):
 
     So alpha weighs against the sum, where the lasso's weighs against the mean. `RidgeCV` chooses it
     for you. Each of scikit-learn's names for `solver` gives the optimum.
-
-    Parameters
-    ----------
-    alpha : float or array of shape (targets,)
-        The strength of the penalty, 0 or more. Each target is fitted by itself, and may have its
-        own.
 
     Attributes
     ----------

@@ -17,7 +17,7 @@ from riata._tables.encode.new_rows import NewBatch, NewRows, open_for_prediction
 from riata._tables.messages import Note
 from riata._tables.read.pieces import ReadOptions, readable
 
-Rows = TypeVar("Rows", bound=NewRows | FewRows)
+OpenRows = TypeVar("OpenRows", bound=NewRows | FewRows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +36,11 @@ class Predicted(NewBatch):
 
 
 @dataclass(frozen=True)
-class Predictor(Generic[Rows]):
+class Predictor(Generic[OpenRows]):
     """A model, opened on the rows that it is to predict."""
 
     model: TableModel
-    rows: Rows
+    rows: OpenRows
     formula: Formula
 
     @staticmethod

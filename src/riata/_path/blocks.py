@@ -234,8 +234,6 @@ def fewest_blocks(alphas: Floats) -> int:
     """Return how many blocks the alphas make if none has to be repeated."""
     count = 0
     while len(alphas):
-        alphas, count = (
-            alphas[len(next_block(alphas, LEAST_SQUARES_ROOM.longest_block)) :],
-            count + 1,
-        )
+        alphas = alphas[len(next_block(alphas, LEAST_SQUARES_ROOM.longest_block)) :]
+        count += 1
     return count

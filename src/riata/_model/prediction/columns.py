@@ -19,7 +19,7 @@ from riata._model.intervals import (
 )
 from riata._model.prediction.effects import Explainer, effect_name
 from riata._model.prediction.labels import label_lists, typed_labels
-from riata._model.predictor import Predicted, Predictor, Rows, offset_columns
+from riata._model.predictor import OpenRows, Predicted, Predictor, offset_columns
 from riata._model.survival import (
     Times,
     cumulative_hazards,
@@ -100,11 +100,11 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Predictions(Generic[Rows]):
+class Predictions(Generic[OpenRows]):
     """A request, opened on the table that it is for."""
 
     request: Request
-    predictor: Predictor[Rows]
+    predictor: Predictor[OpenRows]
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         """Yield each batch with its predictions. At the end, warn of what was odd in the data."""

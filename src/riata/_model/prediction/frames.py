@@ -11,7 +11,7 @@ from riata._executors import collection_of
 from riata._model.prediction.columns import Predictions, Request
 from riata._model.prediction.labels import typed_labels
 from riata._model.prediction.serving import Server
-from riata._model.predictor import Rows
+from riata._model.predictor import OpenRows
 from riata._runtime.forks import check_polars_works
 from riata._tables.encode.few_rows import FewRows
 from riata._tables.read.pieces import ReadOptions
@@ -57,7 +57,7 @@ def _frame(request: Request, names: list[str], reading: ReadOptions, data: Any) 
     return _frame_of(request.opened(data, reading), names, data)
 
 
-def _frame_of(predictions: Predictions[Rows], names: list[str], data: Any) -> Any:
+def _frame_of(predictions: Predictions[OpenRows], names: list[str], data: Any) -> Any:
     request, parts = predictions.request, [columns[names] for _, columns in predictions.batches()]
     frame = pl.concat(parts) if parts else pl.DataFrame(schema=request.schema)[names]
     frame = request.with_typed_labels(frame)

@@ -127,6 +127,15 @@ def _rise(terms: Terms, alpha: float, old: Floats, new: Floats) -> float:
 
 
 @elementwise
+def best_value(pull: float, l1: float, curvature: float, lower: float, upper: float) -> float:
+    """Return `best_response` for one coefficient. The curvature includes its L2 term."""
+    size = (abs(pull) - l1) / curvature
+    value = 0.0 if size <= 0 else size if pull > 0 else -size
+    value = upper if value > upper else value
+    return lower if value < lower else value
+
+
+@elementwise
 def slope_along(value: float, pull: float, l1: float, lower: float, upper: float) -> float:
     """Return what is left of the pull on one coefficient, past its L1 term and its bounds."""
     up = pull - (l1 if value >= 0 else -l1) if value < upper else 0.0

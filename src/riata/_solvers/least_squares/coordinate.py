@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riata._objective import Terms, projected_gap
+from riata._objective.penalties.separable import best_value
 from riata._runtime.arrays import Floats, Indices, Matrix
 from riata._runtime.compiled import kernel
 from riata._runtime.threads import stop_if_cancelled
@@ -59,10 +60,8 @@ def _epochs(
             else:
                 for i in range(len(vector)):
                     pull += vector[i] * (state[i] if indices is None else state[np.uintp(rows[i])])
-            size = (abs(pull) - alpha * terms.l1[j]) / (1 + alpha * terms.l2[j])
-            new = 0.0 if size <= 0 else size if pull > 0 else -size
-            new = terms.upper[j] if new > terms.upper[j] else new
-            new = terms.lower[j] if new < terms.lower[j] else new
+            l1, l2 = alpha * terms.l1[j], alpha * terms.l2[j]
+            new = best_value(pull, l1, 1 + l2, terms.lower[j], terms.upper[j])
             change = new - beta[j]
             if change != 0:
                 beta[j] = new

@@ -16,6 +16,7 @@ from scipy import linalg
 
 from riata._design.products import THREADED_WORK, add_products
 from riata._objective import Terms
+from riata._objective.penalties.separable import best_value
 from riata._runtime.arrays import Floats, Indices, Mask, divided
 from riata._runtime.compiled import kernel
 from riata._runtime.threads import parallel_map, stop_if_cancelled, thread_count
@@ -56,10 +57,8 @@ def _respond(
         column, pull = Z[j], 0.0
         for i in range(len(column)):
             pull += column[i] * residual[i]
-        size = (abs(pull) - alpha * terms.l1[j]) / (alpha * terms.l2[j])
-        value = 0.0 if size <= 0 else size if pull > 0 else -size
-        value = terms.upper[j] if value > terms.upper[j] else value
-        beta[j] = value = terms.lower[j] if value < terms.lower[j] else value
+        l1, l2 = alpha * terms.l1[j], alpha * terms.l2[j]
+        beta[j] = value = best_value(pull, l1, l2, terms.lower[j], terms.upper[j])
         if value != 0:
             penalty += alpha * (terms.l1[j] * abs(value) + terms.l2[j] * value * value / 2)
             for i in range(len(column)):

@@ -1,6 +1,7 @@
 """From a batch's cells to its design matrix, which is dense or a SciPy CSR array."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -70,14 +71,11 @@ def build_design(
 
     Each column is put in `order` on its way, while it is in cache, which saves a copy of the whole.
     """
-    if is_sparse or coding.sparse:
-        return sparse_design(
-            coding, columns if order is None else [c[order] for c in columns], rows
-        )
-    if rows < SHORT_ROWS:
-        return ShortDesigns(coding).of(
-            columns if order is None else [c[order] for c in columns], rows
-        )
+    is_sparse = is_sparse or coding.sparse
+    if is_sparse or rows < SHORT_ROWS:
+        columns = columns if order is None else [column[order] for column in columns]
+        build = partial(sparse_design, coding) if is_sparse else ShortDesigns(coding).of
+        return build(columns, rows)
     X = np.empty((rows, len(coding.terms)), order="F")
     each = parallel_map if rows >= THREADED_ROWS else map
     places = None

@@ -47,8 +47,7 @@ class StatisticalPiece:
         except ImportError:
             raise DataError(
                 f"{self.name} is {program} file. In Riata's checkout, run "
-                'pip install ".[readstat]" to read it, or'
-                " save the table as CSV."
+                'pip install ".[readstat]" to read it, or save the table as CSV.'
             ) from None
         if self.encoding and function != "read_por":
             arguments["encoding"] = self.encoding
